@@ -1,0 +1,69 @@
+"""Numbers and lists as a person would write them. Findings and pages share these, so they agree."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+def number(value: float, digits: int = 3) -> str:
+    """`digits` significant digits, but never rounding the whole part."""
+    if value == 0:
+        return "0"
+    magnitude = math.floor(math.log10(abs(value)))
+    if not -5 <= magnitude < 15:
+        return f"{value:.{digits}g}".replace("-", "−")
+    text = f"{value:,.{max(0, digits - 1 - magnitude)}f}"
+    if "." in text:
+        text = text.rstrip("0").rstrip(".")
+    return text.replace("-", "−")
+
+
+def percent(share: float) -> str:
+    """Whole percents from 10% to 99%; outside that, enough digits not to read as 0% or 100%."""
+    points = 100 * share
+    if 99.95 <= points < 100:
+        return "over 99.9%"
+    return f"{number(points, 3 if 99 < points < 100 else 2)}%"
+
+
+def count(amount: float, noun: str, plural: str = "") -> str:
+    whole = round(amount)
+    return f"{whole:,} {noun if whole == 1 else plural or noun + 's'}"
+
+
+def listing(names: Sequence[str], last: str = "and") -> str:
+    if len(names) < 2:
+        return "".join(names)
+    return f"{', '.join(names[:-1])} {last} {names[-1]}"
+
+
+def feature_value(value: float | str, unit: str | None = None) -> str:
+    """A value of a feature: a level or a date as it is, a number with its unit."""
+    if isinstance(value, str):
+        return value
+    # Four-digit whole numbers are often years, and read well enough without a comma.
+    text = str(int(value)) if 1000 <= value < 10_000 and value == int(value) else number(value)
+    return f"{text} {unit}" if unit else text
+
+
+@dataclass(frozen=True)
+class OutputUnits:
+    """Speaks of the model's output in its own units."""
+
+    name: str  # "probability of default", "predicted wage", "score"
+    probability: bool
+    unit: str | None = None
+
+    def level(self, value: float) -> str:
+        """An output: "44%" or "612"."""
+        return percent(value) if self.probability else self._with_unit(number(value))
+
+    def amount(self, change: float) -> str:
+        """The size of a difference between outputs: "7.2 points" or "1.4 USD"."""
+        if not self.probability:
+            return self._with_unit(number(abs(change), 2))
+        points = number(100 * abs(change), 2)
+        return "1 point" if points == "1" else f"{points} points"
+
+    def _with_unit(self, text: str) -> str:
+        return f"{text} {self.unit}" if self.unit else text
