@@ -1,0 +1,75 @@
+"""From a file or a mapping to a checked Spec."""
+
+import hashlib
+import os
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from reportgen.errors import InputError, Problem
+from reportgen.spec.consistency import inconsistencies
+from reportgen.spec.limits import MAX_SPEC_BYTES
+from reportgen.spec.messages import explain
+from reportgen.spec.origin import Origin
+from reportgen.spec.root import SPEC_VERSION, Spec
+from reportgen.spec.yaml_text import read_yaml
+
+SpecSource = str | os.PathLike[str] | Mapping[str, Any] | Spec
+
+
+def load_spec(path: str | os.PathLike[str]) -> Spec:
+    """Read and validate a YAML spec. Paths inside it are relative to its file."""
+    return as_spec(Path(path))
+
+
+def as_spec(source: SpecSource, supplied: Collection[str] = ()) -> Spec:
+    """`supplied` names the sections, of `model` and `data`, that the caller's own objects make optional."""
+    if isinstance(source, Spec):
+        spec = source
+    else:
+        content, origin = (source, Origin()) if isinstance(source, Mapping) else _read(Path(source))
+        spec = _validated({name: {} for name in supplied} | _without_blanks(content), origin)
+    if problems := list(inconsistencies(spec)):
+        raise InputError(*problems)
+    return spec
+
+
+def _read(path: Path) -> tuple[Mapping[str, Any], Origin]:
+    try:
+        with path.open("rb") as file:
+            source = file.read(MAX_SPEC_BYTES + 1)
+    except OSError as error:
+        cause = f"Cannot read the spec ({error.strerror})."
+        raise InputError(
+            Problem(cause, "Check the path, or write one with `reportgen init`.", str(path))
+        ) from error
+    if len(source) > MAX_SPEC_BYTES:
+        cause = f"The spec is larger than the limit of {MAX_SPEC_BYTES:,} bytes."
+        raise InputError(Problem(cause, "Check that this is the YAML spec and not the data.", str(path)))
+    content, lines = read_yaml(source, str(path))
+    if not isinstance(content, dict):
+        cause = (
+            "The spec is empty." if content is None else "The spec is not a mapping of `key: value` lines."
+        )
+        raise InputError(Problem(cause, "It needs at least `model:` and `data:`.", str(path)))
+    return content, Origin(path, path.absolute().parent, hashlib.sha256(source).hexdigest(), lines)
+
+
+def _without_blanks(content: Mapping[str, Any]) -> dict[str, Any]:
+    """A section whose lines are all commented out counts as absent."""
+    return {key: value for key, value in content.items() if value is not None}
+
+
+def _validated(content: dict[str, Any], origin: Origin) -> Spec:
+    version = str(content.get("version", SPEC_VERSION))
+    if version.isdecimal() and float(version) > SPEC_VERSION:
+        cause = f"The spec has version {version}, and this reportgen reads up to {SPEC_VERSION}."
+        raise InputError(Problem(cause, "Upgrade reportgen.", origin.where(("version",))))
+    try:
+        spec = Spec.model_validate(content)
+    except ValidationError as error:
+        raise InputError(*explain(error, origin)) from error
+    spec._origin = origin
+    return spec

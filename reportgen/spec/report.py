@@ -1,0 +1,69 @@
+"""The spec's `report` section."""
+
+import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from reportgen.spec.fields import Choice, Section, Several, Text
+
+Format = Literal["html", "pdf", "eml", "json"]
+
+
+class Signatory(Section):
+    name: Text | None = None
+    """Left blank for handwriting if absent."""
+    role: Text | None = None
+    """The signer's role."""
+    date: datetime.date | None = None
+    """Left blank for handwriting if absent."""
+
+
+class MailSpec(Section):
+    sender: Text | None = None
+    """The draft's From address."""
+    to: Several[Text] = ()
+    """Its recipients."""
+    cc: Several[Text] = ()
+    """Recipients of a copy."""
+    subject: Text | None = None
+    """Default: the title and the number of flags."""
+
+
+class ReportSpec(Section):
+    formats: Several[Choice[Format]] = ("html", "pdf")
+    """What to write. `result.json` is always written."""
+    paper: Choice[Literal["a4", "letter"]] = "a4"
+    """The PDF's page size."""
+    pdf_standard: Choice[Literal["pdf/a-3", "pdf/a-2"]] = "pdf/a-3"
+    """PDF/A-2 cannot carry `result.json`."""
+    date: datetime.date | None = None
+    """The audit's date. Default: `SOURCE_DATE_EPOCH`, else now."""
+    model_name: Text | None = None
+    """What the report calls the model."""
+    purpose: Text | None = None
+    """What the model is used for."""
+    owner: Text | None = None
+    """Who answers for the model."""
+    organization: Text | None = None
+    """Shown on the first page."""
+    classification: Text | None = None
+    """A marking for every page, such as `Confidential`."""
+    logo: Text | None = None
+    """A PNG or JPEG file. It is stored in the result."""
+    color: Annotated[Text, Field(pattern=r"^#([0-9a-fA-F]{3}){1,2}$")] | None = None
+    """The accent color, such as `"#1f4e79"`."""
+    notes: dict[Text, Text] = Field(default_factory=dict)
+    """Notes by section name."""
+    feature_notes: dict[Text, Text] = Field(default_factory=dict)
+    """Notes by feature."""
+    conclusion: Text | None = None
+    """The reviewer's conclusion."""
+    sign_off: tuple[Signatory, ...] = ()
+    """Who signs."""
+    templates: Text | None = None
+    """A folder of templates that override or extend the built-in ones."""
+    min_cell: Annotated[int, Field(ge=2)] | None = None
+    """Suppress counts below this, and whatever would let them be worked out."""
+    mail: MailSpec = MailSpec()
+    """Headers of the mail draft."""

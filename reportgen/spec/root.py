@@ -1,0 +1,94 @@
+"""The spec as a whole: the one source of defaults, the JSON Schema and the reference page."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr
+
+from reportgen.errors import Problem
+from reportgen.spec.analysis import AttributeSpec, EffectsSpec, ExecutionSpec, FeatureSpec, OutcomeSpec
+from reportgen.spec.checks import ChecksSpec, CustomCheckSpec
+from reportgen.spec.fields import Choice, Section, Several, Text, names_with_options, require_distinct
+from reportgen.spec.origin import KeyPath, Origin
+from reportgen.spec.report import ReportSpec
+from reportgen.spec.review import DispositionSpec, GateSpec
+from reportgen.spec.sources import DataSpec, ModelSpec
+
+SPEC_VERSION = 1
+
+Features = Annotated[
+    dict[str, FeatureSpec],
+    BeforeValidator(names_with_options, json_schema_input_type=dict[str, FeatureSpec | None] | list[Text]),
+]
+Attributes = Annotated[
+    dict[str, AttributeSpec],
+    BeforeValidator(names_with_options, json_schema_input_type=dict[str, AttributeSpec | None] | list[Text]),
+]
+Intersection = Annotated[tuple[Text, ...], Field(min_length=2), AfterValidator(require_distinct)]
+Pair = Annotated[tuple[Text, ...], Field(min_length=2, max_length=2), AfterValidator(require_distinct)]
+
+
+class Spec(Section):
+    """What to audit, and how."""
+
+    version: Annotated[int, Field(ge=1)] = SPEC_VERSION
+    """The version of the spec format."""
+    title: Text = "Model audit"
+    """The report's title."""
+    profile: Choice[Literal["nyc-ll144", "us-credit", "eu-ai-act"]] | None = None
+    """Sets defaults for a rule, and adds a table of what the rule asks for."""
+    model: ModelSpec
+    """The model to audit."""
+    data: DataSpec
+    """The rows to audit it on."""
+    outcome: OutcomeSpec | None = None
+    """What the output means for a person. Required once there are sensitive attributes."""
+    features: Features | None = None
+    """The inputs that get curves: a list, or a mapping with options. Default: every input."""
+    sensitive_attributes: Attributes = Field(default_factory=dict)
+    """The columns that define groups: a list, or a mapping with options. They need not be model inputs."""
+    intersections: Annotated[tuple[Intersection, ...], AfterValidator(require_distinct)] = ()
+    """Sensitive attributes to cross, such as `[[sex, race]]`."""
+    pairs: Annotated[tuple[Pair, ...], AfterValidator(require_distinct)] | None = None
+    """Two-feature plots. Default: the strongest interactions."""
+    effects: EffectsSpec = EffectsSpec()
+    """How the curves are computed."""
+    checks: ChecksSpec = ChecksSpec()
+    """Thresholds of the built-in checks. SD is the standard deviation of the model's outputs."""
+    custom_checks: Several[CustomCheckSpec] = ()
+    """Checks of your own."""
+    dispositions: tuple[DispositionSpec, ...] = ()
+    """Reviewers' judgements on findings."""
+    gate: GateSpec | None = None
+    """When `run` exits 1."""
+    report: ReportSpec = ReportSpec()
+    """What the report says about itself, and how it looks."""
+    execution: ExecutionSpec = ExecutionSpec()
+    """Where and how the work runs."""
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    """Seeds every sample, split and shuffle."""
+
+    _origin: Origin = PrivateAttr(default_factory=Origin)
+
+    def __eq__(self, other: object) -> bool:
+        # Two specs that say the same are equal, wherever they were read from.
+        return isinstance(other, Spec) and self.__dict__ == other.__dict__
+
+    @property
+    def origin(self) -> Origin:
+        return self._origin
+
+    def resolve(self, path: str) -> Path:
+        """A path written in the spec, which is relative to the spec's file."""
+        return (self._origin.folder or Path()) / Path(path).expanduser()
+
+    def problem(self, keys: KeyPath, cause: str, fix: str = "") -> Problem:
+        """A problem with the key at `keys`, placed at its line."""
+        return Problem(cause, fix, self._origin.where(keys))
+
+    def feature_options(self, name: str) -> FeatureSpec:
+        return (self.features or {}).get(name, FeatureSpec())
+
+    def label_of(self, column: str) -> str:
+        attribute = self.sensitive_attributes.get(column, AttributeSpec())
+        return self.feature_options(column).label or attribute.label or column
