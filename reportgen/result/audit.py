@@ -1,0 +1,45 @@
+"""The whole result of an audit."""
+
+from typing import Literal
+
+from reportgen.result.base import Record
+from reportgen.result.effects import Effect, Overview, PairEffect
+from reportgen.result.findings import CheckRun, Finding, GateOutcome, Judgement, Story
+from reportgen.result.groups import AttributeSummary, GapBreakdown, GroupRow, RuleTable
+from reportgen.result.scope import DataRecord, DecisionRule, Logo, ModelRecord, Provenance
+from reportgen.spec import Spec
+
+FORMAT_VERSION = 1
+
+
+class AuditResult(Record):
+    """Everything that a report shows, and no input record."""
+
+    format_version: Literal[1] = 1
+    title: str
+    model: ModelRecord
+    data: DataRecord
+    decision: DecisionRule
+    stories: list[Story] = []
+    """Most serious first."""
+    findings: list[Finding] = []
+    checks: list[CheckRun] = []
+    not_tested: list[str] = []
+    """What this audit could not or did not examine, one sentence each."""
+    gate: GateOutcome | None = None
+    unmatched_dispositions: list[Judgement] = []
+    attributes: list[AttributeSummary] = []
+    groups: list[GroupRow] = []
+    gaps: list[GapBreakdown] = []
+    rule: RuleTable | None = None
+    overview: Overview | None = None
+    """Null when there is no model to ask."""
+    effects: list[Effect] = []
+    pairs: list[PairEffect] = []
+    provenance: Provenance
+    spec: Spec
+    logo: Logo | None = None
+
+    def to_json(self) -> str:
+        """The text of result.json."""
+        return self.model_dump_json(indent=1) + "\n"

@@ -1,0 +1,149 @@
+"""Stored findings, and the stories that group them."""
+
+import datetime
+from typing import Any, Literal, Self
+
+from pydantic import model_validator
+
+from reportgen.result.base import Curve, Estimate, Number, Record, Value
+
+Status = Literal["flagged", "clear", "inconclusive", "not_applicable", "error"]
+Severity = Literal["high", "medium", "marginal"]
+# How an estimate and its threshold are written: as a difference in output, a share, a ratio or a bare number.
+Unit = Literal["output", "share", "ratio", "number"]
+
+SEVERITIES: tuple[Severity, ...] = ("high", "medium", "marginal")
+INTERSECTION_SIGN = " × "
+_ESCAPES = str.maketrans({"%": "%25", "/": "%2F", "*": "%2A", "+": "%2B"})
+
+
+def finding_id(
+    check: str,
+    attributes: tuple[str, ...],
+    feature: str | None,
+    group: str | None,
+    question: str | None = None,
+) -> str:
+    """`attributes` has one name, or the parts of an intersection, or none."""
+
+    def part(name: str | None) -> str:
+        return "-" if name is None else name.translate(_ESCAPES)
+
+    parts = [part(check), "+".join(map(part, attributes)) or "-", part(feature), part(group)]
+    return "/".join(parts if question is None else [*parts, part(question)])
+
+
+class Region(Record):
+    """The part of a feature's axis that a finding is about."""
+
+    start: Value | None = None
+    end: Value | None = None
+    levels: list[str] = []
+    label: str
+    """A few words to print on the plot."""
+
+
+class Series(Record):
+    label: str
+    curve: Curve
+    group: str | None = None
+    """Gives the line that group's color."""
+    role: Literal["subject", "reference", "individual"] = "subject"
+
+
+class Chart(Record):
+    """Curves that show a finding, in the output's own units."""
+
+    kind: Literal["numeric", "categorical", "date"]
+    x_label: str
+    y_label: str
+    series: list[Series]
+
+
+class Judgement(Record):
+    """A disposition from the spec, as it stood on the day of the run."""
+
+    pattern: str
+    decision: Literal["accepted", "to_fix", "disputed"]
+    by: str
+    reason: str
+    expires: datetime.date | None = None
+    expired: bool = False
+
+
+class Finding(Record):
+    id: str = ""
+    """Made from the check, attribute, feature, group and question when not given."""
+    check: str
+    status: Status
+    severity: Severity | None = None
+    attribute: str | None = None
+    feature: str | None = None
+    group: str | None = None
+    question: str | None = None
+    """Tells apart several findings of one check on one subject."""
+    reference: str | None = None
+    """The group that `group` was compared with."""
+    measure: str | None = None
+    """What the estimate is, in a few words."""
+    unit: Unit = "number"
+    estimate: Estimate = Estimate.model_construct(reason="Not estimated.")
+    threshold: Number = None
+    threshold_source: str | None = None
+    multiple: Number = None
+    """How many times its threshold the effect is."""
+    p_value: Number = None
+    """Corrected for all of the check's comparisons."""
+    people_affected: int | None = None
+    summary: str
+    """One plain sentence with the numbers."""
+    details: list[str] = []
+    next_step: str | None = None
+    region: Region | None = None
+    chart: Chart | None = None
+    disposition: Judgement | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_id(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict) or fields.get("id") or "check" not in fields:
+            return fields
+        attributes = tuple(fields["attribute"].split(INTERSECTION_SIGN)) if fields.get("attribute") else ()
+        subject = (fields.get(key) for key in ("feature", "group", "question"))
+        return fields | {"id": finding_id(fields["check"], attributes, *subject)}
+
+    @model_validator(mode="after")
+    def _severity_only_when_flagged(self) -> Self:
+        if (self.status == "flagged") != (self.severity is not None):
+            raise ValueError("a finding has a severity if, and only if, it is flagged")
+        return self
+
+
+class Story(Record):
+    """Flags with one cause, told once."""
+
+    headline: str
+    text: str
+    severity: Severity
+    findings: list[str]
+    """Ids, the leading one first."""
+    next_step: str | None = None
+
+
+class CheckRun(Record):
+    check: str
+    title: str
+    asks: str
+    """The check's question, in plain words."""
+    state: Literal["ran", "off", "not_applicable", "error"]
+    reason: str | None = None
+    custom: bool = False
+
+
+class GateOutcome(Record):
+    passed: bool
+    rules: list[str]
+    """Each rule in words."""
+    failing: list[str]
+    accepted: list[str]
+    """Findings that would fail the gate but for a current acceptance."""
