@@ -1,0 +1,1 @@
+"""Tables: reading them, and the features, groups and samples in them."""

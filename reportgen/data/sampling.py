@@ -1,0 +1,62 @@
+"""Seeded samples of rows in which small groups survive."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.arrays import Floats, Ints
+
+_MOST_OF_SAMPLE_FOR_FLOORS = 0.6
+
+
+def generator(seed: int, *purpose: str) -> np.random.Generator:
+    """A stream of its own for each purpose, so that no result depends on the order of the work."""
+    return np.random.default_rng([seed, *(zlib.crc32(word.encode()) for word in purpose)])
+
+
+@dataclass(frozen=True)
+class Sample:
+    rows: Ints  # positions in the table, ascending
+    weights: Floats  # each row's own weight, times the number of rows that it stands for
+
+
+@dataclass(frozen=True)
+class Draw:
+    """A priority sample: a row is in when its seeded ticket is below its chance."""
+
+    tickets: Floats
+    chance: Floats
+    row_weights: Floats
+
+    @classmethod
+    def stratified(cls, weights: Floats, strata: Sequence[Ints], size: int, seed: int) -> "Draw":
+        """`size` rows, with up to a tenth of them set aside for each group of each stratification."""
+        total = len(weights)
+        tickets = generator(seed, "sample").random(total)
+        if size >= total:
+            return cls(tickets, np.ones(total), weights)
+        group_count = sum(len(np.unique(codes)) for codes in strata)
+        floor = size * min(0.1, _MOST_OF_SAMPLE_FOR_FLOORS / max(group_count, 1))
+        wanted = np.zeros(total)
+        for codes in strata:
+            wanted = np.maximum(wanted, np.minimum(1, floor / np.bincount(codes + 1)[codes + 1]))
+        # The rest of the sample is spread evenly: raise everyone's chance until exactly `size` rows are in.
+        outside = tickets[tickets >= wanted]
+        still_needed = max(size - (total - len(outside)), 0)
+        base = np.partition(outside, still_needed)[still_needed]
+        return cls(tickets, np.maximum(wanted, base), weights)
+
+    def sample(self, at_least: Floats | float = 0.0) -> Sample:
+        """The drawn rows, topped up so that each row's chance is `at_least` this."""
+        chance = np.minimum(1, np.maximum(self.chance, at_least))
+        rows = np.flatnonzero(self.tickets < chance)
+        return Sample(rows, self.row_weights[rows] / chance[rows])
+
+    def plain(self, size: int | str, among: Ints | None = None) -> Sample:
+        """A smaller sample in which every row has the same chance."""
+        rows = np.arange(len(self.tickets)) if among is None else among
+        if isinstance(size, int) and size < len(rows):
+            rows = np.sort(rows[np.argpartition(self.tickets[rows], size)[:size]])
+        return Sample(rows, self.row_weights[rows])

@@ -1,0 +1,50 @@
+"""Every scored row, in the form that group tables and performance are computed from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.arrays import Floats, Ints, Mask
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Cells of rows that share their groups, their class and, nearly, their score.
+
+    A table in memory has one cell per row. A partitioned one is counted into far fewer cells where it lies,
+    so statistics must use these sums and never assume that a cell is one row.
+    """
+
+    rows: Ints
+    weight: Floats  # summed over the cell
+    weight_squared: Floats  # summed over the cell, for effective sample sizes
+    score: Floats  # this and the rest are weighted means over the cell
+    score_variance: Floats
+    target: Floats | None  # 0 or 1, or a regression's outcome; NaN for a cell of rows without one
+    absolute_error: Floats | None
+    squared_error: Floats | None
+    codes: Mapping[str, Ints]  # by the grouping's name
+    exact_cuts: Floats | None = None  # thresholds that no cell straddles; None if that holds for all
+
+    @classmethod
+    def of_rows(
+        cls, scores: Floats, weights: Floats, target: Floats | None, codes: Mapping[str, Ints]
+    ) -> "Tally":
+        residual = None if target is None else target - scores
+        return cls(
+            rows=np.ones(len(scores), dtype=np.int64),
+            weight=weights,
+            weight_squared=weights**2,
+            score=scores,
+            score_variance=np.zeros(len(scores)),
+            target=target,
+            absolute_error=None if residual is None else np.abs(residual),
+            squared_error=None if residual is None else residual**2,
+            codes=codes,
+        )
+
+    def effective_rows(self, cells: Mask | Ints | slice = slice(None)) -> float:
+        """Kish's effective sample size."""
+        squares = self.weight_squared[cells].sum()
+        return float(self.weight[cells].sum() ** 2 / squares) if squares else 0.0
