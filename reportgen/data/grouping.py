@@ -1,6 +1,6 @@
 """A sensitive attribute, or an intersection of several, as a partition of the rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reportgen.arrays import Ints
 
@@ -21,3 +21,7 @@ class Grouping:
     @property
     def is_intersection(self) -> bool:
         return len(self.parts) > 1
+
+    def with_codes(self, codes: Ints) -> "Grouping":
+        """The same groups, for other rows."""
+        return replace(self, codes=codes)

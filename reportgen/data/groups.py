@@ -1,0 +1,242 @@
+"""From the spec's sensitive attributes to groups: learned once from a table, then applied to any rows."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from reportgen.arrays import Floats, Ints
+from reportgen.data.grouping import UNKNOWN, Grouping
+from reportgen.data.labels import find_label, folded, label_text
+from reportgen.errors import InputError, suggest
+from reportgen.result.findings import INTERSECTION_SIGN
+from reportgen.spec import Spec
+from reportgen.spec.limits import MAX_GROUPS, MAX_INTERSECTION_GROUPS
+from reportgen.wording import count, feature_value, listing, number
+
+AGE_BANDS = (40.0, 62.0)
+_MOST_NUMBERS_AS_CODES = 12
+_OLDEST_AGE = 125
+_WIDE_BAND = 5
+
+
+@dataclass(frozen=True)
+class _Levels:
+    by_folded_name: Mapping[str, int]
+
+    def __call__(self, values: pd.Series) -> Ints:
+        positions, distinct = pd.factorize(values)
+        found = [self.by_folded_name.get(folded(label_text(value)), UNKNOWN) for value in distinct]
+        return np.array([*found, UNKNOWN])[positions]
+
+
+@dataclass(frozen=True)
+class _Bands:
+    starts: Floats  # of each band but the first
+    unknown: Floats
+
+    def __call__(self, values: pd.Series) -> Ints:
+        numbers = _numbers(values)
+        known = np.isfinite(numbers) & ~np.isin(numbers, self.unknown)
+        return np.where(known, np.searchsorted(self.starts, numbers, side="right"), UNKNOWN)
+
+
+@dataclass(frozen=True)
+class GroupScheme:
+    """The groups of every attribute and intersection. It holds no rows, so it is cheap to send to a worker."""
+
+    groupings: tuple[Grouping, ...]  # with empty `codes`
+    coders: Mapping[str, _Levels | _Bands]
+    combinations: Mapping[
+        str, Ints
+    ]  # for an intersection, its group at each combination of its parts' groups
+
+    def codes(self, table: pd.DataFrame) -> dict[str, Ints]:
+        """Each row's group, by the grouping's name."""
+        codes = {name: coder(table[name]).astype(np.int16) for name, coder in self.coders.items()}
+        for grouping in self.groupings:
+            if grouping.is_intersection:
+                codes[grouping.name] = self.combinations[grouping.name][
+                    tuple(codes[p] for p in grouping.parts)
+                ]
+        return codes
+
+    def apply(self, table: pd.DataFrame) -> tuple[Grouping, ...]:
+        codes = self.codes(table)
+        return tuple(grouping.with_codes(codes[grouping.name]) for grouping in self.groupings)
+
+
+def build_groupings(spec: Spec, table: pd.DataFrame) -> tuple[Grouping, ...]:
+    """Attributes first, then intersections."""
+    return learn_groups(spec, table).apply(table)
+
+
+def learn_groups(spec: Spec, table: pd.DataFrame, repeats: Ints | None = None) -> GroupScheme:
+    """`table` may be just the distinct rows of the attributes' columns, with how often each `repeats`."""
+    times = pd.Series(np.ones(len(table), dtype=int) if repeats is None else repeats, index=table.index)
+    attributes, coders, combinations = {}, {}, {}
+    for name in spec.sensitive_attributes:
+        tallies = times.groupby(table[name], observed=True, sort=False).sum()
+        attributes[name], coders[name] = _learn_attribute(spec, name, tallies)
+    intersections = []
+    for index, parts in enumerate(spec.intersections):
+        coded = [attributes[part].with_codes(coders[part](table[part])) for part in parts]
+        crossed, combinations[INTERSECTION_SIGN.join(parts)] = _learn_intersection(spec, index, coded)
+        intersections.append(crossed)
+    return GroupScheme((*attributes.values(), *intersections), coders, combinations)
+
+
+def is_age(name: str) -> bool:
+    """Whether "age" is a word of the column's name: `age`, `applicant_age`, `AgeYears`, but not `mileage`."""
+    return "age" in [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+
+
+def _numbers(values: Any) -> Floats:
+    """NaN for a value that is not a number."""
+    series = pd.Series(values)
+    if not types.is_numeric_dtype(series):
+        series = pd.to_numeric(series.astype(object), errors="coerce")
+    return series.to_numpy(dtype=float, na_value=np.nan)
+
+
+def _learn_attribute(spec: Spec, name: str, tallies: pd.Series) -> tuple[Grouping, _Levels | _Bands]:
+    """`tallies` is the number of rows that have each value."""
+    options, keys = spec.sensitive_attributes[name], ("sensitive_attributes", name)
+    declared = [*options.unknown, *map(label_text, spec.feature_options(name).special)]
+    unknown_numbers = _numbers(declared)
+    known = ~np.isin(_numbers(tallies.index), unknown_numbers)
+    if not types.is_numeric_dtype(tallies.index) or types.is_bool_dtype(tallies.index):
+        unknown_names = {"", *map(folded, declared)}
+        known &= np.array(
+            [folded(label_text(value)) not in unknown_names for value in tallies.index], dtype=bool
+        )
+    tallies = tallies[known]
+    if tallies.empty:
+        cause = f"No row has a known value of {name!r}."
+        raise InputError(spec.problem(keys, cause, "Check the column, and the values listed as `unknown`."))
+
+    coder: _Levels | _Bands
+    if _needs_bands(spec, name, tallies):
+        groups, starts, notes = _learn_bands(spec, name, tallies)
+        coder = _Bands(starts, unknown_numbers)
+    else:
+        groups, notes = _learn_levels(spec, name, tallies)
+        coder = _Levels({folded(group): code for code, group in enumerate(groups)})
+    reference = None if options.reference is None else find_label(options.reference, groups)
+    if options.reference is not None and reference is None:
+        cause = f"No row of {name!r} is in the reference group {options.reference!r}."
+        raise InputError(spec.problem((*keys, "reference"), cause, suggest(options.reference, groups)))
+    banded, no_rows = isinstance(coder, _Bands), np.empty(0, dtype=np.int16)
+    return Grouping(name, spec.label_of(name), (name,), groups, no_rows, reference, banded, notes), coder
+
+
+def _needs_bands(spec: Spec, name: str, tallies: pd.Series) -> bool:
+    options = spec.sensitive_attributes[name]
+    is_text = np.isnan(_numbers(tallies.index))
+    if options.bands:
+        if is_text.any():
+            cause = f"`bands` needs numbers, but {name!r} holds {label_text(tallies.index[is_text][0])!r}."
+            fix = "List such values under `unknown`, or remove `bands`."
+            raise InputError(spec.problem(("sensitive_attributes", name, "bands"), cause, fix))
+        return True
+    if is_text.any() or spec.feature_options(name).kind == "categorical":
+        return False
+    return len(tallies) > _MOST_NUMBERS_AS_CODES and not types.is_datetime64_any_dtype(tallies.index)
+
+
+def _learn_levels(spec: Spec, name: str, tallies: pd.Series) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    numbers = _numbers(tallies.index)
+    spellings: dict[str, list[str]] = {}
+    for _, text in sorted(zip(-tallies.to_numpy(), map(label_text, tallies.index), strict=True)):
+        spellings.setdefault(folded(text), []).append(text)
+    mostly_numbers = _MOST_NUMBERS_AS_CODES < np.isfinite(numbers).sum() < len(numbers) and is_age(name)
+    if len(spellings) > MAX_GROUPS or mostly_numbers:
+        cause = f"{name!r} has {len(spellings):,} different values, too many to compare as groups."
+        fix = f"Use a column with at most {MAX_GROUPS} groups, or a numeric one with `bands`."
+        if 0 < np.isnan(numbers).sum() < np.isfinite(numbers).sum():
+            fix = f"List {label_text(tallies.index[np.isnan(numbers)][0])!r} under `unknown` to get bands."
+        raise InputError(spec.problem(("sensitive_attributes", name), cause, fix))
+    groups = sorted((texts[0].strip() for texts in spellings.values()), key=folded)
+    if isinstance(tallies.index, pd.CategoricalIndex) and tallies.index.ordered:
+        groups.sort(key=lambda group: find_label(group, tallies.index.categories) or 0)
+    elif np.isfinite(_numbers(groups)).all():
+        groups.sort(key=float)
+    merged = [listing([repr(text) for text in texts]) for texts in spellings.values() if len(texts) > 1]
+    return tuple(groups), tuple(f"The spellings {texts} are counted as one group." for texts in merged)
+
+
+def _learn_bands(
+    spec: Spec, name: str, tallies: pd.Series
+) -> tuple[tuple[str, ...], Floats, tuple[str, ...]]:
+    options, numbers = spec.sensitive_attributes[name], _numbers(tallies.index)
+    numbers, times = numbers[np.isfinite(numbers)], tallies.to_numpy()[np.isfinite(numbers)]
+    cuts = np.array(options.bands or _default_cuts(name, numbers, times, options.protected_from))
+    names = _band_names(cuts, whole=bool((numbers == np.round(numbers)).all()))
+    filled = np.unique(np.searchsorted(cuts, numbers, side="right"))
+    notes = [] if options.bands else ["The spec gives no `bands`, so default ones are used."]
+    notes += [f"No row is in the band {band}." for index, band in enumerate(names) if index not in filled]
+    return tuple(names[index] for index in filled), cuts[filled[1:] - 1], tuple(notes)
+
+
+def _default_cuts(name: str, numbers: Floats, times: Ints, protected_from: float | None) -> list[float]:
+    """The usual bands for an age in years, if they split the rows; otherwise round numbers near the quartiles."""
+    order = np.argsort(numbers)
+    shares = np.cumsum(times[order]) / times.sum()
+    quartiles = numbers[order][np.searchsorted(shares, [0.25, 0.5, 0.75])]
+    if is_age(name) and 0 <= numbers.min() < AGE_BANDS[-1] and AGE_BANDS[0] <= numbers.max() <= _OLDEST_AGE:
+        cuts = set(AGE_BANDS)
+    else:
+        decimals = 1 - int(np.floor(np.log10(np.ptp(quartiles) or np.ptp(numbers))))
+        cuts = {cut for cut in np.round(quartiles, decimals) if cut > numbers.min()} or {numbers[order][1]}
+    return sorted(cuts if protected_from is None else cuts | {protected_from})
+
+
+def _band_names(cuts: Floats, whole: bool) -> list[str]:
+    def text(cut: float) -> str:
+        return feature_value(cut) if cut.is_integer() else number(cut, 12)
+
+    def between(low: float, high: float) -> str:
+        if not (low.is_integer() and high.is_integer() and (whole or high - low >= _WIDE_BAND)):
+            return f"{text(low)} to under {text(high)}"
+        return text(low) if high - low == 1 else f"{text(low)} to {text(high - 1)}"
+
+    edges = [float(cut) for cut in cuts]
+    return [
+        f"under {text(edges[0])}",
+        *(between(*band) for band in pairwise(edges)),
+        f"{text(edges[-1])} and over",
+    ]
+
+
+def _learn_intersection(spec: Spec, index: int, parts: Sequence[Grouping]) -> tuple[Grouping, Ints]:
+    sizes = [len(part.groups) for part in parts]
+    possible = int(np.prod(sizes, dtype=object))
+    if possible > MAX_INTERSECTION_GROUPS:
+        cause = f"This intersection has {possible:,} combinations; the limit is {MAX_INTERSECTION_GROUPS:,}."
+        raise InputError(spec.problem(("intersections", index), cause, "Cross fewer attributes or groups."))
+    # One more place on each axis is where the code of an unknown value, -1, lands.
+    seen = np.zeros([size + 1 for size in sizes], dtype=bool)
+    seen[tuple(part.codes for part in parts)] = True
+    present = np.argwhere(seen[tuple(slice(size) for size in sizes)])
+    lookup = np.full(seen.shape, UNKNOWN, dtype=np.int16)
+    lookup[tuple(present.T)] = np.arange(len(present))
+    named = lookup[tuple(UNKNOWN if part.named_reference is None else part.named_reference for part in parts)]
+    absent = possible - len(present)
+    grouping = Grouping(
+        name=INTERSECTION_SIGN.join(part.name for part in parts),
+        label=INTERSECTION_SIGN.join(part.label for part in parts),
+        parts=tuple(part.name for part in parts),
+        groups=tuple(
+            INTERSECTION_SIGN.join(part.groups[code] for part, code in zip(parts, codes, strict=True))
+            for codes in present
+        ),
+        codes=np.empty(0, dtype=np.int16),
+        named_reference=None if named == UNKNOWN else int(named),
+        notes=(f"Not listed, for want of any row: {count(absent, 'combination')}.",) if absent else (),
+    )
+    return grouping, lookup
