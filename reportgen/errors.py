@@ -43,6 +43,10 @@ class OutputError(ReportgenError):
     exit_status = 3
 
 
+class ReportgenWarning(UserWarning):
+    """Something the user should know about output that was still produced."""
+
+
 def suggest(name: str, choices: Iterable[str]) -> str:
     """The fix for a name that is not among `choices`: the nearest one, or else a short list."""
     by_folded = {choice.casefold(): choice for choice in choices}

@@ -11,7 +11,7 @@ def inconsistencies(spec: Spec) -> Iterator[Problem]:
         yield spec.problem(
             ("sensitive_attributes",),
             "There are sensitive attributes, but `outcome.favorable` is not stated, and it is never guessed.",
-            "Add `outcome: {favorable: high}` if a high output is good for the person, or `low` if a low one is.",
+            "Add `outcome: {favorable: high}` if a high output is good for the person, or else `low`.",
         )
     for index, parts in enumerate(spec.intersections):
         for part in parts:
