@@ -1,6 +1,7 @@
 """A model input as the effect methods see it: quantities, levels and special values."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -36,8 +37,19 @@ class Feature:
         return self.kind == "categorical"
 
     @property
+    def is_constant(self) -> bool:
+        return self.is_categorical and len(self.levels) < 2
+
+    @property
     def axis_label(self) -> str:
         return f"{self.label} ({self.options.unit})" if self.options.unit else self.label
+
+    @cached_property
+    def _observed(self) -> tuple[Floats, Ints]:
+        """The distinct quantities, ascending, and a row that has each."""
+        regular = np.flatnonzero(self.codes == REGULAR)
+        observed, first = np.unique(self.numbers[regular], return_index=True)
+        return observed, regular[first]
 
     def values_of_levels(self, levels: Ints) -> pd.Series:
         """Levels as the column holds them, dtype included."""
@@ -45,11 +57,10 @@ class Feature:
 
     def values_of_numbers(self, numbers: Floats) -> pd.Series:
         """Quantities in the column's dtype, which widens to float only if a value does not fit it."""
-        regular = np.flatnonzero(self.codes == REGULAR)
-        observed, first = np.unique(self.numbers[regular], return_index=True)
+        observed, rows = self._observed
         places = np.searchsorted(observed, numbers).clip(max=len(observed) - 1)
         if np.array_equal(observed[places], numbers):
-            return self.column.take(regular[first[places]]).reset_index(drop=True)
+            return self.column.take(rows[places]).reset_index(drop=True)
         if self.kind == "date":
             moments = pd.Series(pd.to_datetime(numbers, unit="D").round("s"), name=self.name)
             if not types.is_datetime64_any_dtype(self.column):
@@ -63,6 +74,9 @@ class Feature:
             fits = limits.min <= numbers.min() and numbers.max() <= limits.max
             return values.astype(self.column.dtype if fits else np.int64)
         return values
+
+    def level_weights(self, weights: Floats) -> Floats:
+        return np.bincount(self.codes + 1, weights, len(self.levels) + 1)[1:]
 
     def shown(self, numbers: Any) -> list[float | str]:
         """Quantities as a result stores them."""
@@ -83,20 +97,16 @@ def describe_feature(spec: Spec, column: pd.Series) -> Feature:
     name = str(column.name)
     options = spec.feature_options(name)
     kind = options.kind or natural_kind(column)
-    if kind == "categorical":
-        numbers = np.full(len(column), np.nan)
+    raw = np.full(len(column), np.nan) if kind == "categorical" else _quantities(spec, column, kind)
+    special = ~np.isfinite(raw) | np.isin(raw, options.special)
+    # One quantity beside missing values has no axis to draw, only levels.
+    if special.all() or np.ptp(raw[~special]) == 0:
+        kind, numbers = "categorical", np.full(len(column), np.nan)
         codes, levels = _levels(column)
     else:
-        try:
-            numbers = _days(column) if kind == "date" else _floats(column)
-        except (ValueError, TypeError) as error:
-            cause = f"The column {name!r} is declared {kind}, but holds other values ({error})."
-            fix = "Remove `kind`, or list such values in `data.missing`."
-            raise InputError(spec.problem(("features", name, "kind"), cause, fix)) from error
-        special = ~np.isfinite(numbers) | np.isin(numbers, options.special)
+        numbers = np.where(special, np.nan, raw)
         codes = np.full(len(column), REGULAR)
-        codes[special], levels = _levels(pd.Series(numbers[special]))
-        numbers = np.where(special, np.nan, numbers)
+        codes[special], levels = _levels(pd.Series(raw[special]))
     present, first_rows = np.unique(codes, return_index=True)
     level_rows = first_rows[present != REGULAR]
     return Feature(
@@ -108,6 +118,15 @@ def natural_kind(column: pd.Series) -> Kind:
     if types.is_datetime64_any_dtype(column):
         return "date"
     return "numeric" if types.is_numeric_dtype(column) and not types.is_bool_dtype(column) else "categorical"
+
+
+def _quantities(spec: Spec, column: pd.Series, kind: Kind) -> Floats:
+    try:
+        return _days(column) if kind == "date" else _floats(column)
+    except (ValueError, TypeError) as error:
+        cause = f"The column {column.name!r} is declared {kind}, but holds other values ({error})."
+        fix = "Remove `kind`, or list such values in `data.missing`."
+        raise InputError(spec.problem(("features", str(column.name), "kind"), cause, fix)) from error
 
 
 def _floats(column: pd.Series) -> Floats:

@@ -1,0 +1,118 @@
+"""What the spec asks of each feature, checked against the values that the feature has."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from reportgen.arrays import Floats, Ints
+from reportgen.data.features import MISSING_LABEL, Feature
+from reportgen.data.labels import find_label
+from reportgen.errors import InputError, Problem, suggest
+from reportgen.intake.subject import Subject
+from reportgen.spec import Spec
+
+
+def shown_features(subject: Subject) -> list[str]:
+    return list(subject.features if subject.spec.features is None else subject.spec.features)
+
+
+def stated_numbers(spec: Spec, feature: Feature, key: str) -> Floats | None:
+    """A numeric feature's `grid`, `ale_edges` or `anchor`, ascending."""
+    points = _stated(feature, key)
+    if points is None:
+        return None
+    try:
+        numbers = np.unique([feature.number_of(point) for point in points])
+    except ValueError as error:
+        wanted = "dates such as 2026-01-31" if feature.kind == "date" else "numbers"
+        raise _refusal(
+            spec, feature, key, f"{feature.name!r} is {feature.kind}.", f"Give {wanted}."
+        ) from error
+    if len(numbers) < len(points):
+        raise _refusal(spec, feature, key, "A value is listed twice.", "Remove the repeat.")
+    return numbers
+
+
+def stated_levels(spec: Spec, feature: Feature, key: str) -> Ints | None:
+    """A categorical feature's `grid` or `anchor`, as written."""
+    points = _stated(feature, key)
+    if points is None:
+        return None
+    codes = [find_label(point, feature.levels) for point in points]
+    for point, code in zip(points, codes, strict=True):
+        if code is None:
+            cause = f"No audited row has {str(point)!r} for {feature.name!r}."
+            raise _refusal(spec, feature, key, cause, suggest(str(point), feature.levels))
+    return np.array(list(dict.fromkeys(codes)))
+
+
+def stated_order(spec: Spec, feature: Feature) -> Ints | None:
+    """Every level, in the spec's order or the column's own. The spec may list levels that no row has."""
+    if feature.options.order is None:
+        return np.arange(len(feature.levels)) if getattr(feature.column.dtype, "ordered", False) else None
+    found = (find_label(level, feature.levels) for level in (*feature.options.order, MISSING_LABEL))
+    codes = list(dict.fromkeys(code for code in found if code is not None))
+    if unlisted := [level for code, level in enumerate(feature.levels) if code not in codes]:
+        cause = f"The order leaves out {len(unlisted)} of the levels, such as {unlisted[0]!r}."
+        raise _refusal(spec, feature, "order", cause, "List every level, spelled as in the data.")
+    return np.array(codes)
+
+
+def plan_problems(subject: Subject) -> list[Problem]:
+    """Everything that would stop the effects, found without asking the model."""
+    spec = subject.spec
+    problems = [
+        problem
+        for feature in subject.features.values()
+        if not feature.is_constant
+        for problem in _feature_problems(spec, feature)
+    ]
+    if spec.effects.scale == "logit" and subject.inputs.model.output != "probability":
+        cause = "Only a probability has a logit, and this model's output is not one."
+        problems.append(spec.problem(("effects", "scale"), cause, "Remove `scale`."))
+    return problems
+
+
+def _feature_problems(spec: Spec, feature: Feature) -> Iterator[Problem]:
+    steps: list[Callable[[], object]]
+    if feature.is_categorical:
+        misplaced = ["ale_edges"]
+        steps = [
+            lambda: stated_levels(spec, feature, "grid"),
+            lambda: stated_levels(spec, feature, "anchor"),
+            lambda: stated_order(spec, feature),
+        ]
+    else:
+        misplaced = ["order"]
+        steps = [
+            lambda: stated_numbers(spec, feature, "grid"),
+            lambda: stated_numbers(spec, feature, "anchor"),
+            lambda: stated_edges(spec, feature),
+        ]
+    for key in misplaced:
+        if getattr(feature.options, key):
+            cause = f"{feature.name!r} is {feature.kind}, so `{key}` does not apply."
+            yield spec.problem(("features", feature.name, key), cause, "Remove it, or set `kind`.")
+    for step in steps:
+        try:
+            step()
+        except InputError as error:
+            yield from error.problems
+
+
+def stated_edges(spec: Spec, feature: Feature) -> Floats | None:
+    edges = stated_numbers(spec, feature, "ale_edges")
+    if edges is not None and not ((feature.numbers >= edges[0]) & (feature.numbers <= edges[-1])).any():
+        low, high = feature.shown([np.nanmin(feature.numbers), np.nanmax(feature.numbers)])
+        fix = f"The values run from {low} to {high}."
+        raise _refusal(spec, feature, "ale_edges", "No row lies between these edges.", fix)
+    return edges
+
+
+def _stated(feature: Feature, key: str) -> tuple[float | str, ...] | None:
+    value = getattr(feature.options, key)
+    return value if value is None or isinstance(value, tuple) else (value,)
+
+
+def _refusal(spec: Spec, feature: Feature, key: str, cause: str, fix: str) -> InputError:
+    return InputError(spec.problem(("features", feature.name, key), cause, fix))
