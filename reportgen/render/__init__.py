@@ -1,0 +1,37 @@
+"""Turns a stored result into files for people. It estimates nothing, and never sees the model or the data."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from reportgen.progress import Progress, silent
+from reportgen.render.document import Document
+from reportgen.render.publish import Delivery, publish
+from reportgen.result.audit import AuditResult
+
+
+def write_report(
+    result: AuditResult,
+    out: str | os.PathLike[str],
+    formats: Iterable[str] | None = None,
+    *,
+    templates: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
+    progress: Progress = silent,
+) -> list[Path]:
+    """Write `result.json` and the report into the folder `out`, and return the files written.
+
+    `formats` are among html, pdf, eml and json; the default is the spec's `report.formats`.
+    `templates` is a folder of templates that override or extend the built-in ones.
+    `jobs` is the number of cores to use, and has no effect on the output.
+    """
+    delivery = Delivery.checked(
+        out, result.spec.report.formats if formats is None else formats, templates, jobs, progress
+    )
+
+    def compose() -> Document:
+        from reportgen.render.report import report_document
+
+        return report_document(result, delivery.templates)
+
+    return publish("report", "result.json", result.to_json(), compose, delivery)

@@ -1,0 +1,165 @@
+"""A plot as plain data: two axes and some marks.
+
+Marks are placed by position (`at`) and value. Positions run left to right, or top to bottom in a sideways plot.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from reportgen.render.figures.theme import FLAG, HALF, MUTED, PLOT_HEIGHT, Pen
+
+# None is a gap.
+Numbers = Sequence[float | None]
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str = ""
+    limits: tuple[float, float] | None = None
+    """Default: wide enough for every mark."""
+    least_span: float = 0
+    """Keeps a negligible effect from filling the plot."""
+    names: Sequence[str] = ()
+    """Labels for the positions 0, 1, 2 and so on, in place of numbers."""
+    extra_ticks: Sequence[tuple[float, str]] = ()
+    """Named places past the end of the numbers."""
+    last_tick: float | None = None
+    factor: float = 1
+    """Multiplies the numbers shown: 100 for percent."""
+    suffix: str = ""
+    signed: bool = False
+    whole: bool = False
+    dates: bool = False
+    """Positions are days since 1970."""
+
+
+@dataclass(frozen=True)
+class Line:
+    """A curve, with a band if it has `low` and `high`."""
+
+    at: Sequence[float]
+    values: Numbers
+    pen: Pen
+    low: Numbers = ()
+    high: Numbers = ()
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """Many thin curves."""
+
+    at: Sequence[float]
+    lines: Sequence[Numbers]
+    color: str
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Dots:
+    """Points, with whiskers if they have `low` and `high`."""
+
+    at: Sequence[float]
+    values: Numbers
+    pen: Pen
+    low: Numbers = ()
+    high: Numbers = ()
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Bars:
+    at: Sequence[float]
+    values: Numbers
+    color: str
+    starts: Sequence[float] = ()
+    """Default: zero."""
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Span:
+    """A shaded range of positions. None is the end of the axis."""
+
+    start: float | None
+    end: float | None
+    label: str = ""
+    color: str = FLAG
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A straight line at one value, or at one position."""
+
+    place: float
+    pen: Pen = field(default_factory=lambda: Pen(MUTED, width=0.6))
+    label: str = ""
+    at_position: bool = False
+
+
+@dataclass(frozen=True)
+class Heat:
+    """`cells[i][j]` lies between `at[i]` and `at[i + 1]`, and between `rows[j]` and `rows[j + 1]`."""
+
+    at: Sequence[float]
+    rows: Sequence[float]
+    cells: Sequence[Sequence[float]]
+    has_data: Sequence[Sequence[bool]]
+    scale: Axis
+    raised: bool = False
+    """Draw it as a 3D surface."""
+
+
+Mark = Line | Bundle | Dots | Bars | Span | Rule | Heat
+
+
+@dataclass(frozen=True)
+class Strip:
+    """Where the data lies, drawn along the edge of the plot. Heights run from 0 to 1."""
+
+    starts: Sequence[float]
+    ends: Sequence[float]
+    heights: Sequence[float]
+
+
+@dataclass(frozen=True)
+class Column:
+    """A text beside each position of a sideways plot."""
+
+    heading: str
+    texts: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Plot:
+    position: Axis
+    value: Axis
+    marks: Sequence[Mark]
+    sideways: bool = False
+    strip: Strip | None = None
+    column: Column | None = None
+    shifted: tuple[float, Axis] | None = None
+    """A second scale for the values, and what to add to them to read it."""
+    width: float = HALF
+    height: float = PLOT_HEIGHT
+    """In inches."""
+
+
+@dataclass
+class Figure:
+    title: str
+    caption: str
+    """States the result."""
+    plot: Plot
+    findings: Sequence[str] = ()
+    """The ids of the findings that it is the figure for."""
+    number: int = 0
+
+    @property
+    def id(self) -> str:
+        return f"figure-{self.number}"
+
+    @property
+    def alt(self) -> str:
+        axes = " against ".join(filter(None, (self.plot.value.label, self.plot.position.label)))
+        return f"{self.title}. {axes or 'Chart'}. {self.caption}"
