@@ -1,10 +1,14 @@
 """The one place that asks the model: these rows, with these features set to these values."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Ints
 from reportgen.models.predictor import Predictor
+
+PLAIN = "plain"
 
 
 class Sweep:
@@ -13,31 +17,39 @@ class Sweep:
     def __init__(self, predictor: Predictor, table: pd.DataFrame) -> None:
         self.predictor = predictor
         self.table = table[list(predictor.inputs)]
+        self.used: set[str] = set()
+        self.gave_way: set[str] = set()
 
     @property
     def method(self) -> str:
         """How the answers were computed, for provenance."""
-        return "plain"
+        text = ", ".join(sorted(self.used, key=lambda name: (name == PLAIN, name))) or PLAIN
+        if self.gave_way:
+            text += f" (set aside where it did not match the model: {', '.join(sorted(self.gave_way))})"
+        return text
 
     def across(self, rows: Ints, settings: pd.DataFrame) -> Floats:
         """Every row under every setting, as a matrix of rows by settings."""
-        count = len(settings)
-        outputs = np.empty(len(rows) * count)
-        for start in range(0, len(outputs), self.predictor.batch_rows):
-            cells = np.arange(start, min(start + self.predictor.batch_rows, len(outputs)))
-            outputs[cells] = self._predict(rows[cells // count], settings.take(cells % count))
-        return outputs.reshape(len(rows), count)
+        return next(self.across_many(rows, [settings]))
+
+    def across_many(self, rows: Ints, all_settings: Sequence[pd.DataFrame]) -> Iterator[Floats]:
+        """`across` for each of several features, which can then share work or run side by side."""
+        for settings in all_settings:
+            count = len(settings)
+            outputs = self._predict(np.repeat(rows, count), settings, np.tile(np.arange(count), len(rows)))
+            yield outputs.reshape(len(rows), count)
 
     def each(self, rows: Ints, settings: pd.DataFrame) -> Floats:
         """Row i under setting i. A row may appear more than once."""
+        return self._predict(rows, settings, np.arange(len(rows)))
+
+    def _predict(self, rows: Ints, settings: pd.DataFrame, picks: Ints) -> Floats:
+        self.used.add(PLAIN)
         outputs = np.empty(len(rows))
         for start in range(0, len(rows), self.predictor.batch_rows):
             batch = slice(start, start + self.predictor.batch_rows)
-            outputs[batch] = self._predict(rows[batch], settings.iloc[batch])
+            frame = self.table.take(rows[batch]).reset_index(drop=True)
+            for name in settings:
+                frame[name] = settings[name].take(picks[batch]).reset_index(drop=True)
+            outputs[batch] = self.predictor(frame)
         return outputs
-
-    def _predict(self, rows: Ints, settings: pd.DataFrame) -> Floats:
-        frame = self.table.take(rows).reset_index(drop=True)
-        for name in settings:
-            frame[name] = settings[name].reset_index(drop=True)
-        return self.predictor(frame)
