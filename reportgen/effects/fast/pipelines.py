@@ -1,0 +1,106 @@
+"""Taking a model apart: the steps that transform, the estimator at the end, and the inputs that get mixed."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from reportgen.arrays import Floats
+from reportgen.models.predictor import Predictor
+
+_WRAPPERS = {
+    "GridSearchCV": "best_estimator_",
+    "RandomizedSearchCV": "best_estimator_",
+    "HalvingGridSearchCV": "best_estimator_",
+    "HalvingRandomSearchCV": "best_estimator_",
+    "FixedThresholdClassifier": "estimator_",
+    "TunedThresholdClassifierCV": "estimator_",
+    "FrozenEstimator": "estimator",
+}
+# Each output column of these depends on one input column of the same row.
+_COLUMNWISE = {
+    *("Binarizer", "KBinsDiscretizer", "OneHotEncoder", "OrdinalEncoder", "TargetEncoder"),
+    *("MaxAbsScaler", "MinMaxScaler", "RobustScaler", "StandardScaler"),
+    *("PowerTransformer", "QuantileTransformer", "SplineTransformer", "SimpleImputer", "MissingIndicator"),
+    *("RFE", "RFECV", "SelectFromModel", "SelectKBest", "SelectPercentile", "VarianceThreshold"),
+}
+_ANSWERING = {"predict", "predict_proba", "decision_function", "transform"}
+
+
+def stock_name(step: Any, library: str = "sklearn") -> str:
+    """The class of an object that is just as `library` ships it, else "". A subclass may do anything."""
+    shipped = type(step).__module__.partition(".")[0] == library
+    return type(step).__name__ if shipped and _ANSWERING.isdisjoint(vars(step)) else ""
+
+
+def dense(values: Any, dtype: Any = float) -> Floats:
+    """A transformer's output, whether a frame, an array or a sparse matrix."""
+    if isinstance(values, pd.DataFrame):
+        return values.to_numpy(dtype=dtype, na_value=np.nan)
+    return np.asarray(values.toarray() if sparse.issparse(values) else values, dtype=dtype)
+
+
+@dataclass(frozen=True)
+class Parts:
+    predictor: Predictor
+    steps: tuple[Any, ...]
+    estimator: Any
+
+    @classmethod
+    def of(cls, predictor: Predictor) -> "Parts":
+        *steps, estimator = _flattened(predictor.estimator) or [None]
+        return cls(predictor, tuple(steps), estimator)
+
+    def transform(self, frame: pd.DataFrame) -> Any:
+        values = self.predictor.prepare(frame)
+        for step in self.steps:
+            values = step.transform(values)
+        return values
+
+    def separable_inputs(self) -> set[str]:
+        """The inputs that no step can mix with another. A sample could miss mixing that few rows show."""
+        inputs = self.predictor.inputs
+        if not all(map(_is_columnwise, self.steps[1:])):
+            return set()
+        if not self.steps or _is_columnwise(self.steps[0]):
+            return set(inputs)
+        first = self.steps[0]
+        if stock_name(first) != "ColumnTransformer" or first.n_features_in_ != len(inputs):
+            return set()
+        return set(inputs) - {inputs[position] for position in _mixed_positions(first)}
+
+
+def _flattened(step: Any) -> list[Any]:
+    name = stock_name(step)
+    if name in _WRAPPERS:
+        return _flattened(getattr(step, _WRAPPERS[name], step.estimator))
+    if name == "Pipeline":
+        return [inner for _, outer in step.steps for inner in _flattened(outer)]
+    return [] if step is None or isinstance(step, str) else [step]
+
+
+def _is_columnwise(step: Any) -> bool:
+    for inner in _flattened(step):
+        match stock_name(inner):
+            case "ColumnTransformer":
+                separate = not _mixed_positions(inner)
+            case "FeatureUnion":
+                separate = all(_is_columnwise(branch) for _, branch in inner.transformer_list)
+            case "FunctionTransformer":
+                separate = inner.func is None or (isinstance(inner.func, np.ufunc) and not inner.kw_args)
+            case name:
+                separate = name in _COLUMNWISE
+        if not separate:
+            return False
+    return True
+
+
+def _mixed_positions(columns: Any) -> set[int]:
+    mixed: set[int] = set()
+    for name, branch, _ in columns.transformers_:
+        positions = columns._transformer_to_input_indices[name]
+        if len(positions) > 1 and not _is_columnwise(branch):
+            mixed.update(positions)
+    return mixed

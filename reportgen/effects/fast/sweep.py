@@ -1,0 +1,166 @@
+"""The sweep that tries each fast path in turn, and keeps an answer only if the model confirms it."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
+
+import numpy as np
+import pandas as pd
+
+from reportgen.arrays import Floats, Ints
+from reportgen.effects.fast.cells import Cells, split_by_part, stacked
+from reportgen.effects.fast.links import Link, candidate_links
+from reportgen.effects.fast.patches import Patch, find_patches
+from reportgen.effects.fast.paths import Block, Declined, Path, Spread, paths_for
+from reportgen.effects.fast.pipelines import Parts
+from reportgen.effects.sweep import Sweep
+from reportgen.models.predictor import Predictor
+
+# Fixed, so that no choice of path and no order of addition depends on the threads, workers or batch size.
+BLOCK_ROWS = 5_000
+_FEWEST_CELLS_PER_SETTING = 8
+_MOST_CELLS_TOGETHER = 2**22
+
+
+def row_blocks(rows: Ints, size: int = BLOCK_ROWS) -> list[Ints]:
+    return np.array_split(rows, max(1, -(-len(rows) // size)))
+
+
+class FastSweep(Sweep):
+    def __init__(
+        self, predictor: Predictor, table: pd.DataFrame, scores: Floats, spread: Spread = map
+    ) -> None:
+        """`scores` are the model's own, for the rows as they are."""
+        super().__init__(predictor, table)
+        self.scores = scores
+        try:
+            parts = Parts.of(predictor)
+            self.separable = parts.separable_inputs()
+            self.paths = paths_for(parts, self.table, spread) if self.separable else []
+        except Exception:  # these read libraries' internals, which another version may lay out differently
+            self.separable, self.paths = set(), []
+
+    def across_many(self, rows: Ints, all_settings: Sequence[pd.DataFrame]) -> Iterator[Floats]:
+        if not self.paths:
+            yield from super().across_many(rows, all_settings)
+            return
+        blocks = row_blocks(rows)
+        for group in _groups(all_settings, len(blocks[0])):
+            answers = [self._grids(block, group) for block in blocks]
+            # Several blocks are finished one at a time, while each one's transformed rows are at hand.
+            yield from map(
+                np.vstack, zip(*(answers if len(blocks) == 1 else map(list, answers)), strict=True)
+            )
+
+    def _grids(self, rows: Ints, group: Sequence[pd.DataFrame]) -> Iterator[Floats]:
+        answers = self._answers(rows, [Cells.grid(len(rows), settings) for settings in group])
+        for settings, outputs in zip(group, answers, strict=True):
+            yield outputs.reshape(len(rows), len(settings))
+
+    def each(self, rows: Ints, settings: pd.DataFrame) -> Floats:
+        if not self.paths:
+            return super().each(rows, settings)
+        outputs = np.empty(len(rows))
+        for block, inside in blocks_of_cells(rows):
+            asked = settings.take(inside)
+            picks = asked.groupby(list(asked), dropna=False, sort=False, observed=True).ngroup().to_numpy()
+            _, first, picks = np.unique(picks, return_index=True, return_inverse=True)
+            cells = Cells(asked.take(first), np.searchsorted(block, rows[inside]), picks)
+            outputs[inside] = next(self._answers(block, [cells]))
+        return outputs
+
+    def _answers(self, rows: Ints, questions: Sequence[Cells]) -> Iterator[Floats]:
+        suited = [self._suits(cells) for cells in questions]
+        trial = _Trial(self, rows, [cells for cells, suits in zip(questions, suited, strict=True) if suits])
+        answers = trial.answers()
+        for cells, suits in zip(questions, suited, strict=True):
+            outputs = next(answers) if suits else None
+            yield (
+                self._predict(rows[cells.at_row], cells.settings, cells.at_setting)
+                if outputs is None
+                else outputs
+            )
+
+    def _suits(self, cells: Cells) -> bool:
+        repeated = len(cells) >= _FEWEST_CELLS_PER_SETTING * len(cells.settings) > 0
+        return repeated and self.separable.issuperset(cells.settings)
+
+
+def blocks_of_cells(rows: Ints, size: int = BLOCK_ROWS) -> Iterator[tuple[Ints, Ints]]:
+    """Blocks of the distinct rows, each with the positions in `rows` that it covers."""
+    for block in row_blocks(np.unique(rows), size) if len(rows) else []:
+        yield block, np.flatnonzero((rows >= block[0]) & (rows <= block[-1]))
+
+
+def _groups(all_settings: Sequence[pd.DataFrame], row_count: int) -> Iterator[list[pd.DataFrame]]:
+    group: list[pd.DataFrame] = []
+    for settings in all_settings:
+        group.append(settings)
+        if sum(map(len, group)) * row_count >= _MOST_CELLS_TOGETHER:
+            yield group
+            group = []
+    if group:
+        yield group
+
+
+class _Trial:
+    """Questions about one block of rows. They share a probe for each path, and one call of the model."""
+
+    def __init__(self, sweep: FastSweep, rows: Ints, questions: Sequence[Cells]) -> None:
+        self.sweep, self.rows, self.questions = sweep, rows, questions
+        self.paths = [path for path in sweep.paths if sum(map(len, questions)) >= path.fewest_cells]
+        self._prepared: dict[Path, tuple[Block, Link, list[Patch | None]]] = {}
+
+    def answers(self) -> Iterator[Floats | None]:
+        """None where no fast path serves."""
+        for index in range(len(self.questions)):
+            attempts = (self._attempt(path, index) for path in list(self.paths))
+            yield next((outputs for outputs in attempts if outputs is not None), None)
+
+    def _attempt(self, path: Path, index: int) -> Floats | None:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                outputs = self._compute(path, index)
+        except Declined:
+            return None
+        except Exception:  # whatever is wrong with the model itself, the plain sweep will report
+            outputs = None
+        if outputs is not None:
+            positions, expected = self._spot_checks[index]
+            if np.isfinite(outputs).all() and self._agree(outputs[positions], expected, path):
+                self.sweep.used.add(path.name)
+                return outputs.clip(0, 1) if self.sweep.predictor.probability else outputs
+        self.sweep.gave_way.add(path.name)
+        return None
+
+    def _compute(self, path: Path, index: int) -> Floats | None:
+        if path not in self._prepared:
+            try:
+                self._prepared[path] = self._prepare(path)
+            except Exception:
+                self.paths.remove(path)
+                raise
+        block, link, patches = self._prepared[path]
+        patch = patches[index]
+        return None if patch is None else link(path.margins(block, patch, self.questions[index]))
+
+    def _prepare(self, path: Path) -> tuple[Block, Link, list[Patch | None]]:
+        """Raises StopIteration unless some link gives every row its own score."""
+        block = path.blocks[self.rows]
+        matrix, margins, scores = block[0], block[1], self.sweep.scores[self.rows]
+        links = candidate_links(margins.shape[1], self.sweep.predictor.class_index)
+        link = next(link for link in links if self._agree(link(margins), scores, path))
+        all_settings = [cells.settings for cells in self.questions]
+        return block, link, list(find_patches(partial(path.encode, self.rows), matrix, all_settings))
+
+    @cached_property
+    def _spot_checks(self) -> list[tuple[Ints, Floats]]:
+        """For each question, some of its cells and the model's own predictions for them."""
+        positions = [cells.spot_checks() for cells in self.questions]
+        parts = [cells.take(chosen) for cells, chosen in zip(self.questions, positions, strict=True)]
+        expected = self.sweep.predictor(stacked(self.sweep.table, self.rows, parts))
+        return list(zip(positions, split_by_part(expected, parts), strict=True))
+
+    def _agree(self, outputs: Floats, expected: Floats, path: Path) -> bool:
+        scale = 1 if self.sweep.predictor.probability else np.abs(self.sweep.scores[self.rows]).max()
+        return bool(np.allclose(outputs, expected, rtol=path.tolerance, atol=path.tolerance * scale))
