@@ -1,7 +1,8 @@
-"""The trees of any library in one layout, and the walk that takes rows to their leaves."""
+"""The trees of any library in one layout, and the questions that their nodes ask."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,6 @@ import pandas as pd
 from reportgen.arrays import Floats, Ints, Mask
 
 _MOST_CATEGORY_CELLS = 2**27
-_WALKED_TOGETHER = 2**15  # pairs of a row and a tree; few enough to stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -34,107 +34,98 @@ class TreeModel:
     trees: Sequence[Tree]
     numbers: Callable[[Any], Floats]  # transformed rows, rounded and coded as the library's trees see them
     offsets: Floats
-    step_cost: float  # of one node in the library's own predict, as a share of one node in numpy
+    step_cost: float  # nanoseconds for one row at one node, in the library's own predict
     divisor: int = 1
     listed_go_right: bool = False
     tolerance: float = 1e-12
 
 
+@dataclass(frozen=True)
+class Answers:
+    """Which of some rows each question sends left and right, as sets with a bit for each row."""
+
+    sets: np.ndarray  # left, right, left, right...; the first pair holds every row on both sides
+    place: Ints  # for each question, its pair
+
+
 class Ensemble:
-    """Nodes are numbered level by level, the roots first, and a right child follows its left one."""
+    """The nodes of all trees in one list. Many ask the same question, which is then answered only once."""
 
     def __init__(self, model: TreeModel) -> None:
         trees = model.trees
-        self.tree_count = len(trees)
-        self.margin_of_tree = np.array([tree.margin for tree in trees])
-        sizes = [len(tree.left) for tree in trees]
-        roots = np.cumsum([0, *sizes[:-1]])
-        tree_of = np.repeat(np.arange(len(trees)), sizes)
 
         def joined(name: str) -> np.ndarray:
             return np.concatenate([getattr(tree, name) for tree in trees])
 
-        left, right = joined("left"), joined("right")
-        levels = [roots]
-        while len(inner := levels[-1][left[levels[-1]] >= 0]):
-            levels.append(
-                (np.column_stack([left[inner], right[inner]]) + roots[tree_of[inner], None]).ravel()
-            )
-        order = np.concatenate(levels)
-        self.level_starts = np.cumsum([0, *map(len, levels)])
-        self.is_leaf, self.tree_of = left[order] < 0, tree_of[order]
-        self.inner = np.flatnonzero(~self.is_leaf)
-        self.parent = np.r_[np.arange(len(trees)), np.repeat(self.inner, 2)]
-        self.value = joined("value")[order].astype(float)
+        sizes = [len(tree.left) for tree in trees]
+        self.roots = np.cumsum([0, *sizes[:-1]])
+        self.is_leaf, self.value = joined("left") < 0, joined("value").astype(float)
+        self.children = (
+            np.column_stack([joined("left"), joined("right")]) + np.repeat(self.roots, sizes)[:, None]
+        )
+        self.margin = np.repeat(np.array([tree.margin for tree in trees], dtype=np.int32), sizes)
+        self.margin_count = len(model.offsets)
 
-        # A leaf sends every row to itself, so a walk need not look for leaves at each step.
-        self.child = np.arange(len(order))
-        self.child[self.inner] = len(trees) + 2 * np.arange(len(self.inner))
-        self.missing_right = joined("missing_right")[order].astype(bool) & ~self.is_leaf
-        self.column = np.zeros(len(order), dtype=np.intp)
-        self.column[self.inner], self.used_columns = pd.factorize(joined("column")[order[self.inner]])
-
-        listing = [root + node for root, tree in zip(roots, trees, strict=True) for node in tree.categories]
+        listing = [
+            root + node for root, tree in zip(self.roots, trees, strict=True) for node in tree.categories
+        ]
         self._sides = _sides([codes for tree in trees for codes in tree.categories.values()], model)
-        threshold, by_category = joined("threshold").astype(float), np.zeros(len(left), dtype=bool)
-        threshold[listing], by_category[listing] = np.arange(len(listing)), True  # its row in `_sides`
-        self.threshold = np.where(self.is_leaf, np.inf, threshold[order])
-        self._by_category = by_category[order]
+        column, threshold, missing_right = (
+            joined("column"),
+            joined("threshold").astype(float),
+            joined("missing_right"),
+        )
+        threshold[listing] = np.arange(len(listing))  # a split by category has its row in `_sides` instead
 
-        # Many nodes ask the same question, which then has to be answered only once for a grid.
-        keys = pd.factorize(self.threshold)[0] * len(self.used_columns) + self.column
-        self.question, distinct = pd.factorize(4 * keys + 2 * self._by_category + self.missing_right)
-        self.asker = np.empty(len(distinct), dtype=np.intp)
-        self.asker[self.question] = np.arange(len(order))
+        inner = np.flatnonzero(~self.is_leaf)
+        self.used_columns, columns = np.unique(column[inner], return_inverse=True)
+        self._by_category = np.isin(self.used_columns, column[listing])
+        keys = (columns * len(inner) + pd.factorize(threshold[inner])[0]) * 2 + missing_right[inner].astype(
+            bool
+        )
+        self.question = np.zeros(len(self), dtype=np.intp)
+        self.question[inner], distinct = pd.factorize(keys, sort=True)
+        askers = np.empty(len(distinct), dtype=np.intp)
+        askers[self.question[inner]] = inner
+        self.question_column = np.searchsorted(self.used_columns, column[askers])
+        self._threshold, self._missing_right = threshold[askers], missing_right[askers].astype(bool)
 
     def __len__(self) -> int:
-        return len(self.child)
+        return len(self.is_leaf)
 
-    def chunks(self, row_count: int) -> list[slice]:
-        step = max(1, _WALKED_TOGETHER // row_count)
-        return [slice(start, start + step) for start in range(0, self.tree_count, step)]
+    def answers(self, matrix: Floats, columns: Mask) -> Answers:
+        """A question about any other column sends every row both ways."""
+        everyone = _packed(np.ones((1, len(matrix)), dtype=bool))
+        pairs, place, count = [np.stack([everyone, everyone], axis=1)], np.zeros_like(self.question_column), 1
+        starts = np.searchsorted(self.question_column, np.arange(len(columns) + 1))
+        for column, (start, stop) in enumerate(pairwise(starts)):
+            if columns[column]:
+                right, same_as = self._go_right(column, slice(start, stop), matrix[:, column].copy())
+                pairs.append(np.stack([right ^ everyone, right], axis=1))
+                place[start:stop] = count + same_as
+                count += len(right)
+        return Answers(np.concatenate(pairs).reshape(2 * count, -1), place)
 
-    def goes_right(self, nodes: Ints, values: Floats, any_missing: bool = True) -> Mask:
-        thresholds = self.threshold.take(nodes)
-        right = values > thresholds
-        if len(self._sides):
-            at = np.flatnonzero(self._by_category.take(nodes))
-            codes, unlisted = values.take(at), self._sides.shape[1] - 1
-            codes = np.where((codes >= 0) & (codes < unlisted), codes, unlisted)
-            right[at] = self._sides.take((thresholds.take(at) * (unlisted + 1) + codes).astype(np.intp))
-        if any_missing:
-            at = np.flatnonzero(np.isnan(values))
-            right[at] = self.missing_right.take(nodes.take(at))
-        return right
+    def _go_right(self, column: int, questions: slice, values: Floats) -> tuple[np.ndarray, Ints]:
+        """The distinct sets of rows that one column's questions send right, and each question's set."""
+        threshold, missing_right = self._threshold[questions], self._missing_right[questions]
+        if self._by_category[column]:
+            unlisted = self._sides.shape[1] - 1
+            codes = np.where((values >= 0) & (values < unlisted), values, unlisted).astype(int)
+            right, same_as = self._sides[threshold.astype(int)].take(codes, axis=1), np.arange(len(threshold))
+        else:
+            ranks = np.searchsorted(np.sort(values), threshold, side="right")
+            _, first, same_as = np.unique(2 * ranks + missing_right, return_index=True, return_inverse=True)
+            right, missing_right = values > threshold[first, None], missing_right[first]
+        right[:, np.isnan(values)] = missing_right[:, None]
+        return _packed(right), same_as
 
-    def stepper(self, matrix: Floats) -> Callable[[Ints, Ints], Ints]:
-        """A function from nodes, and where each one's row starts in the flat matrix, to the next nodes."""
-        flat, any_missing = matrix.ravel(), bool(np.isnan(matrix).any())
 
-        def step(nodes: Ints, starts: Ints) -> Ints:
-            values = flat.take(self.column.take(nodes) + starts)
-            return self.child.take(nodes) + self.goes_right(nodes, values, any_missing)
-
-        return step
-
-    def leaves(self, matrix: Floats, spread: Callable[..., Any]) -> Ints:
-        """Rows by trees."""
-        step, row_starts = self.stepper(matrix), np.arange(len(matrix)) * matrix.shape[1]
-
-        def walk(trees: slice) -> Ints:
-            roots = np.arange(self.tree_count)[trees]
-            nodes, starts = np.repeat(roots, len(matrix)), np.tile(row_starts, len(roots))
-            found, walking = nodes.astype(np.int32), np.arange(len(nodes))
-            while len(nodes):
-                found[walking] = nodes = step(step(step(nodes, starts), starts), starts)
-                going = np.flatnonzero(~self.is_leaf.take(nodes))
-                nodes, starts, walking = nodes.take(going), starts.take(going), walking.take(going)
-            return found.reshape(len(roots), -1).T
-
-        return np.hstack(list(spread(walk, self.chunks(len(matrix)))))
-
-    def depths(self, nodes: Ints) -> Ints:
-        return np.searchsorted(self.level_starts, nodes, side="right") - 1
+def _packed(members: Mask) -> np.ndarray:
+    """Each row of a matrix as 64-bit words."""
+    octets = np.zeros((len(members), -(-members.shape[1] // 64) * 8), dtype=np.uint8)
+    octets[:, : -(-members.shape[1] // 8)] = np.packbits(members, axis=1)
+    return octets.view(np.uint64)
 
 
 def _sides(lists: Sequence[Ints], model: TreeModel) -> Mask:

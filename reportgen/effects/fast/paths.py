@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -15,18 +16,18 @@ from reportgen.effects.fast.ensemble import Ensemble, TreeModel
 from reportgen.effects.fast.patches import Patch, RowCache
 from reportgen.effects.fast.pipelines import Parts, dense, stock_name
 from reportgen.effects.fast.read_trees import read_trees
-from reportgen.effects.fast.tree_pass import WORD, TreePass
+from reportgen.effects.fast.tree_pass import pass_cost, steps_per_row, sums_of_leaves
 
 Spread = Callable[..., Any]  # `map`, or a pool's: results come in order
-Block = tuple[np.ndarray, ...]  # by row: the transformed values, the margins, and what else a path keeps
+Solver = Callable[[Patch, Ints, Ints], Floats]  # the margins of cells, from their rows and settings
 
 _WIDEST = 5_000  # transformed columns; rows are held dense
 _PATCHED_VALUES = 2**21
-_PILOT_ROWS = 16
+_PATCHED_ROWS = 20_000
 
 
 class Declined(Exception):
-    """A fast path cannot take this question, or would be slower than the next."""
+    """A fast path cannot take what this model's transformers give."""
 
 
 class Path(ABC):
@@ -36,44 +37,43 @@ class Path(ABC):
 
     def __init__(self, parts: Parts, table: pd.DataFrame, spread: Spread) -> None:
         self.parts, self.table, self.spread = parts, table, spread
-        self.blocks = RowCache(len(table), self._block)
+        self.known = RowCache(len(table), self._matrix_and_margins)
 
     def encode(self, rows: Ints, probes: Sequence[Cells]) -> Floats:
         return self.numbers(self.parts.transform(stacked(self.table, rows, probes)))
 
-    def _block(self, rows: Ints) -> Block:
+    def _matrix_and_margins(self, rows: Ints) -> tuple[Floats, Floats]:
         transformed = self.parts.transform(self.table.take(rows).reset_index(drop=True))
         if transformed.shape[1] > _WIDEST:
             raise Declined
-        matrix = np.ascontiguousarray(self.numbers(transformed))
-        return matrix, *self.own(matrix)
+        matrix = self.numbers(transformed)
+        unchanged = Patch(np.zeros(matrix.shape[1], dtype=bool), matrix[:1])
+        return matrix, self.solver(matrix)(unchanged, np.arange(len(rows)), np.zeros(len(rows), dtype=int))
 
     def numbers(self, transformed: Any) -> Floats:
         return dense(transformed)
 
-    @abstractmethod
-    def own(self, matrix: Floats) -> Block:
-        """The margins of the rows as they are, and what else to keep."""
+    def pays(self, row_count: int, cells: Cells) -> bool:
+        """Whether this is faster than the next path. It is reckoned, never timed, so that runs repeat."""
+        return True
 
     @abstractmethod
-    def margins(self, block: Block, patch: Patch, cells: Cells) -> Floats:
-        """Cells by margins."""
+    def solver(self, matrix: Floats) -> Solver: ...
 
 
 class ClosedForm(Path):
     name = "closed form"
 
-    def own(self, matrix: Floats) -> Block:
-        return (self._terms(matrix, True) + self.parts.estimator.intercept_,)
+    def solver(self, matrix: Floats) -> Solver:
+        weights, intercept = np.atleast_2d(dense(self.parts.estimator.coef_)), self.parts.estimator.intercept_
 
-    def margins(self, block: Block, patch: Patch, cells: Cells) -> Floats:
-        others = self._terms(block[0], ~patch.owned) + self.parts.estimator.intercept_
-        feature = self._terms(patch.values, patch.owned)
-        return others.take(cells.at_row, axis=0) + feature.take(cells.at_setting, axis=0)
+        def margins(patch: Patch, at_row: Ints, at_setting: Ints) -> Floats:
+            # Not BLAS products, whose last digits depend on a row's place and on the number of threads.
+            others = np.einsum("rc,mc->rm", matrix, weights * ~patch.owned) + intercept
+            feature = np.einsum("sc,mc->sm", patch.values, weights * patch.owned)
+            return others.take(at_row, axis=0) + feature.take(at_setting, axis=0)
 
-    def _terms(self, matrix: Floats, columns: Any) -> Floats:
-        # Not a BLAS product, whose last digits depend on a row's place and on the number of threads.
-        return np.einsum("rc,mc->rm", matrix, np.atleast_2d(dense(self.parts.estimator.coef_)) * columns)
+        return margins
 
 
 class OnePass(Path):
@@ -82,38 +82,24 @@ class OnePass(Path):
 
     def __init__(self, parts: Parts, table: pd.DataFrame, spread: Spread, model: TreeModel) -> None:
         super().__init__(parts, table, spread)
-        self.model, self.ensemble, self.tolerance = model, Ensemble(model), model.tolerance
+        self.ensemble, self.tolerance = Ensemble(model), model.tolerance
+        self.model = replace(model, trees=())
 
     def numbers(self, transformed: Any) -> Floats:
         return self.model.numbers(transformed)[:, self.ensemble.used_columns]
 
-    def own(self, matrix: Floats) -> Block:
-        leaves = self.ensemble.leaves(matrix, self.spread)
-        sums = np.tile(self.model.offsets.astype(float), (len(matrix), 1))
-        for margin, column in zip(self.ensemble.margin_of_tree, leaves.T, strict=True):
-            sums[:, margin] += self.ensemble.value.take(column)
-        return sums / self.model.divisor, sums, leaves
+    def pays(self, row_count: int, cells: Cells) -> bool:
+        predicting = len(cells) * steps_per_row(self.ensemble) * self.model.step_cost
+        return pass_cost(self.ensemble, row_count, len(cells.settings)) < predicting
 
-    def margins(self, block: Block, patch: Patch, cells: Cells) -> Floats:
-        matrix, _, sums, leaves = block
-        starts, changes = range(0, len(patch.values), WORD), []
-        # Costs are in nodes visited for one row. Setting a pass up costs about half a visit for each node.
-        budget = self._predict_cost(leaves) * len(cells) / len(matrix) / len(starts)
-        budget -= len(self.ensemble) / 2 / len(matrix)
-        for start in starts:
-            if budget <= 0:
-                raise Declined
-            one_pass = TreePass(self.ensemble, patch.owned, patch.values[start : start + WORD])
-            pilot = slice(None, None, max(1, len(matrix) // _PILOT_ROWS))
-            if not changes and one_pass.visits(matrix[pilot], leaves[pilot]) > budget * len(matrix[pilot]):
-                raise Declined
-            changes.append(one_pass.changes(matrix, leaves, sums.shape[1], self.spread))
-        totals = sums[:, :, None] + np.concatenate(changes, axis=2)
-        return totals[cells.at_row, :, cells.at_setting] / self.model.divisor
+    def solver(self, matrix: Floats) -> Solver:
+        rows = self.ensemble.answers(matrix, np.ones(matrix.shape[1], dtype=bool))
 
-    def _predict_cost(self, leaves: Ints) -> float:
-        steps = self.ensemble.depths(leaves[:_PILOT_ROWS]).sum(axis=1).mean()
-        return float(steps * self.model.step_cost + len(self.ensemble.used_columns) / 4)
+        def margins(patch: Patch, at_row: Ints, at_setting: Ints) -> Floats:
+            sums = sums_of_leaves(self.ensemble, rows, patch, self.spread)
+            return (self.model.offsets + sums[at_row, :, at_setting]) / self.model.divisor
+
+        return margins
 
 
 class PatchedColumns(Path):
@@ -132,26 +118,27 @@ class PatchedColumns(Path):
             raise Declined
         return dense(transformed)
 
-    def own(self, matrix: Floats) -> Block:
-        return (self._predict(matrix),)
-
-    def margins(self, block: Block, patch: Patch, cells: Cells) -> Floats:
-        others, feature = np.where(patch.owned, 0, block[0]), np.where(patch.owned, patch.values, 0)
-        size = max(1, _PATCHED_VALUES // max(others.shape[1], 100))
-        if sparse.issparse(self._form):
-            others, feature, size = (
-                sparse.csr_matrix(others),
-                sparse.csr_matrix(feature),
-                _PATCHED_VALUES // 100,
-            )
-
-        def predict(start: int) -> Floats:
-            batch = slice(start, start + size)
-            return self._predict(others[cells.at_row[batch]] + feature[cells.at_setting[batch]])
-
+    def solver(self, matrix: Floats) -> Solver:
+        is_sparse = sparse.issparse(self._form)
+        stored, size = sparse.csr_matrix if is_sparse else np.asarray, _PATCHED_ROWS
+        if not is_sparse:
+            size = min(size, _PATCHED_VALUES // matrix.shape[1])
         # Other libraries run their own threads, and a user's class may not be safe to share.
         spread = self.spread if stock_name(self.parts.estimator) else map
-        return np.concatenate(list(spread(predict, range(0, len(cells), size))))
+
+        def margins(patch: Patch, at_row: Ints, at_setting: Ints) -> Floats:
+            others, feature = (
+                stored(np.where(patch.owned, 0, matrix)),
+                stored(np.where(patch.owned, patch.values, 0)),
+            )
+
+            def predict(start: int) -> Floats:
+                batch = slice(start, start + size)
+                return self._predict(others[at_row[batch]] + feature[at_setting[batch]])
+
+            return np.concatenate(list(spread(predict, range(0, len(at_row), size))))
+
+        return margins
 
     def _predict(self, matrix: Any) -> Floats:
         form, estimator = self._form, self.parts.estimator

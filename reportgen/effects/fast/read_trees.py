@@ -12,7 +12,7 @@ from reportgen.arrays import Floats, Ints
 from reportgen.effects.fast.ensemble import Tree, TreeModel
 from reportgen.effects.fast.pipelines import dense, stock_name
 
-_MOST_NODES = 20_000_000  # the layout takes about 70 bytes for each
+_MOST_NODES = 20_000_000  # the layout takes about 40 bytes for each
 _LIGHTGBM_ZERO = float(np.float32(1e-35))
 
 
@@ -65,7 +65,7 @@ def _forest(members: list[Any], class_index: int | None) -> TreeModel | None:
     if sum(tree.node_count for tree in fitted) > _MOST_NODES:
         return None
     trees = [_sklearn_tree(tree, tree.value[:, 0, class_index or 0]) for tree in fitted]
-    return TreeModel(trees, _single_precision, np.zeros(1), step_cost=0.25, divisor=len(trees))
+    return TreeModel(trees, _single_precision, np.zeros(1), step_cost=15, divisor=len(trees))
 
 
 def _gradient_boosting(model: Any) -> TreeModel:
@@ -74,7 +74,7 @@ def _gradient_boosting(model: Any) -> TreeModel:
         for (_, margin), member in np.ndenumerate(model.estimators_)
     ]
     offsets = model._raw_predict_init(np.zeros((1, model.n_features_in_), dtype=np.float32))[0]
-    return TreeModel(trees, _single_precision, offsets, step_cost=0.15)
+    return TreeModel(trees, _single_precision, offsets, step_cost=7)
 
 
 def _histogram_boosting(model: Any) -> TreeModel:
@@ -98,7 +98,7 @@ def _histogram_boosting(model: Any) -> TreeModel:
         return dense(model._preprocess_X(values, reset=False))
 
     trees = [tree(predictor, margin) for stage in model._predictors for margin, predictor in enumerate(stage)]
-    return TreeModel(trees, numbers, np.ravel(model._baseline_prediction), step_cost=0.4)
+    return TreeModel(trees, numbers, np.ravel(model._baseline_prediction), step_cost=20)
 
 
 def _lightgbm(booster: Any) -> TreeModel | None:
@@ -120,7 +120,7 @@ def _lightgbm(booster: Any) -> TreeModel | None:
         return np.where(np.abs(matrix) <= _LIGHTGBM_ZERO, np.where(zero_is_missing, np.nan, 0), matrix)
 
     divisor = len(trees) // margin_count if "\naverage_output" in header else 1
-    return TreeModel(trees, numbers, np.zeros(margin_count), step_cost=0.5, divisor=divisor)
+    return TreeModel(trees, numbers, np.zeros(margin_count), step_cost=15, divisor=divisor)
 
 
 def _lightgbm_tree(text: dict[str, str], margin: int) -> tuple[Tree, Ints]:
@@ -175,7 +175,7 @@ def _xgboost(booster: Any, missing: float) -> TreeModel | None:
         _xgboost_tree(tree, margin) for tree, margin in zip(model["trees"], model["tree_info"], strict=True)
     ]
     # XGBoost adds its leaves in single precision, so its own rounding grows with the number of trees.
-    return TreeModel(trees, numbers, offsets, step_cost=0.15, listed_go_right=True, tolerance=5e-6)
+    return TreeModel(trees, numbers, offsets, step_cost=7, listed_go_right=True, tolerance=5e-6)
 
 
 def _xgboost_tree(tree: dict[str, Any], margin: int) -> Tree:

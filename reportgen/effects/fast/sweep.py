@@ -11,18 +11,18 @@ from reportgen.arrays import Floats, Ints
 from reportgen.effects.fast.cells import Cells, split_by_part, stacked
 from reportgen.effects.fast.links import Link, candidate_links
 from reportgen.effects.fast.patches import Patch, find_patches
-from reportgen.effects.fast.paths import Block, Declined, Path, Spread, paths_for
+from reportgen.effects.fast.paths import Declined, Path, Solver, Spread, paths_for
 from reportgen.effects.fast.pipelines import Parts
 from reportgen.effects.sweep import Sweep
 from reportgen.models.predictor import Predictor
 
 # Fixed, so that no choice of path and no order of addition depends on the threads, workers or batch size.
-BLOCK_ROWS = 5_000
+BLOCK_ROWS = 2_560
 _FEWEST_CELLS_PER_SETTING = 8
 _MOST_CELLS_TOGETHER = 2**22
 
 
-def row_blocks(rows: Ints, size: int = BLOCK_ROWS) -> list[Ints]:
+def row_blocks(rows: Ints, size: int) -> list[Ints]:
     return np.array_split(rows, max(1, -(-len(rows) // size)))
 
 
@@ -44,7 +44,7 @@ class FastSweep(Sweep):
         if not self.paths:
             yield from super().across_many(rows, all_settings)
             return
-        blocks = row_blocks(rows)
+        blocks = row_blocks(rows, BLOCK_ROWS)
         for group in _groups(all_settings, len(blocks[0])):
             answers = [self._grids(block, group) for block in blocks]
             # Several blocks are finished one at a time, while each one's transformed rows are at hand.
@@ -61,7 +61,7 @@ class FastSweep(Sweep):
         if not self.paths:
             return super().each(rows, settings)
         outputs = np.empty(len(rows))
-        for block, inside in blocks_of_cells(rows):
+        for block, inside in blocks_of_cells(rows, BLOCK_ROWS):
             asked = settings.take(inside)
             picks = asked.groupby(list(asked), dropna=False, sort=False, observed=True).ngroup().to_numpy()
             _, first, picks = np.unique(picks, return_index=True, return_inverse=True)
@@ -86,7 +86,7 @@ class FastSweep(Sweep):
         return repeated and self.separable.issuperset(cells.settings)
 
 
-def blocks_of_cells(rows: Ints, size: int = BLOCK_ROWS) -> Iterator[tuple[Ints, Ints]]:
+def blocks_of_cells(rows: Ints, size: int) -> Iterator[tuple[Ints, Ints]]:
     """Blocks of the distinct rows, each with the positions in `rows` that it covers."""
     for block in row_blocks(np.unique(rows), size) if len(rows) else []:
         yield block, np.flatnonzero((rows >= block[0]) & (rows <= block[-1]))
@@ -109,12 +109,13 @@ class _Trial:
     def __init__(self, sweep: FastSweep, rows: Ints, questions: Sequence[Cells]) -> None:
         self.sweep, self.rows, self.questions = sweep, rows, questions
         self.paths = [path for path in sweep.paths if sum(map(len, questions)) >= path.fewest_cells]
-        self._prepared: dict[Path, tuple[Block, Link, list[Patch | None]]] = {}
+        self._prepared: dict[Path, tuple[Solver, Link, list[Patch | None]]] = {}
 
     def answers(self) -> Iterator[Floats | None]:
         """None where no fast path serves."""
-        for index in range(len(self.questions)):
-            attempts = (self._attempt(path, index) for path in list(self.paths))
+        for index, cells in enumerate(self.questions):
+            paths = [path for path in self.paths if path.pays(len(self.rows), cells)]
+            attempts = (self._attempt(path, index) for path in paths)
             yield next((outputs for outputs in attempts if outputs is not None), None)
 
     def _attempt(self, path: Path, index: int) -> Floats | None:
@@ -140,18 +141,18 @@ class _Trial:
             except Exception:
                 self.paths.remove(path)
                 raise
-        block, link, patches = self._prepared[path]
-        patch = patches[index]
-        return None if patch is None else link(path.margins(block, patch, self.questions[index]))
+        solver, link, patches = self._prepared[path]
+        patch, cells = patches[index], self.questions[index]
+        return None if patch is None else link(solver(patch, cells.at_row, cells.at_setting))
 
-    def _prepare(self, path: Path) -> tuple[Block, Link, list[Patch | None]]:
+    def _prepare(self, path: Path) -> tuple[Solver, Link, list[Patch | None]]:
         """Raises StopIteration unless some link gives every row its own score."""
-        block = path.blocks[self.rows]
-        matrix, margins, scores = block[0], block[1], self.sweep.scores[self.rows]
+        (matrix, margins), scores = path.known[self.rows], self.sweep.scores[self.rows]
         links = candidate_links(margins.shape[1], self.sweep.predictor.class_index)
         link = next(link for link in links if self._agree(link(margins), scores, path))
         all_settings = [cells.settings for cells in self.questions]
-        return block, link, list(find_patches(partial(path.encode, self.rows), matrix, all_settings))
+        patches = list(find_patches(partial(path.encode, self.rows), matrix, all_settings))
+        return path.solver(matrix), link, patches
 
     @cached_property
     def _spot_checks(self) -> list[tuple[Ints, Floats]]:

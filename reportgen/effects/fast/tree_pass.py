@@ -1,117 +1,91 @@
-"""One pass over the trees for up to 64 settings at once.
+"""One pass over the trees for every row under every setting.
 
-A node that splits on the feature is a fork, and its children are gates. Which settings pass a gate does not
-depend on the row, so it is worked out once, as the bits of one word. A row then leaves its own path only at
-forks, and each other leaf that it reaches changes its margin under the settings of the gate above that leaf.
+Each node holds two sets of bits: the rows that reach it, and the settings under which they do. A split on the
+feature divides the settings and keeps the rows; any other split divides the rows and keeps the settings. A
+leaf then adds its value to each of its rows under each of its settings.
 """
 
 from collections.abc import Callable
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
-from reportgen.arrays import Floats, Ints, Mask
-from reportgen.effects.fast.ensemble import Ensemble
+from reportgen.arrays import Floats, Ints
+from reportgen.effects.fast.ensemble import Answers, Ensemble
+from reportgen.effects.fast.patches import Patch
 
-WORD = 64
+# Trees are taken a few at a time, which bounds memory and gives threads their shares.
+_WORDS_TOGETHER = 2**22
+_ROW_TREES_TOGETHER = 2**17
 
 
-class TreePass:
-    def __init__(self, ensemble: Ensemble, owned: Mask, values: Floats) -> None:
-        self.ensemble = ensemble
-        self.is_fork = owned.take(ensemble.column) & ~ensemble.is_leaf
-        self.is_ordinary = ~(self.is_fork | ensemble.is_leaf)
-        self.gate = np.arange(len(ensemble))  # the nearest at or above each node, or else its root
-        passing = np.zeros(len(ensemble), dtype=np.uint64)
-        passing[: ensemble.tree_count] = 2 ** len(values) - 1
-        rightward = self._rightward(owned, values)
-        for start, stop in pairwise(ensemble.level_starts[1:]):
-            parents = ensemble.parent[start:stop]
-            self.gate[start:stop] = self.gate.take(parents)
-            lefts = start + 2 * np.flatnonzero(self.is_fork.take(parents[::2]))
-            arriving = passing.take(self.gate.take(lefts))
-            right = rightward.take(ensemble.question.take(ensemble.parent.take(lefts)))
-            passing[lefts], passing[lefts + 1] = arriving & ~right, arriving & right
-            self.gate[lefts], self.gate[lefts + 1] = lefts, lefts + 1
-        self.is_open = passing != 0
-        self.pattern = np.zeros(len(ensemble), dtype=np.int32)  # at an open gate, its row in `patterns`
-        self.pattern[self.is_open], words = pd.factorize(passing[self.is_open])
-        self.patterns = (words[:, None] >> np.arange(len(values), dtype=np.uint64) & np.uint64(1)).astype(
-            float
-        )
+def sums_of_leaves(ensemble: Ensemble, rows: Answers, patch: Patch, spread: Callable[..., Any]) -> Floats:
+    """Rows (padded to whole words) by margins by settings."""
+    rows = Answers(rows.sets, np.where(patch.owned.take(ensemble.question_column), 0, rows.place))
+    settings, setting_count = ensemble.answers(patch.values, patch.owned), len(patch.values)
+    words = rows.sets.shape[1]
+    size = len(ensemble) * (words + setting_count // 4) / _WORDS_TOGETHER
+    chunks = 1 + int(max(size, len(ensemble.roots) * 64 * words / _ROW_TREES_TOGETHER))
 
-    def _rightward(self, owned: Mask, values: Floats) -> np.ndarray:
-        """For each question about the feature, the settings that it sends right."""
-        ensemble = self.ensemble
-        asked = np.flatnonzero(owned.take(ensemble.column.take(ensemble.asker)))
-        nodes = ensemble.asker.take(asked)
-        right = np.zeros((len(nodes), WORD), dtype=bool)
-        answers = ensemble.goes_right(np.repeat(nodes, len(values)), values.T[ensemble.column[nodes]].ravel())
-        right[:, : len(values)] = answers.reshape(len(nodes), len(values))
-        words = np.zeros(len(ensemble.asker), dtype=np.uint64)
-        words[asked] = np.packbits(right, axis=1, bitorder="little").view("<u8").ravel()
-        return words
+    def add_up(roots: Ints) -> Floats:
+        leaves, row_sets, setting_sets = _descend(ensemble, roots, rows, settings)
+        values = np.unpackbits(setting_sets.view(np.uint8), axis=1, count=setting_count)
+        return _membership(ensemble, leaves, row_sets) @ (values * ensemble.value.take(leaves)[:, None])
 
-    def changes(self, matrix: Floats, leaves: Ints, margin_count: int, spread: Callable[..., Any]) -> Floats:
-        """What each setting adds to each row's own sum of leaves, as rows by margins by settings."""
-        ensemble, step, width = self.ensemble, self.ensemble.stepper(matrix), matrix.shape[1]
+    sums = sum(spread(add_up, np.array_split(ensemble.roots, min(chunks, len(ensemble.roots)))))
+    return np.reshape(sums, (ensemble.margin_count, -1, setting_count)).swapaxes(0, 1)
 
-        def change(trees: slice) -> Floats:
-            own = leaves[:, trees].T.astype(np.intp, order="C")
-            reached, starts, _ = self._detours(own, width, step)
-            rows, tree = starts // width, ensemble.tree_of.take(reached)
-            own_values = ensemble.value.take(own).take((tree - trees.start) * len(matrix) + rows)
-            if margin_count > 1:
-                rows = rows * margin_count + ensemble.margin_of_tree.take(tree)
-            entries = (
-                ensemble.value.take(reached) - own_values,
-                (rows, self.pattern.take(self.gate.take(reached))),
-            )
-            return sparse.coo_array(entries, (len(matrix) * margin_count, len(self.patterns))) @ self.patterns
 
-        return np.reshape(sum(spread(change, ensemble.chunks(len(matrix)))), (len(matrix), margin_count, -1))
+def _descend(ensemble: Ensemble, nodes: Ints, rows: Answers, settings: Answers) -> list[np.ndarray]:
+    """The leaves that are reached and are not zero, with their rows and their settings."""
+    row_sets, setting_sets = (np.repeat(answers.sets[:1], len(nodes), axis=0) for answers in (rows, settings))
+    found = []
+    while len(nodes):
+        reached, is_leaf = _any_set(row_sets) & _any_set(setting_sets), ensemble.is_leaf.take(nodes)
+        ends = np.flatnonzero(reached & is_leaf & (ensemble.value.take(nodes) != 0))
+        found.append([part.take(ends, axis=0) for part in (nodes, row_sets, setting_sets)])
+        going = np.flatnonzero(reached & ~is_leaf)
+        parents = nodes.take(going)
+        nodes, questions = ensemble.children.take(parents, axis=0).ravel(), ensemble.question.take(parents)
+        row_sets = _divide(row_sets, going, rows, questions)
+        setting_sets = _divide(setting_sets, going, settings, questions)
+    return [np.concatenate(parts) for parts in zip(*found, strict=True)]
 
-    def visits(self, matrix: Floats, leaves: Ints) -> int:
-        """How many nodes the pass visits for these rows."""
-        return self._detours(leaves.T, matrix.shape[1], self.ensemble.stepper(matrix))[2]
 
-    def _detours(self, own: Ints, width: int, step: Callable[[Ints, Ints], Ints]) -> tuple[Ints, Ints, int]:
-        """The other leaves that rows reach, where those rows start in the matrix, and the nodes visited."""
-        nodes, starts = self._departures(own, width)
-        reached, reached_starts, visits = [nodes[:0]], [starts[:0]], own.size
-        while len(nodes):
-            visits += len(nodes)
-            ends = np.flatnonzero(self.ensemble.is_leaf.take(nodes))
-            reached.append(nodes.take(ends))
-            reached_starts.append(starts.take(ends))
+def _divide(sets: np.ndarray, going: Ints, answers: Answers, questions: Ints) -> np.ndarray:
+    """The sets of the left and the right child of each node that is `going` on."""
+    words = sets.shape[1]
+    sides = answers.sets.reshape(-1, 2 * words).take(answers.place.take(questions), axis=0).reshape(-1, words)
+    sides &= sets.take(going.repeat(2), axis=0)
+    return sides
 
-            forks = np.flatnonzero(self.is_fork.take(nodes))
-            lefts, fork_starts = self.ensemble.child.take(nodes.take(forks)), starts.take(forks)
-            gates, gate_starts = self._open(np.concatenate([lefts, lefts + 1]), np.tile(fork_starts, 2))
 
-            ordinary = np.flatnonzero(self.is_ordinary.take(nodes))
-            starts = starts.take(ordinary)
-            nodes = np.concatenate([step(nodes.take(ordinary), starts), gates])
-            starts = np.concatenate([starts, gate_starts])
-        return np.concatenate(reached), np.concatenate(reached_starts), visits
+def _any_set(sets: np.ndarray) -> np.ndarray:
+    # Twice as fast as a reduction along so short an axis.
+    return np.bitwise_or.reduceat(sets.ravel(), np.arange(0, sets.size, sets.shape[1])) != 0
 
-    def _departures(self, own: Ints, width: int) -> tuple[Ints, Ints]:
-        """Climbs from the rows' own leaves (trees by rows), and gives the gate not taken at each fork."""
-        root_count = self.ensemble.tree_count
-        nodes, starts = own.ravel(), np.tile(np.arange(own.shape[1]) * width, len(own))
-        others, other_starts = [], []
-        while len(nodes):
-            gates = self.gate.take(nodes)
-            climbing = np.flatnonzero(gates >= root_count)
-            gates, starts = gates.take(climbing), starts.take(climbing)
-            others.append(((gates - root_count) ^ 1) + root_count)
-            other_starts.append(starts)
-            nodes = self.ensemble.parent.take(gates)
-        return self._open(np.concatenate(others), np.concatenate(other_starts))
 
-    def _open(self, gates: Ints, starts: Ints) -> tuple[Ints, Ints]:
-        kept = np.flatnonzero(self.is_open.take(gates))
-        return gates.take(kept), starts.take(kept)
+def _membership(ensemble: Ensemble, leaves: Ints, row_sets: np.ndarray) -> Any:
+    """A sparse matrix of margins and rows by leaves, with a 1 where the row reaches the leaf."""
+    words = row_sets.shape[1]
+    filled = np.flatnonzero(row_sets != 0)
+    leaf, word = np.divmod(filled, words)
+    bits = np.flatnonzero(np.unpackbits(row_sets.take(filled).view(np.uint8)).view(bool))
+    shifts = 64 * (ensemble.margin.take(leaves).take(leaf) * words + word - np.arange(len(filled)))
+    starts = np.searchsorted(bits, 64 * np.searchsorted(leaf, np.arange(len(leaves) + 1)))
+    shape = (ensemble.margin_count * 64 * words, len(leaves))
+    return sparse.csc_array((np.ones(len(bits)), bits + shifts.take(bits >> 6), starts), shape)
+
+
+def steps_per_row(ensemble: Ensemble) -> float:
+    """About how many nodes one row passes in all the trees. Real trees are deeper than balanced ones."""
+    return len(ensemble.roots) * 1.4 * np.log2(1 + len(ensemble) / len(ensemble.roots))
+
+
+def pass_cost(ensemble: Ensemble, row_count: int, setting_count: int) -> float:
+    """About how many nanoseconds a pass takes: to answer the questions, to descend, and to add up."""
+    answering = row_count * min(len(ensemble.question_column), row_count * len(ensemble.used_columns)) / 2
+    nodes = min(len(ensemble), 3 * row_count * steps_per_row(ensemble))
+    adding = 2 * row_count * len(ensemble.roots) * (30 + setting_count / 2)
+    return answering + nodes * (100 + (row_count + setting_count) / 15) + adding
