@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from reportgen.arrays import Ints
 
@@ -41,17 +42,22 @@ class Cells:
 
 def stacked(table: pd.DataFrame, rows: Ints, parts: Sequence[Cells]) -> pd.DataFrame:
     """The cells of all parts as one frame, since each call of a pipeline has a large fixed cost."""
-    frame = table.take(np.concatenate([rows[part.at_row] for part in parts])).reset_index(drop=True)
-    starts = np.cumsum([0, *map(len, parts)])
-    columns = dict(frame.items())
-    for part, start in zip(parts, starts, strict=False):
-        source = np.arange(len(frame))
-        source[start : start + len(part)] = len(frame) + part.at_setting
+    own_rows = np.concatenate([rows[part.at_row] for part in parts])
+    columns = {name: column.array.take(own_rows) for name, column in table.items()}
+    for part, stop in zip(parts, np.cumsum([len(part) for part in parts]), strict=True):
+        source = np.arange(len(own_rows))
+        source[stop - len(part) : stop] = len(own_rows) + part.at_setting
         for name, values in part.settings.items():
-            changed = pd.concat([columns[name], values], ignore_index=True).take(source)
-            changed.index = frame.index
-            columns[name] = changed
-    return pd.DataFrame(columns, copy=False)
+            columns[name] = _joined(columns[name], values.array).take(source)
+    return pd.DataFrame(
+        {name: pd.Series(array, dtype=array.dtype, copy=False) for name, array in columns.items()}, copy=False
+    )
+
+
+def _joined(first: ExtensionArray, second: ExtensionArray) -> ExtensionArray:
+    if first.dtype == second.dtype:
+        return first._concat_same_type([first, second])
+    return pd.concat([pd.Series(array, dtype=array.dtype) for array in (first, second)]).array
 
 
 def split_by_part(values: np.ndarray, parts: Sequence[Cells]) -> list[np.ndarray]:

@@ -1,4 +1,4 @@
-"""The fast paths. Each turns transformed rows and a patch into margins, from which a link gives the output."""
+"""The fast paths. Each turns transformed rows and a patch into margins; a link then gives the output."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
