@@ -1,9 +1,90 @@
 """How templates write numbers, dates and statuses."""
 
 import datetime
+import html
 from collections.abc import Callable
 from typing import Any
 
-from reportgen import wording
+import yaml
+from pydantic import BaseModel
 
-FILTERS: dict[str, Callable[..., Any]] = {"number": wording.number}
+from reportgen import wording
+from reportgen.render.figures.flags import interval_of, measured
+from reportgen.render.figures.style import sentence_case
+
+# Spelled out, since strftime follows the machine's language.
+_MONTHS = "January February March April May June July August September October November December"
+_TERMS = {"not_applicable": "not applicable", "to_fix": "to be fixed", "off": "switched off"}
+_SPEC_WIDTH = 125
+
+
+def whole(amount: float | None) -> str:
+    """A count. A stored count is null only when it is suppressed."""
+    return "suppressed" if amount is None else f"{round(amount):,}"
+
+
+def rate(share: float) -> str:
+    """For tables, where rates line up at one decimal."""
+    return wording.percent(share) if 0 < share < 0.001 or 0.999 < share < 1 else f"{share:.1%}"
+
+
+def decimals(value: float, places: int = 2) -> str:
+    return f"{value:z,.{places}f}".replace("-", "−")
+
+
+def p_value(p: float | None) -> str:
+    return "–" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+
+
+def long_date(day: datetime.date) -> str:
+    return f"{_MONTHS.split()[day.month - 1]} {day.day}, {day.year}"
+
+
+def term(key: str) -> str:
+    """A status, a state or a decision, in words."""
+    return _TERMS.get(key, key)
+
+
+def brief(text: str, length: int) -> str:
+    """On one line, and cut after a sentence if it can be."""
+    text = " ".join(text.split())
+    if len(text) <= length:
+        return text
+    sentences, stop, _ = text[:length].rpartition(". ")
+    if stop and len(sentences) > length / 2:
+        return f"{sentences}. …"
+    return (text[:length].rpartition(" ")[0] if " " in text[length // 2 : length] else text[:length]) + "…"
+
+
+def plain(markup: str) -> str:
+    """What a macro wrote, as text again."""
+    return html.unescape(str(markup)).strip()
+
+
+def as_yaml(model: BaseModel) -> str:
+    content = model.model_dump(mode="json", exclude_none=True)
+    return yaml.safe_dump(
+        content, sort_keys=False, default_flow_style=None, allow_unicode=True, width=_SPEC_WIDTH
+    )
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    function.__name__: function
+    for function in (
+        *(wording.number, wording.percent, wording.listing),
+        *(
+            whole,
+            rate,
+            decimals,
+            p_value,
+            long_date,
+            term,
+            brief,
+            plain,
+            as_yaml,
+            sentence_case,
+            measured,
+            interval_of,
+        ),
+    )
+} | {"counted": wording.count}

@@ -3,11 +3,36 @@
 import datetime
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
+from reportgen.errors import suggest
 from reportgen.spec.fields import Choice, Section, Several, Text
 
 Format = Literal["html", "pdf", "eml", "json"]
+
+# The report's sections in order: the names that notes use, and their headings.
+SECTIONS = {
+    "summary": "Summary",
+    "findings": "Findings",
+    "scope": "Scope and data",
+    "outcomes": "Outcomes by group",
+    "accuracy": "Accuracy by group",
+    "direct_use": "Direct use of attributes",
+    "proxies": "Proxies, and where gaps come from",
+    "features": "How each feature acts",
+    "pairs": "Features in pairs",
+    "limitations": "Limitations",
+    "sign_off": "Conclusion and sign-off",
+    "appendix": "Appendix",
+}
+
+
+def _on_known_sections(notes: dict[str, str]) -> dict[str, str]:
+    for name in notes:
+        if name not in SECTIONS:
+            fix = f"{suggest(name, SECTIONS)} A note on a feature goes under `feature_notes`."
+            raise ValueError(f"The report has no section named {name!r}. {fix}")
+    return notes
 
 
 class Signatory(Section):
@@ -53,8 +78,8 @@ class ReportSpec(Section):
     """A PNG or JPEG file. It is stored in the result."""
     color: Annotated[Text, Field(pattern=r"^#([0-9a-fA-F]{3}){1,2}$")] | None = None
     """The accent color, such as `"#1f4e79"`."""
-    notes: dict[Text, Text] = Field(default_factory=dict)
-    """Notes by section name."""
+    notes: Annotated[dict[Text, Text], AfterValidator(_on_known_sections)] = Field(default_factory=dict)
+    """Notes by section name, such as `summary`, `scope` or `limitations`."""
     feature_notes: dict[Text, Text] = Field(default_factory=dict)
     """Notes by feature."""
     conclusion: Text | None = None

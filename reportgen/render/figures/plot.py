@@ -21,6 +21,8 @@ class Axis:
     """Keeps a negligible effect from filling the plot."""
     names: Sequence[str] = ()
     """Labels for the positions 0, 1, 2 and so on, in place of numbers."""
+    shortened: Sequence[tuple[str, str]] = ()
+    """Names that had to be cut, each with its full text."""
     extra_ticks: Sequence[tuple[float, str]] = ()
     """Named places past the end of the numbers."""
     last_tick: float | None = None
@@ -158,6 +160,10 @@ class Figure:
     @property
     def id(self) -> str:
         return f"figure-{self.number}"
+
+    @property
+    def shortened(self) -> list[tuple[str, str]]:
+        return [*self.plot.position.shortened, *self.plot.value.shortened]
 
     @property
     def alt(self) -> str:

@@ -47,3 +47,8 @@ def accent_color(chosen: str | None) -> str:
     brightness = 0.299 * red + 0.587 * green + 0.114 * blue
     factor = min(1, _MOST_BRIGHTNESS / max(brightness, 1))
     return "#" + bytes(round(factor * channel) for channel in (red, green, blue)).hex()
+
+
+def tint(color: str) -> str:
+    """A paler shade, for areas."""
+    return "#" + bytes(round(0.35 * channel + 0.65 * 255) for channel in bytes.fromhex(color[1:])).hex()

@@ -1,0 +1,208 @@
+"""The figures on a feature's page."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from reportgen.render.figures.groups import chosen_groups
+from reportgen.render.figures.labels import clipped
+from reportgen.render.figures.plot import Axis, Bars, Bundle, Figure, Mark, Numbers, Rule, Span
+from reportgen.render.figures.ruler import LevelRuler, Ruler, ruler_of
+from reportgen.render.figures.style import Style, with_unit
+from reportgen.render.figures.theme import FAINT, HALF, INK, MUTED, THIRD, Pen, tint
+from reportgen.result.base import Curve
+from reportgen.result.effects import Effect, GroupCurves
+from reportgen.result.findings import Finding, Region
+from reportgen.result.groups import GroupRow
+from reportgen.wording import count, number
+
+_LINES = "#7d8896"
+_MOST_REGIONS = 3
+_MOST_DOTS_PER_PLOT = 64
+
+
+class FeatureFigures:
+    def __init__(
+        self, effect: Effect, flags: Sequence[Finding], groups: Sequence[GroupRow], style: Style
+    ) -> None:
+        self.effect, self.flags, self.groups, self.style = effect, flags, groups, style
+        self.scale = style.curves
+        starts = [flag.region.start for flag in flags if flag.region and flag.region.start is not None]
+        self.ruler = ruler_of(effect, starts)
+
+    def all(self) -> list[Figure]:
+        """Numeric features end on a row of three small figures, which keeps them to one page."""
+        small = HALF if self.ruler.sideways or not self.effect.derivative else THIRD
+        by_group = self._by_group("ale", small)
+        small = small if by_group else HALF
+        figures = [self._pdp(), self._ice(), self._ale(), self._by_group("pdp", HALF), self._centered(small)]
+        return [
+            figure for figure in (*figures, self._derivative(small), by_group, self._importance()) if figure
+        ]
+
+    def _pdp(self) -> Figure:
+        effect, ruler, pen = self.effect, self.ruler, self.style.pen
+        marks = [
+            *self._flagged(),
+            ruler.curve(effect.pdp, pen),
+            *ruler.special([p.pdp for p in effect.special], pen),
+        ]
+        if isinstance(ruler, LevelRuler):
+            marks.insert(-1, Bars(ruler.rows(effect.pdp.x), effect.pdp.y, tint(self.style.accent)))
+        caption = f"With every row set to each value, the average runs {extremes(effect.pdp, ruler, self.scale.level)}."
+        return Figure(
+            "Average output (PDP)", caption + ruler.note, ruler.plot(self.scale.level_axis(), marks)
+        )
+
+    def _ice(self) -> Figure:
+        effect, ruler = self.effect, self.ruler
+        lines = ruler.bundle(effect.pdp.x, effect.ice.lines, _LINES, "One row")
+        limits, note = _without_outliers(lines, effect.pdp.y, bounded=self.scale.units.probability)
+        marks = [
+            *self._flagged(),
+            lines,
+            ruler.curve(effect.pdp, self.style.pen, "Average (PDP)", band=False),
+        ]
+        caption = f"{count(len(lines.lines), 'sampled row')}, each with only this feature changed."
+        if lines.lines:
+            caption += f" Outputs run from {self.scale.level(np.min(effect.ice.lines))} to {self.scale.level(np.max(effect.ice.lines))}."
+        return Figure(
+            "Single rows (ICE)", caption + note, ruler.plot(self.scale.level_axis(limits=limits), marks)
+        )
+
+    def _ale(self) -> Figure:
+        effect, ruler, pen = self.effect, self.ruler, self.style.pen
+        special = ruler.special([point.ale for point in effect.special], pen)
+        marks = [*self._thin_data(), *self._flagged(), Rule(0), ruler.curve(effect.ale, pen), *special]
+        pairs = zip(effect.ale_shifted.y, effect.ale.y, strict=True)
+        offset = next((shifted - y for shifted, y in pairs if shifted is not None and y is not None), 0)
+        second = replace(
+            self.scale.level_axis(),
+            label="Plus the mean prediction: not the average prediction at that value",
+        )
+        axis = self.scale.change_axis("Difference from the average prediction")
+        caption = f"Measured only among similar rows, the effect runs {extremes(effect.ale, ruler, self.scale.change)}."
+        return Figure("Local effect (ALE)", caption, ruler.plot(axis, marks, shifted=(offset, second)))
+
+    def _centered(self, width: float) -> Figure:
+        effect, ruler = self.effect, self.ruler
+        lines = ruler.bundle(effect.pdp.x, effect.ice.centered(), FAINT if effect.split else _LINES)
+        means = [effect.centered_pdp, *(effect.split.curves if effect.split else ())]
+        limits, note = _without_outliers(lines, [y for curve in means for y in curve.y])
+        marks = [Rule(0), lines, ruler.curve(effect.centered_pdp, self.style.pen, band=not effect.split)]
+        if effect.split:
+            pens = (Pen(INK, dashes=(4, 1.5), width=1.1), Pen(INK, dashes=(1, 1.2), width=1.1))
+            for curve, label, pen, marker in zip(
+                effect.split.curves, effect.split.labels, pens, "<>", strict=True
+            ):
+                pen = replace(pen, marker=marker, hollow=marker == "<") if ruler.sideways else pen
+                marks.append(ruler.curve(curve, pen, label, band=False))
+        caption = (
+            f"Set to zero {ruler.say(effect.pdp.x[effect.ice.anchor])}. "
+            f"Rows typically stray {self.scale.amount(effect.heterogeneity)} from the average curve."
+        )
+        plot = ruler.plot(self.scale.change_axis("Change", limits), marks, width)
+        return Figure("Centered ICE", caption + note, plot)
+
+    def _derivative(self, width: float) -> Figure | None:
+        effect, ruler, slopes = self.effect, self.ruler, self.effect.derivative
+        if slopes is None or len(slopes.mean.x) < 2:
+            return None
+        lines = ruler.bundle(slopes.mean.x, slopes.lines, _LINES)
+        limits, note = _without_outliers(lines, slopes.mean.y)
+        unit = f"{self.scale.change_unit or 'output'} per {'day' if effect.kind == 'date' else 'unit'}"
+        axis = replace(self.scale.change_axis("", limits), label=with_unit("Slope", unit), least_span=0)
+        steepest, where = max(zip(slopes.mean.y, slopes.mean.x, strict=True), key=lambda p: abs(p[0] or 0))
+        caption = "The average slope is zero throughout."
+        if steepest:
+            caption = f"The average {'rises' if steepest > 0 else 'falls'} fastest {ruler.say(where)}."
+        marks = [Rule(0), lines, ruler.curve(slopes.mean, replace(self.style.pen, width=1.2))]
+        return Figure("Derivative ICE", caption + note, ruler.plot(axis, marks, width))
+
+    def _importance(self) -> Figure | None:
+        curves, ruler = self.effect.importance_curves, self.ruler
+        if curves is None:
+            return None
+        lines = ruler.bundle(curves.mean.x, curves.lines, _LINES, "One row (ICI)")
+        limits, note = _without_outliers(lines, curves.mean.y)
+        marks = [Rule(0), lines, ruler.curve(curves.mean, self.style.pen, "Average (PI)")]
+        caption = f"With every row set to each value, the error changes by amounts {extremes(curves.mean, ruler, lambda v: number(v, 2))}."
+        plot = ruler.plot(Axis("Change in loss", limits, signed=True), marks)
+        return Figure("Where the feature matters for accuracy (PI and ICI)", caption + note, plot)
+
+    def _by_group(self, method: Literal["pdp", "ale"], width: float) -> Figure | None:
+        everyone = self._telling_attribute()
+        if not everyone:
+            return None
+        attribute, ruler = everyone[0].attribute, self.ruler
+        curves = {c.group: curve for c in everyone if (curve := getattr(c, method))}
+        flags = [flag for flag in self.flags if flag.attribute == attribute and flag.group]
+        most = max(2, _MOST_DOTS_PER_PLOT // len(self.effect.pdp.x)) if ruler.sideways else None
+        shown, note = chosen_groups(list(curves), attribute, self.groups, flags, most)
+        if not shown:
+            return None
+        marks: list[Mark] = [*self._spans([flag.region for flag in flags])] if method == "pdp" else [Rule(0)]
+        for index, group in enumerate(shown):
+            pen, nudge = self.style.group_pen(attribute, group), 0.6 * ((index + 0.5) / len(shown) - 0.5)
+            marks.append(ruler.curve(curves[group], pen, clipped(group, 28), nudge=nudge))
+        swings = {group: np.ptp([y for y in curves[group].y if y is not None] or [0]) for group in shown}
+        most_moved, least_moved = max(shown, key=lambda g: swings[g]), min(shown, key=lambda g: swings[g])
+        caption = f"The curve spans {self.scale.amount(swings[most_moved])} for {clipped(most_moved, 40)}"
+        if least_moved != most_moved:
+            caption += f" and {self.scale.amount(swings[least_moved])} for {clipped(least_moved, 40)}"
+        axis = (
+            self.scale.level_axis() if method == "pdp" else self.scale.change_axis("From the group’s average")
+        )
+        title = f"{method.upper()} by {self.style.label(attribute)}"
+        return Figure(title, f"{caption}.{note}", ruler.plot(axis, marks, width))
+
+    def _telling_attribute(self) -> list[GroupCurves]:
+        """The curves of one attribute: the one with the worst flag on this feature, or else the first."""
+        attributes = [curves.attribute for curves in self.effect.by_group]
+        flagged = [flag.attribute for flag in self.flags if flag.group and flag.attribute in attributes]
+        return [curves for curves in self.effect.by_group if curves.attribute == (flagged or attributes)[0]]
+
+    def _flagged(self) -> list[Span]:
+        """A flag about everyone is marked on the overall curves, and a group's flag on that group's."""
+        grouped = {curves.attribute for curves in self._telling_attribute()}
+        return self._spans(
+            [flag.region for flag in self.flags if not (flag.group and flag.attribute in grouped)]
+        )
+
+    def _spans(self, regions: Sequence[Region | None]) -> list[Span]:
+        distinct = {(r.start, r.end, *r.levels): r for r in reversed(regions) if r}
+        return [
+            span
+            for region in [*reversed(distinct.values())][:_MOST_REGIONS]
+            for span in self.ruler.spans(region)
+        ]
+
+    def _thin_data(self) -> list[Span]:
+        caveats = (caveat for caveat in self.effect.caveats if caveat.kind == "thin_data")
+        regions = (Region(start=caveat.start, end=caveat.end, label="few rows") for caveat in caveats)
+        return [span for region in regions for span in self.ruler.spans(region, MUTED)]
+
+
+def extremes(curve: Curve, ruler: Ruler, say: Callable[[float], str]) -> str:
+    """ "from 8% at 17 years to 29% at 48 years"."""
+    points = [(y, x) for x, y in zip(curve.x, curve.y, strict=True) if y is not None]
+    (low, low_at), (high, high_at) = (pick(points, key=lambda point: point[0]) for pick in (min, max))
+    if say(low) == say(high):
+        return f"flat, at {say(low)}"
+    return f"from {say(low)} {ruler.say(low_at)} to {say(high)} {ruler.say(high_at)}"
+
+
+def _without_outliers(
+    lines: Bundle, mean: Numbers, bounded: bool = False
+) -> tuple[tuple[float, float] | None, str]:
+    """Limits for the values, and a note, if a few wild lines would flatten all the others."""
+    if bounded or not lines.lines:
+        return None, ""
+    values = np.asarray(lines.lines, float)
+    usual = [np.quantile(values.min(axis=1), 0.1), np.quantile(values.max(axis=1), 0.9), *filter(None, mean)]
+    low, high = float(min(usual)), float(max(usual))
+    if high == low or np.ptp(values) < 3 * (high - low):
+        return None, ""
+    return (low, high), " A few lines leave the plot."

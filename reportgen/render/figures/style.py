@@ -1,0 +1,90 @@
+"""What one report's figures share: colors, names, and the units of the output."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from reportgen.render.figures.plot import Axis
+from reportgen.render.figures.theme import Pen, accent_color, nth_pen
+from reportgen.result.audit import AuditResult
+from reportgen.result.findings import Unit
+from reportgen.wording import OutputUnits, number
+
+
+def sentence_case(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def with_unit(label: str, unit: str | None) -> str:
+    return f"{label} ({unit})" if unit else label
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Axes and words for a model's output."""
+
+    units: OutputUnits
+    least_span: float = 0
+
+    def level_axis(self, label: str = "", limits: tuple[float, float] | None = None) -> Axis:
+        label = label or sentence_case(self.units.name)
+        if self.units.probability:
+            return Axis(label, limits, self.least_span, factor=100, suffix="%")
+        return Axis(with_unit(label, self.units.unit), limits, self.least_span)
+
+    def change_axis(self, label: str, limits: tuple[float, float] | None = None, signed: bool = True) -> Axis:
+        factor = 100 if self.units.probability else 1
+        return Axis(with_unit(label, self.change_unit), limits, self.least_span, factor=factor, signed=signed)
+
+    @property
+    def change_unit(self) -> str | None:
+        return "points" if self.units.probability else self.units.unit
+
+    def level(self, value: float) -> str:
+        return self.units.level(value)
+
+    def amount(self, change: float) -> str:
+        return self.units.amount(change)
+
+    def change(self, change: float) -> str:
+        return ("−" if change < 0 else "+" if change > 0 else "") + self.amount(change)
+
+    def bare_change(self, change: float) -> str:
+        """Without its unit, for a column whose heading gives it."""
+        return ("+" if change > 0 else "") + number(change * (100 if self.units.probability else 1), 2)
+
+
+_POINTS = Scale(OutputUnits("share", probability=True))
+_PLAIN = Scale(OutputUnits("number", probability=False))
+
+
+class Style:
+    def __init__(self, result: AuditResult) -> None:
+        self.accent = accent_color(result.spec.report.color)
+        self.pen = Pen(self.accent, width=1.6)
+        self.output = Scale(result.model.units)
+        units = result.model.units
+        if result.overview and result.overview.scale == "logit":
+            units = OutputUnits(f"log-odds of {units.name.removeprefix('probability of ')}", False)
+        # Small effects are drawn against the largest, so that noise looks as flat as it is.
+        self.curves = Scale(units, max((effect.size for effect in result.effects), default=0))
+        self.logit = units != result.model.units
+        self._spec = result.spec
+        self._labels = {summary.attribute: summary.label for summary in result.attributes}
+        self._labels |= {effect.feature: effect.label for effect in result.effects}
+        self._groups: dict[str | None, list[str | None]] = defaultdict(list)
+        # The reference comes first, and so has the dark, solid line.
+        for row in sorted(result.groups, key=lambda row: not row.is_reference):
+            self._groups[row.attribute].append(row.group)
+
+    def label(self, column: str) -> str:
+        return self._labels.get(column) or self._spec.label_of(column)
+
+    def group_pen(self, attribute: str | None, group: str | None) -> Pen:
+        groups = self._groups[attribute]
+        if group not in groups:
+            groups.append(group)
+        return nth_pen(groups.index(group))
+
+    def scale_of(self, unit: Unit) -> Scale:
+        """The scale of a finding's estimate."""
+        return {"output": self.output, "share": _POINTS}.get(unit, _PLAIN)

@@ -1,0 +1,164 @@
+"""Decides what each section of the report holds, and numbers the figures."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from reportgen.render.figures.features import FeatureFigures
+from reportgen.render.figures.flags import flag_figures
+from reportgen.render.figures.groups import (
+    calibration_figure,
+    ratio_figures,
+    threshold_figure,
+    waterfall_figure,
+)
+from reportgen.render.figures.overview import (
+    gallery_figure,
+    importance_figure,
+    interactions_figure,
+    size_figure,
+)
+from reportgen.render.figures.pairs import pair_figures
+from reportgen.render.figures.plot import Figure
+from reportgen.render.figures.style import Style
+from reportgen.render.register import Register
+from reportgen.result.audit import AuditResult
+from reportgen.result.effects import Effect, PairEffect
+from reportgen.result.findings import Finding
+from reportgen.result.groups import AttributeSummary, GroupRow
+
+# Up to this many features, each has a page. Past it, only the flagged, the noted and the most influential do.
+_ALL_GET_PAGES = 20
+_INFLUENTIAL = 10
+_MOST_UNFLAGGED_WATERFALLS = 4
+_ACCURACY = ("false_positive_rate", "false_negative_rate", "auc", "mean_residual", "mean_absolute_error")
+
+
+@dataclass
+class AttributeView:
+    summary: AttributeSummary
+    rows: list[GroupRow]
+    figures: list[Figure] = field(default_factory=list)
+
+
+@dataclass
+class FeaturePage:
+    id: str
+    effect: Effect
+    flags: list[Finding]
+    figures: list[Figure]
+
+
+@dataclass
+class PairView:
+    id: str
+    pair: PairEffect
+    figures: list[Figure]
+
+
+class Outline:
+    """The parts are built in reading order, which is the order of the figures' numbers."""
+
+    def __init__(self, result: AuditResult, register: Register, style: Style) -> None:
+        self._result, self._register, self._style = result, register, style
+        self.ratio_digits = 3 if result.spec.profile == "nyc-ll144" else 2
+        self.figure_of: dict[str, Figure] = {}
+        """The figure for each flag, by its id."""
+        self.outcomes = [self._outcomes(view) for view in self._attributes()]
+        self.accuracy_measures = _accuracy_measures(result.groups)
+        self.accuracy = [self._accuracy(view) for view in self._attributes() if _accuracy_measures(view.rows)]
+        self.direct_use = self._figures_for(self._flags("direct_effect"))
+        self.proxies = self._figures_for(self._flags("proxy"))
+        self.waterfalls = self._waterfalls()
+        for matter in register.matters:
+            matter.figures = self._figures_for(matter.flags)
+        self.ranked = sorted(result.effects, key=lambda effect: -effect.size)
+        self.overview = self._overview()
+        self.pages, self.gallery = self._features()
+        interactions = result.overview.interactions if result.overview else []
+        self.interactions = [interactions_figure(interactions, style)] if interactions else []
+        self.pairs = [PairView(f"pair-{n}", p, pair_figures(p, style)) for n, p in enumerate(result.pairs, 1)]
+        for number, figure in enumerate(self.figures(), 1):
+            figure.number = number
+
+    def figures(self) -> Iterator[Figure]:
+        yield from _figures_in(self._register.matters, self.outcomes, self.accuracy)
+        yield from (*self.direct_use, *self.proxies, *self.waterfalls, *self.overview)
+        yield from (*_figures_in(self.pages), *self.gallery, *self.interactions, *_figures_in(self.pairs))
+
+    def _attributes(self) -> Iterator[AttributeView]:
+        for summary in self._result.attributes:
+            yield AttributeView(summary, [r for r in self._result.groups if r.attribute == summary.attribute])
+
+    def _flags(self, check: str, attribute: str | None = None) -> list[Finding]:
+        return [f for f in self._register.flags if f.check == check and attribute in (None, f.attribute)]
+
+    def _claim(self, figures: Iterable[Figure | None]) -> list[Figure]:
+        drawn = [figure for figure in figures if figure]
+        self.figure_of |= {finding: figure for figure in drawn for finding in figure.findings}
+        return drawn
+
+    def _figures_for(self, flags: Sequence[Finding]) -> list[Figure]:
+        """Figures for those of the flags that have none yet."""
+        wanting = [flag for flag in flags if flag.id not in self.figure_of]
+        return self._claim(flag_figures(wanting, self._result.effects, self._register.titles, self._style))
+
+    def _outcomes(self, view: AttributeView) -> AttributeView:
+        result, style = self._result, self._style
+        flags = self._flags("outcome_disparity", view.summary.attribute)
+        on_ratio = [flag for flag in flags if flag.unit == "ratio"]
+        tested = (f for f in result.findings if f.check == "outcome_disparity" and f.unit == "ratio")
+        threshold = next((finding.threshold for finding in tested if finding.threshold), None)
+        if view.rows:
+            view.figures = self._claim(
+                ratio_figures(view.rows, on_ratio, threshold, self.ratio_digits, style)
+            )
+            view.figures += self._claim([threshold_figure(view.rows, flags, threshold, result, style)])
+        view.figures += self._figures_for(flags)
+        return view
+
+    def _accuracy(self, view: AttributeView) -> AttributeView:
+        flags = self._flags("error_disparity", view.summary.attribute)
+        view.figures = self._figures_for(flags)
+        view.figures += self._claim([calibration_figure(view.rows, flags, self._result, self._style)])
+        return view
+
+    def _waterfalls(self) -> list[Figure]:
+        """For each group with a proxy flag, and for the widest other gaps. The table beside them has all."""
+        proxies, gaps = self._flags("proxy"), self._result.gaps
+        flags = [[f for f in proxies if (f.attribute, f.group) == (g.attribute, g.group)] for g in gaps]
+        others = sorted(
+            (i for i in range(len(gaps)) if not flags[i]), key=lambda i: -abs(gaps[i].gap.value or 0)
+        )
+        chosen = [i for i in range(len(gaps)) if flags[i] or i in others[:_MOST_UNFLAGGED_WATERFALLS]]
+        return [
+            waterfall_figure(gaps[i], flags[i], self._style) for i in chosen if gaps[i].gap.value is not None
+        ]
+
+    def _overview(self) -> list[Figure]:
+        if not (overview := self._result.overview) or not self.ranked:
+            return []
+        flagged = {flag.feature for flag in self._register.flags}
+        style = self._style
+        return self._claim(
+            [size_figure(self.ranked, flagged, style), importance_figure(self.ranked, overview, style)]
+        )
+
+    def _features(self) -> tuple[list[FeaturePage], list[Figure]]:
+        pages, gallery = [], []
+        leading = len(self.ranked) if len(self.ranked) <= _ALL_GET_PAGES else _INFLUENTIAL
+        for rank, effect in enumerate(self.ranked, 1):
+            flags = [flag for flag in self._register.flags if flag.feature == effect.feature]
+            if flags or rank <= leading or effect.feature in self._result.spec.report.feature_notes:
+                figures = FeatureFigures(effect, flags, self._result.groups, self._style).all()
+                pages.append(FeaturePage(f"feature-{rank}", effect, flags, figures))
+            else:
+                gallery.append(gallery_figure(effect, self._style))
+        return pages, gallery
+
+
+def _accuracy_measures(rows: Sequence[GroupRow]) -> list[str]:
+    return [name for name in _ACCURACY if any(getattr(row, name).value is not None for row in rows)]
+
+
+def _figures_in(*parts: Iterable) -> Iterator[Figure]:
+    return (figure for part in parts for item in part for figure in item.figures)
