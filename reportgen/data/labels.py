@@ -1,43 +1,103 @@
-"""Values as text, so that what the spec says can be matched to what the data and the model hold."""
+"""Values and names as text, so that what the spec says can be matched to what the data and the model hold."""
 
-from collections.abc import Callable, Iterable
+import datetime
+import re
+import unicodedata
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-_TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+from reportgen.wording import listing
+
+_TRUTH = {"true": 1, "yes": 1, "false": 0, "no": 0}
+_NUMBER = re.compile(r"[-+]?(\d{1,30}(?P<fraction>[.,]\d*)?|\.\d+)")
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))
+_MOST_QUOTED = 5
+
+Key = Callable[[str], Hashable]
 
 
 def label_text(value: Any) -> str:
     """A level's name. 10.0 is "10", since a blank turns a column of integers into floats."""
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
-    return value.decode() if isinstance(value, bytes) else str(value)
+    if isinstance(value, datetime.datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def tidy(text: str) -> str:
+    """Text without padding, doubled spaces or invisible marks."""
+    return " ".join(text.translate(_INVISIBLE).split())
 
 
 def folded(text: str) -> str:
     """Text without differences of letter case and spacing."""
-    return " ".join(text.split()).casefold()
+    return unicodedata.normalize("NFC", tidy(text).casefold())
 
 
-def _quantity(text: str) -> float | str:
-    try:
-        return float(text)
-    except ValueError:
+def quoted(values: Iterable[Any]) -> str:
+    """A few values for a sentence: "'a', 'b' and 3 more"."""
+    names = [repr(label_text(value)[:60]) for value in values]
+    more = len(names) - _MOST_QUOTED
+    return listing(names[:_MOST_QUOTED] + [f"{more:,} more"] * (more > 0))
+
+
+def _quantity(text: str) -> Hashable:
+    text = folded(text)
+    if not _NUMBER.fullmatch(text) or re.search(r",\d{3}$", text):
         return text
+    return int(text) if text.lstrip("+-").isdecimal() else float(text.replace(",", "."))
 
 
-def _truth(text: str) -> float | str:
+def _truth(text: str) -> Hashable:
     return _TRUTH.get(folded(text), _quantity(text))
 
 
-_EVER_LOOSER: tuple[Callable[[str], Any], ...] = (str, folded, _quantity, _truth)
+def _unspaced(text: str) -> str:
+    return re.sub(r"[\s_]", "", folded(text))
+
+
+def _unpunctuated(text: str) -> str:
+    return re.sub(r"[-\s_.,:/()\[\]]", "", folded(text)) or text
+
+
+class Finder:
+    """Finds values among `available` by ever looser keys, stopping at the first that matches any."""
+
+    def __init__(self, available: Iterable[Any], keys: Sequence[Key]) -> None:
+        self._texts = [label_text(value) for value in available]
+        self._keys = keys
+        self._indexes: dict[Key, dict[Hashable, list[int]]] = {}
+
+    def all(self, wanted: Any) -> list[int]:
+        text = label_text(wanted)
+        for key in self._keys:
+            if key not in self._indexes:
+                index: dict[Hashable, list[int]] = {}
+                for position, name in enumerate(self._texts):
+                    index.setdefault(key(name), []).append(position)
+                self._indexes[key] = index
+            if matches := self._indexes[key].get(key(text)):
+                return matches
+        return []
+
+    def one(self, wanted: Any) -> int | None:
+        matches = self.all(wanted)
+        return matches[0] if len(matches) == 1 else None
+
+
+def label_finder(available: Iterable[Any]) -> Finder:
+    """Matches exactly, else up to spacing, case, number form or yes/true/1."""
+    return Finder(available, (str, tidy, folded, _quantity, _truth))
+
+
+def name_finder(available: Iterable[Any]) -> Finder:
+    """Matches column names exactly, else up to case, spaces and punctuation: `my inc` is `My_Inc`."""
+    return Finder(available, (str, tidy, folded, _unspaced, _unpunctuated))
 
 
 def find_label(wanted: Any, available: Iterable[Any]) -> int | None:
-    """The position of the one value that `wanted` names: exactly, else up to case, number form or yes/true."""
-    text, names = label_text(wanted), [label_text(value) for value in available]
-    for key in _EVER_LOOSER:
-        if matches := [position for position, name in enumerate(names) if key(name) == key(text)]:
-            return matches[0] if len(matches) == 1 else None
-    return None
+    """The position of the one value that `wanted` names."""
+    return label_finder(available).one(wanted)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from reportgen.arrays import Floats
+from reportgen.intake.table_plan import TablePlan
 from reportgen.models.predictor import Predictor
 from reportgen.result.scope import DataRecord, ModelRecord
 from reportgen.spec import Spec
@@ -24,3 +25,4 @@ class Inputs:
     data_sha256: str
     model_sha256: str | None
     libraries: tuple[str, ...] = ()  # distributions that the model needs, for provenance
+    plan: TablePlan | None = None  # how `table` was made, to be applied to further parts of the same data

@@ -1,97 +1,163 @@
-"""From a spec to a scored table."""
+"""From a spec to a scored table: match the data to the model, score it, and test the scores."""
 
-import hashlib
-from pathlib import Path
+from functools import partial
 from typing import Any
 
-import joblib
 import numpy as np
 import pandas as pd
+import sklearn
 
-from reportgen.data.labels import find_label
-from reportgen.errors import InputError
-from reportgen.files import file_sha256
+from reportgen.arrays import Floats, Mask
+from reportgen.data.reading import data_sha256
+from reportgen.errors import InputError, Problem
+from reportgen.intake import assurance
+from reportgen.intake.fitting import train_model
 from reportgen.intake.inputs import Inputs
-from reportgen.models import training
-from reportgen.models.importing import import_object, source_file
+from reportgen.intake.meaning import Meaning
+from reportgen.intake.preparing import Prepared, prepare_inputs
+from reportgen.intake.sources import ModelSource, data_source
+from reportgen.intake.table_plan import Rows, numbers_in
+from reportgen.models.model import Model
 from reportgen.models.predictor import Predictor
-from reportgen.progress import Progress, silent
-from reportgen.result.scope import DataRecord, LeftOut, ModelRecord
+from reportgen.models.saved import other_version
+from reportgen.progress import Progress, silent, tracked
+from reportgen.result.scope import DataRecord, ModelRecord
 from reportgen.spec import Spec
+from reportgen.wording import count
+
+_FOLDER_ROWS_IN_A_TRIAL = 200_000
 
 
-def load_inputs(spec: Spec, model: Any = None, data: Any = None, progress: Progress = silent) -> Inputs:
-    if isinstance(data, pd.DataFrame):
-        table, data_name = data.reset_index(drop=True), "a DataFrame"
-        data_hash = hashlib.sha256(pd.util.hash_pandas_object(table).to_numpy().tobytes()).hexdigest()
+def load_inputs(
+    spec: Spec,
+    model: Any = None,
+    data: Any = None,
+    progress: Progress = silent,
+    trial_rows: int | None = None,
+) -> Inputs:
+    """`model` and `data` replace what the spec names. With `trial_rows`, only about so many rows are scored."""
+    progress("Reading", 0, 1)
+    prepared = prepare_inputs(spec, model, data, _FOLDER_ROWS_IN_A_TRIAL if trial_rows else None)
+    progress("Reading", 1, 1)
+    return score_inputs(prepared, data_sha256(data_source(spec, data)), progress, trial_rows)
+
+
+def score_inputs(
+    prepared: Prepared, data_hash: str, progress: Progress = silent, trial_rows: int | None = None
+) -> Inputs:
+    spec, source, meaning, rows = prepared.plan.spec, prepared.source, prepared.meaning, prepared.rows
+    model, feeder, class_index = source.model, prepared.feeder, meaning.class_index
+    if not len(rows.table):
+        reasons = "; ".join(entry.reason.lower() for entry in rows.left_out)
+        raise InputError(
+            Problem(f"No row is left to audit: {reasons}.", "Check the export.", prepared.record.name)
+        )
+    if spec.model.train:
+        progress("Training", 0, 1)
+        model, feeder, rows = train_model(
+            spec, spec.model.train, rows, meaning.task == "regression", trial_rows
+        )
+        class_index = 1 if model.classes else None
+        progress("Training", 1, 1)
+    if trial_rows:
+        rows = rows.without(~_trial_sample(spec, rows.table, trial_rows), "Not needed for a trial")
+    notes = list(meaning.notes)
+    if model is None:
+        predictor, scores = None, numbers_in(rows.table[spec.model.score_column])
     else:
-        path = Path(data) if data else spec.resolve(spec.data.path or "")
-        table = pd.read_csv(path, keep_default_na=False, na_values=[""])
-        data_name, data_hash = path.name, file_sha256(path)
-    options, read, model_hash, left_out = spec.model, len(table), None, []
-    source: Any = "object" if model is not None else options.sources[0]
-    if source == "path":
-        file = spec.resolve(options.path or "")
-        model, model_hash = joblib.load(file), file_sha256(file)
-    elif source == "callable":
-        model = import_object(spec, ("model", "callable"), options.callable or "")
-        code = source_file(spec, options.callable or "")
-        model_hash = file_sha256(code) if code else None
-    others = [name for name in table if name not in (spec.data.target, spec.data.weight)]
-    inputs = list(options.inputs or getattr(model, "feature_names_in_", others))
-    values_only = hasattr(model, "predict") and not hasattr(model, "predict_proba")
-    regression = options.task == "regression" or values_only
-    weights = table[spec.data.weight].to_numpy(float) if spec.data.weight else np.ones(read)
-    target = None
-    if spec.data.target and regression:
-        target = table[spec.data.target].to_numpy(float)
-    elif spec.data.target:
-        codes, labels = pd.factorize(table[spec.data.target])
-        if (positive := find_label(options.positive_class, labels)) is None:
-            raise InputError(spec.problem(("model", "positive_class"), "Name one of the target's labels."))
-        target = np.where(codes < 0, np.nan, codes == positive)
-    output: Any = (
-        "value"
-        if regression
-        else options.output or ("score" if model is None and not options.train else "probability")
-    )
-    index, prepare = None, lambda frame: frame
-    if source == "train" and options.train and target is not None:
-        kinds = {n: float if pd.api.types.is_numeric_dtype(table[n]) else object for n in inputs}
-        prepare = lambda frame: frame.astype(kinds)  # noqa: E731
-        kept = training.held_out(spec, options.train, target, regression)
-        frame = prepare(table.loc[~kept, inputs])
-        model = training.fit(spec, options.train, frame, target[~kept], weights[~kept], regression)
-        table, target, weights = table[kept].reset_index(drop=True), target[kept], weights[kept]
-        left_out = [LeftOut(reason="Used to train the model", rows=read - len(table))]
-    if hasattr(model, "predict_proba"):
-        index = 1 if source == "train" else find_label(options.positive_class, model.classes_)
-        score = lambda frame: model.predict_proba(frame)[:, index]  # noqa: E731
-    else:
-        score = getattr(model, "predict", model)
-    if source == "score_column":
-        inputs, predictor, scores = [], None, table[options.score_column].to_numpy(float)
-    else:
-        estimator = model if hasattr(model, "predict") else None
-        predictor = Predictor(tuple(inputs), score, output == "probability", prepare, estimator, index)
-        scores = predictor(table)
-    task: Any = "regression" if regression else "classification"
-    names = {"value": f"predicted {spec.data.target or 'value'}", "score": "score"}
-    record = ModelRecord(
-        source=source,
-        name=str(options.path or options.callable or options.score_column or type(model).__name__),
-        description=type(model).__name__,
-        inputs=inputs,
-        task=task,
-        output=output,
-        output_name=options.output_label or names.get(output, f"probability of {options.positive_class}"),
-        output_unit=options.output_unit,
-        positive_class=options.positive_class,
-    )
-    resolved = spec.model_copy(
-        update={"model": options.model_copy(update={"inputs": tuple(inputs), "task": task})}
-    )
-    rows = DataRecord(name=data_name, rows_read=read, rows_used=len(table), left_out=left_out)
+        predictor = Predictor(
+            spec.model.inputs or (),
+            model.predict if class_index is None else partial(_class_column, model, class_index),
+            meaning.output == "probability",
+            feeder,
+            model.estimator,
+            class_index,
+            spec.origin.where(source.keys),
+            str(other_version(model.saved_with)) if model.saved_with else prepared.advice,
+        )
+        scores = _scores(predictor, rows.table, progress)
+        notes += _version_notes(model) + assurance.check_repeatable(predictor, rows.table, scores)
+    notes += assurance.check_recorded(spec, rows.table, scores, meaning.output == "probability")
+    if meaning.task == "classification":
+        notes += assurance.check_direction(scores, rows.target, meaning.label)
     return Inputs(
-        resolved, table, predictor, scores, target, weights, None, rows, record, data_hash, model_hash
+        spec=_resolved(spec, meaning),
+        table=rows.table,
+        predictor=predictor,
+        scores=scores,
+        target=rows.target,
+        weights=rows.weights,
+        model_threshold=meaning.threshold,
+        data=_data_record(prepared.record, rows),
+        model=_model_record(spec, source, model, meaning, notes),
+        data_sha256=data_hash,
+        model_sha256=source.sha256,
+        libraries=model.libraries if model else (),
+        plan=prepared.plan,
+    )
+
+
+def _class_column(model: Model, index: int, frame: pd.DataFrame) -> Any:
+    output = np.asarray(model.predict(frame))
+    if output.shape[1:] != (len(model.classes or ()),):
+        raise ValueError(f"its output has shape {output.shape}, not a column for each class")
+    return output[:, index]
+
+
+def _scores(predictor: Predictor, table: pd.DataFrame, progress: Progress) -> Floats:
+    starts = tracked(range(0, len(table), predictor.batch_rows), "Scoring", progress)
+    return np.concatenate([predictor(table.iloc[start : start + predictor.batch_rows]) for start in starts])
+
+
+def _trial_sample(spec: Spec, table: pd.DataFrame, size: int) -> Mask:
+    """Random rows, and one of each level and each extreme, so that whatever the spec refers to is there."""
+    chosen = np.random.default_rng(spec.seed).random(len(table)) < size / len(table)
+    for name in dict.fromkeys([*(spec.model.inputs or ()), *spec.sensitive_attributes]):
+        column = table[name]
+        chosen[column.isna().argmax()] = True
+        if isinstance(column.dtype, pd.CategoricalDtype) or name in spec.sensitive_attributes:
+            chosen[np.flatnonzero(~column.duplicated())[:size]] = True
+        elif column.count():
+            chosen[[column.argmin(), column.argmax()]] = True
+    return chosen
+
+
+def _version_notes(model: Model) -> list[str]:
+    versions = f"was saved with scikit-learn {model.saved_with} and loaded with {sklearn.__version__}"
+    return [f"The model {versions}."] if model.saved_with else []
+
+
+def _resolved(spec: Spec, meaning: Meaning) -> Spec:
+    output = None if meaning.output == "value" else meaning.output
+    return spec.model_copy(
+        update={"model": spec.model.model_copy(update={"task": meaning.task, "output": output})}
+    )
+
+
+def _data_record(record: DataRecord, rows: Rows) -> DataRecord:
+    notes = list(record.notes)
+    if rows.target is not None and (unknown := int(np.isnan(rows.target).sum())):
+        notes.append(
+            f"The true outcome is missing in {count(unknown, 'row')}. "
+            "Such rows count in the curves and the decision rates, but not in performance or error rates."
+        )
+    return record.model_copy(
+        update={"rows_used": len(rows.table), "left_out": list(rows.left_out), "notes": notes}
+    )
+
+
+def _model_record(
+    spec: Spec, source: ModelSource, model: Model | None, meaning: Meaning, notes: list[str]
+) -> ModelRecord:
+    return ModelRecord(
+        source=source.kind,
+        name=source.name,
+        description=model.description if model else "column of recorded scores",
+        inputs=list(spec.model.inputs or ()),
+        task=meaning.task,
+        output=meaning.output,
+        output_name=meaning.name,
+        output_unit=spec.model.output_unit,
+        positive_class=meaning.label,
+        notes=notes,
     )

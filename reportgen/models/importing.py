@@ -2,6 +2,7 @@
 
 import hashlib
 import importlib
+import importlib.util
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,7 +22,7 @@ def import_object(spec: Spec, keys: KeyPath, reference: str) -> Any:
     if not home or not all(part.isidentifier() for part in name.split(".")):
         fix = "Write `file.py:name` or `package.module:name`."
         raise InputError(spec.problem(keys, f"{reference!r} does not name a function.", fix))
-    file = source_file(spec, reference)
+    file = _source_file(spec, reference)
     if file and not file.is_file():
         fix = "Paths are relative to the spec's folder."
         raise InputError(spec.problem(keys, f"There is no file {str(file)!r}.", fix))
@@ -38,10 +39,22 @@ def import_object(spec: Spec, keys: KeyPath, reference: str) -> Any:
         raise InputError(spec.problem(keys, f"{home} has no {name!r}.", suggest(name, public))) from error
 
 
-def source_file(spec: Spec, reference: str) -> Path | None:
+def _source_file(spec: Spec, reference: str) -> Path | None:
     """The file that a `file.py:name` reference points to."""
     home = reference.rpartition(":")[0].strip()
     return spec.resolve(home) if home.lower().endswith(".py") else None
+
+
+def module_file(spec: Spec, reference: str) -> Path | None:
+    """The file behind either form of reference, found without running it."""
+    if file := _source_file(spec, reference):
+        return file if file.is_file() else None
+    try:
+        with importable_from(spec.resolve(".")):
+            found = importlib.util.find_spec(reference.rpartition(":")[0].strip())
+    except Exception:
+        return None  # importing it will say why
+    return Path(found.origin) if found and found.origin and found.has_location else None
 
 
 @contextmanager
@@ -50,27 +63,26 @@ def importable_from(folder: Path) -> Iterator[None]:
 
     Forgotten modules are read afresh next time, and cloudpickle sends their functions by value.
     """
-    folder, before = folder.absolute(), set(sys.modules)
-    added = str(folder) not in sys.path
-    if added:
-        sys.path.insert(0, str(folder))
+    folder, before, no_bytecode = folder.absolute(), set(sys.modules), sys.dont_write_bytecode
+    sys.path.insert(0, str(folder))
     importlib.invalidate_caches()
+    sys.dont_write_bytecode = True  # it would hide an edit of the same length within the same second
     try:
         yield
     finally:
-        if added:
-            beside = [name for name in set(sys.modules) - before if _lies_in(folder, name)]
-            sys.path.remove(str(folder))
-            for name in beside:
+        sys.dont_write_bytecode = no_bytecode
+        new = set(sys.modules) - before
+        beside = {name for name in new if "." not in name and _lies_in(folder, sys.modules[name])}
+        sys.path.remove(str(folder))
+        for name in new:
+            if name.partition(".")[0] in beside:
                 del sys.modules[name]
 
 
-def _lies_in(folder: Path, module_name: str) -> bool:
-    top = module_name.partition(".")[0]
-    file = getattr(sys.modules[module_name], "__file__", None)
-    return isinstance(file, str) and (
-        Path(file) == folder / f"{top}.py" or Path(file).is_relative_to(folder / top)
-    )
+def _lies_in(folder: Path, module: ModuleType) -> bool:
+    spec = getattr(module, "__spec__", None)
+    places = (spec.submodule_search_locations or [spec.origin]) if spec else []
+    return any(place and Path(place).parent == folder for place in places)
 
 
 def _import_module(name: str, folder: Path) -> ModuleType:
@@ -79,7 +91,6 @@ def _import_module(name: str, folder: Path) -> ModuleType:
 
 
 def _run_file(file: Path) -> ModuleType:
-    # Compiled from source: cached bytecode misses an edit of the same length within the same second.
     source = file.read_bytes()
     digest = hashlib.sha256(bytes(file.absolute()) + source).hexdigest()[:12]
     module = ModuleType(f"{file.stem.replace('.', '_')}_{digest}")

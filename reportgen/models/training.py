@@ -29,6 +29,7 @@ _RECIPES: dict[str, tuple[tuple[type, dict[str, Any]], ...]] = {
     ),
     "linear": ((linear_model.LogisticRegression, {"max_iter": 1000}), (linear_model.Ridge, {})),
 }
+_ROWS_PER_TREE = 20_000
 _MOST_ENCODED_LEVELS = 100  # rarer levels share one column
 
 
@@ -52,7 +53,7 @@ def fit(
     spec: Spec, recipe: TrainSpec, frame: pd.DataFrame, target: Floats, weights: Floats, regression: bool
 ) -> Pipeline:
     """`frame` holds floats for quantities and text for levels."""
-    estimator = _estimator(spec, recipe, regression)
+    estimator = _estimator(spec, recipe, regression, len(frame))
     numeric = [name for name in frame if types.is_float_dtype(frame[name])]
     levels = [name for name in frame if name not in numeric]
     scaling = [StandardScaler()] if recipe.estimator == "linear" else []
@@ -79,11 +80,12 @@ def fit(
     return pipeline
 
 
-def _estimator(spec: Spec, recipe: TrainSpec, regression: bool) -> Any:
+def _estimator(spec: Spec, recipe: TrainSpec, regression: bool, rows: int) -> Any:
     kind, settings = _RECIPES[recipe.estimator][regression]
     estimator = kind(random_state=spec.seed, **settings)
     if recipe.estimator == "random_forest":
-        estimator.set_params(n_jobs=spec.execution.jobs or -1)
+        capped = rows > _ROWS_PER_TREE and recipe.params.get("bootstrap", True)
+        estimator.set_params(n_jobs=spec.execution.jobs or -1, max_samples=_ROWS_PER_TREE if capped else None)
     known = estimator.get_params()
     if unknown := [name for name in recipe.params if name not in known]:
         raise InputError(

@@ -63,11 +63,30 @@ class ModelSpec(Section):
         return self
 
 
+def _one_character(text: str) -> str:
+    character = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}.get(
+        text.lower(), text
+    )
+    if len(character) != 1 or character in '"\r\n\0':
+        raise ValueError(
+            f'{text!r} cannot be used here. Give one character in quotes, such as ";", or `tab`.'
+        )
+    return character
+
+
+def _thousands_mark(text: str) -> str:
+    if (mark := _one_character(text)) not in ",.' ":
+        raise ValueError(f'{text!r} is not a thousands mark. Write ",", ".", "\'" or `space`.')
+    return mark
+
+
 class DataSpec(Section):
     path: Text | None = None
-    """The table to audit on. `--data` replaces it."""
+    """The table to audit on: CSV, TSV, Parquet (or a folder of it), Excel, SAS or Stata."""
     target: Text | None = None
     """The column of true outcomes, for performance and error rates."""
+    positive_label: Text | None = None
+    """The target's value for `model.positive_class`, if the two differ: `default` where the model says 1."""
     weight: Text | None = None
     """The column of row weights."""
     recorded_scores: Text | None = None
@@ -76,15 +95,23 @@ class DataSpec(Section):
     """Where the data came from, in words, for the report."""
     encoding: Text | None = None
     """A text file's encoding. Default: UTF-8, with or without a byte-order mark."""
-    separator: Text | None = None
-    """A text file's column separator. Default: found from the first lines."""
+    separator: Annotated[Text, AfterValidator(_one_character)] | None = None
+    """A text file's column separator: a character, `tab` or `space`. Default: found from the first lines."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark. Default: found from the values, where they settle it."""
-    thousands: Text | None = None
-    """The thousands mark."""
+    thousands: Annotated[Text, AfterValidator(_thousands_mark)] | None = None
+    """The thousands mark: `","`, `"."`, `"'"` or `space`. Default: found from the values."""
+    day_first: bool | None = None
+    """Whether 01/02/2024 is in February. Default: found from the values, where they settle it."""
     missing: Several[Text] | None = None
     """Values that mean "missing" in every column, besides an empty cell."""
     sheet: Text | None = None
     """An Excel sheet, by name or by number from 1."""
     header_row: Annotated[int, Field(ge=1)] | None = None
     """The line or row that holds the column names, counting from 1."""
+
+    @model_validator(mode="after")
+    def _marks_differ(self) -> Self:
+        if self.decimal and self.decimal == self.thousands:
+            raise ValueError("`decimal` and `thousands` are the same mark. Change one.")
+        return self

@@ -1,0 +1,62 @@
+"""Dates as people write them: 2024-02-01, 01/02/2024, 1.2.24, 1 Feb 2024, February 1, 2024."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from reportgen.arrays import Mask
+from reportgen.data.cells import USUAL_MISSING, Cells, Unreadable
+from reportgen.data.labels import quoted
+
+_TIME = r"(,?[ T:]\d\d?:\d\d.*)?"
+_MONTH = r"(?i:(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?)"
+_YEAR = r"(\d\d|[12]\d\d\d)"
+_YEAR_FIRST = r"[12]\d\d\d[-/.]\d\d?[-/.]\d\d?"
+_YEAR_LAST = rf"[0-3]?\d[-/.][0-3]?\d[-/.]{_YEAR}"
+_WORDED = rf"\d\d?(st|nd|rd|th)?[-. ]*{_MONTH}[-, ]*{_YEAR}|{_MONTH} \d\d?(st|nd|rd|th)?,? {_YEAR}"
+
+
+def look_like_dates(cells: Cells) -> Mask:
+    return cells.matching(f"({_YEAR_FIRST}|{_YEAR_LAST}|{_WORDED}){_TIME}")
+
+
+def is_day_first(cells: Cells) -> bool:
+    """Settled by any day past the twelfth."""
+    text = pd.Series(cells.text.filter(cells.matching(_YEAR_LAST + _TIME)).to_pylist(), dtype=object)
+    first, second = text.str.extract(r"(\d+)\D(\d+)").astype(int).to_numpy().T
+    if (first > 12).any() and (second > 12).any():
+        examples = quoted([text[first > 12].iloc[0], text[second > 12].iloc[0]])
+        raise Unreadable(f"mixes dates with the day first and the month first: {examples}.", "Use one form.")
+    if (first > 12).any() or (second > 12).any() or (first == second).all():
+        return bool((first > 12).any())
+    cause = f"holds {text[first != second].iloc[0]!r}, where the day could come first or second."
+    raise Unreadable(cause, "Set `data.day_first` to true or false.")
+
+
+@dataclass(frozen=True)
+class DateRule:
+    day_first: bool
+    missing: frozenset[str]  # in lowercase
+
+    def apply(self, column: pd.Series, cells: Cells | None = None) -> pd.Series:
+        if types.is_datetime64_any_dtype(column):
+            return column
+        cells = cells or Cells.of(column)
+        text = np.array(cells.text.to_pylist(), dtype=object)
+        given = ~cells.among(self.missing | USUAL_MISSING)
+        year_last = cells.matching(_YEAR_LAST + _TIME)
+        readable = given & (look_like_dates(cells) | cells.matching(r"[12]\d{7}|[12]\d\d\d-\d\d"))
+        moments = np.full(len(text), np.datetime64("NaT"), dtype="datetime64[us]")
+        for chosen, day_first in ((readable & year_last, self.day_first), (readable & ~year_last, False)):
+            with warnings.catch_warnings(action="ignore"):
+                read = pd.to_datetime(
+                    text[chosen], format="mixed", dayfirst=day_first, errors="coerce", utc=True
+                )
+            moments[chosen] = read.tz_localize(None).to_numpy()
+        if (wrong := given & np.isnat(moments)).any():
+            cause = f"should hold dates, but holds {quoted(cells.examples(wrong)[:3])}."
+            raise Unreadable(cause, "Correct it, list it in `data.missing`, or declare `kind: categorical`.")
+        return pd.Series(cells.spread(moments, np.datetime64("NaT")), copy=False)

@@ -1,0 +1,116 @@
+"""Where the table is in a text file or a sheet: below any title, above any totals, without empty rows."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reportgen.data.labels import folded, label_text, name_finder, tidy
+from reportgen.data.raw import UNNAMED, RawTable
+from reportgen.wording import count
+
+Row = Sequence[Any]
+
+HEAD_ROWS = 100
+_MOST_FOOTER_ROWS = 10
+_NUMBER_OR_DATE = re.compile(r"[-+$€£(]?[\d.,:/ -]*\d[)%]?")
+_TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt):?")
+
+
+def filled(row: Row) -> list[str]:
+    return [text for cell in row if (text := label_text(cell).strip())]
+
+
+def extent(row: Row) -> int:
+    """The row's length without its trailing blanks."""
+    return next((place for place in range(len(row), 0, -1) if str(row[place - 1]).strip()), 0)
+
+
+def names_found(row: Row, expected: Collection[str]) -> int:
+    finder = name_finder(row)
+    return sum(bool(finder.all(name)) for name in expected)
+
+
+def find_header(head: Sequence[Row], expected: Collection[str]) -> int:
+    """The row with the most `expected` names; of several, the first that is about as wide as the data."""
+    rows = [filled(row) for row in head]
+    widest = max(map(len, rows), default=0)
+    above_data = []
+    for index, cells in enumerate(rows):
+        numbers = sum(bool(_NUMBER_OR_DATE.fullmatch(cell)) for cell in cells)
+        is_wide = len(cells) > widest / 2
+        if is_wide and numbers and above_data and any(len(rows[i]) >= len(cells) for i in above_data):
+            break
+        if cells:
+            above_data.append(index)
+
+    def merit(index: int) -> tuple[int, bool]:
+        row_labels = not str(head[index][0]).strip()  # pandas and R leave their header blank
+        return names_found(rows[index], expected), len(rows[index]) + row_labels > 0.75 * widest
+
+    return max(above_data, key=merit, default=0)
+
+
+def table_of(header: Row, columns: Sequence[pd.Series], rows_above: int) -> RawTable:
+    """`columns` are the cells below the header, with "" or a missing value for a blank."""
+    table = RawTable([], [], typed=False)
+    if rows_above:
+        table.repairs.append(f"The column names were found below {count(rows_above, 'row')} of other text.")
+    cells_filled = np.zeros(len(columns[0]) if columns else 0, dtype=np.int16)
+    for position, column in enumerate(columns):
+        name = label_text(header[position]) if position < len(header) else ""
+        has_value = ~_blank(column)
+        if tidy(name) or has_value.any():
+            table.headers.append(name if tidy(name) else f"{UNNAMED}{position}")
+            table.columns.append(column)
+            cells_filled += has_value
+    if table.rows:
+        _drop_other_rows(table, cells_filled)
+    return table
+
+
+def _blank(column: pd.Series) -> np.ndarray:
+    if column.dtype == object:
+        return np.array([isinstance(cell, str) and not cell.strip() for cell in column], dtype=bool)
+    if isinstance(column.dtype, pd.StringDtype):
+        return ((column == "") | column.str.isspace()).to_numpy(dtype=bool, na_value=True)
+    return column.isna().to_numpy()
+
+
+def _drop_other_rows(table: RawTable, cells_filled: np.ndarray) -> None:
+    empty, headers = cells_filled == 0, _repeated_headers(table)
+    footer = _footer(table, cells_filled)
+    for rows, noun, what in (
+        (empty, "empty row", ""),
+        (headers, "repeat", " of the column names"),
+        (footer, "row", " of totals or notes below the table"),
+    ):
+        if rows.any():
+            table.repairs.append(f"Skipped {count(int(rows.sum()), noun)}{what}.")
+    if (dropped := empty | headers | footer).any():
+        table.columns = [column[~dropped].reset_index(drop=True) for column in table.columns]
+
+
+def _repeated_headers(table: RawTable) -> np.ndarray:
+    same = np.full(table.rows, len(table.headers) > 1)
+    for name, column in zip(table.headers, table.columns, strict=True):
+        if same.any() and not name.startswith(UNNAMED):
+            same &= (column == name).to_numpy(dtype=bool, na_value=False)
+    return same
+
+
+def _footer(table: RawTable, cells_filled: np.ndarray) -> np.ndarray:
+    """Last rows that start with "Total", or hold one text, where no other row starts with that text."""
+    footer = np.zeros(table.rows, dtype=bool)
+    first = table.columns[0]
+    for row in np.flatnonzero(cells_filled)[: -_MOST_FOOTER_ROWS - 1 : -1]:
+        label = first.iloc[row]
+        if not isinstance(label, str) or not label.strip() or _NUMBER_OR_DATE.fullmatch(label.strip()):
+            break
+        is_note = cells_filled[row] == 1 and len(table.columns) > 2
+        if not (is_note or _TOTAL.fullmatch(folded(label))) or (first == label).sum() > 1:
+            break
+        footer[row] = True
+    return footer

@@ -1,0 +1,118 @@
+"""Opens the model and the data and matches one to the other, reporting all problems at once."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from reportgen.data.cleaning import Conventions, Wanted
+from reportgen.data.groups import learn_groups
+from reportgen.data.raw import RawTable
+from reportgen.data.reading import read_table
+from reportgen.errors import InputError, Problem
+from reportgen.intake.expectations import glimpse_of, spellings_asked
+from reportgen.intake.matching import Matched, match_columns
+from reportgen.intake.meaning import Meaning, meaning_of, wanted_of_target
+from reportgen.intake.naming import Naming, mentions, resolve_names
+from reportgen.intake.sources import ModelSource, data_source, open_model, unusable_at
+from reportgen.intake.table_plan import Rows, TablePlan
+from reportgen.models.feeding import Feeder
+from reportgen.models.model import Expected
+from reportgen.result.scope import DataRecord
+from reportgen.spec import Spec
+
+_NO_SOURCE = dict.fromkeys(("path", "callable", "train", "score_column", "sha256"))
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Data and model, matched but not yet scored."""
+
+    source: ModelSource
+    meaning: Meaning
+    plan: TablePlan
+    rows: Rows
+    feeder: Feeder
+    advice: str
+    record: DataRecord
+
+
+def prepare_inputs(
+    spec: Spec, model: Any = None, data: Any = None, folder_rows: int | None = None
+) -> Prepared:
+    """`folder_rows` limits what is read of a Parquet folder."""
+    if model is not None:
+        spec = spec.model_copy(update={"model": spec.model.model_copy(update=_NO_SOURCE)})
+    problems: list[Problem] = []
+    source = raw = meaning = None
+    with collecting(problems):
+        source = open_model(spec, model)
+    fitted = source.model if source else None
+    with collecting(problems):
+        names = [*(name for _, name in mentions(spec)), *((fitted and fitted.names) or ())]
+        raw = read_table(data_source(spec, data), spec, names, folder_rows)
+    if raw is None:
+        raise InputError(*problems)
+    rows_read = raw.rows
+    naming, matched = _match(spec, raw, source, problems)
+    spec = naming.spec
+    if source is not None and (not spec.data.target or spec.data.target in matched.columns):
+        with collecting(problems):
+            meaning = meaning_of(spec, fitted, matched.columns)
+    table = pd.DataFrame(matched.columns, copy=False)
+    if problems or source is None or meaning is None:
+        raise InputError(*dict.fromkeys(problems + group_problems(spec, table)))
+    headers = {name: raw.headers[position] for name, position in naming.positions.items()}
+    complete = naming.inputs if fitted and fitted.skips_incomplete else ()
+    plan = TablePlan(spec, raw.name, headers, matched.rules, meaning.target_level, complete)
+    record = DataRecord(
+        name=raw.name,
+        rows_read=rows_read,
+        rows_used=rows_read,
+        repairs=raw.repairs + naming.repairs + matched.repairs,
+        notes=naming.notes + matched.notes,
+    )
+    return Prepared(
+        source, meaning, plan, plan.rows_of(table), Feeder(tuple(matched.feeds)), matched.advice, record
+    )
+
+
+@contextmanager
+def collecting(problems: list[Problem]) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        problems += error.problems
+
+
+def group_problems(spec: Spec, table: pd.DataFrame) -> list[Problem]:
+    """Of every attribute, where building the groups stops at the first."""
+    problems: list[Problem] = []
+    for name, options in spec.sensitive_attributes.items():
+        if name in table:
+            with collecting(problems):
+                alone = {"sensitive_attributes": {name: options}, "intersections": ()}
+                learn_groups(spec.model_copy(update=alone), table)
+    return problems
+
+
+def _match(
+    spec: Spec, raw: RawTable, source: ModelSource | None, problems: list[Problem]
+) -> tuple[Naming, Matched]:
+    model, conventions = source.model if source else None, Conventions.of(raw, spec.data)
+    naming = resolve_names(spec, raw, source)
+    if model and not (model.names or model.width or naming.problems):
+        if asked := spellings_asked(model, naming, glimpse_of(raw, naming, conventions)):
+            naming = resolve_names(spec, raw, source, asked)
+    problems += naming.problems
+    expected = [Expected()] * len(naming.feeds)
+    if source and model and naming.feeds:
+        with collecting(problems), unusable_at(spec, source.keys):
+            expected = list(model.expectations(glimpse_of(raw, naming, conventions)))
+    # Until the model is known, nothing says whether its target holds labels or numbers.
+    target = wanted_of_target(spec, model) if source else Wanted()
+    matched = match_columns(raw, naming, conventions, expected, target)
+    problems += matched.problems
+    return naming, matched

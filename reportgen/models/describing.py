@@ -1,0 +1,57 @@
+"""From any object that can predict to a Model."""
+
+import hashlib
+import io
+import pickle
+from typing import Any
+
+import numpy as np
+
+from reportgen.models.families import onnx_models, scikit_models, statsmodels_models
+from reportgen.models.families.boosters import BOOSTERS, library_of
+from reportgen.models.model import Model, Unusable
+
+
+def describe(model: Any) -> Model:
+    library = library_of(model)
+    if library == "catboost" and not model.is_fitted():
+        raise Unusable("This CatBoost model has not been fitted.", "Save the model after `fit`.")
+    if library == "catboost" or (library in BOOSTERS and not hasattr(model, "fit")):
+        return BOOSTERS[library].describe(model)
+    if library == "statsmodels":
+        return statsmodels_models.describe(model)
+    if type(model).__name__ == "ModelProto":
+        return onnx_models.describe(model)
+    if not isinstance(model, type) and (hasattr(model, "predict") or hasattr(model, "predict_proba")):
+        return scikit_models.describe(model)
+    if callable(model) and not isinstance(model, type):
+        return Model("Python function", model)
+    cause = f"This is a {type(model).__name__}, which has no `predict` method and cannot be called."
+    raise Unusable(cause, "Save the fitted model alone, or unpack it in a `callable`.")
+
+
+class _ContentPickler(pickle.Pickler):
+    """Leaves out what differs between equal models: object identity, the order of sets, padding bytes."""
+
+    def persistent_id(self, value: Any) -> Any:
+        if isinstance(value, set | frozenset):
+            return repr(sorted(map(repr, value)))
+        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+            fields = [value[name] for name in value.dtype.names] if value.dtype.names else [value]
+            digests = [hashlib.sha256(field.tobytes()).hexdigest() for field in fields]
+            return repr((str(value.dtype), value.shape, digests))
+        return None
+
+
+def object_sha256(model: Any) -> str | None:
+    """None for a function, whose behavior rests on globals that a hash would miss, or what cannot be pickled."""
+    if not hasattr(model, "predict"):
+        return None
+    buffer = io.BytesIO()
+    pickler = _ContentPickler(buffer, protocol=4)
+    pickler.fast = True
+    try:
+        pickler.dump(model)
+    except Exception:
+        return None
+    return hashlib.sha256(buffer.getbuffer()).hexdigest()

@@ -1,0 +1,1 @@
+"""One module per model library, each of which describes that library's objects as a Model."""

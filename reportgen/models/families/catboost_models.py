@@ -1,0 +1,161 @@
+"""CatBoost models. They store hashes of their levels, so spellings are tried against those."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from itertools import islice, product
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+
+from reportgen.data.labels import folded, label_text, tidy
+from reportgen.models.model import NUMERIC, Expected, Glimpse, Model
+
+_CLASSIFYING = ("Logloss", "CrossEntropy", "MultiClass", "Focal")
+_RANKING = ("Yeti", "Pair", "Query", "Stochastic", "Lambda")
+# CatBoost refuses a missing level, so the training data had a word for it.
+_BLANKS = (
+    "nan",
+    "",
+    "missing",
+    "Missing",
+    "MISSING",
+    "__missing__",
+    "NA",
+    "None",
+    "<NA>",
+    "Unknown",
+    "unknown",
+)
+_MULTIPLIER = 0x4906BA494954CB65  # by which it turns a level's hash into a key of its tables
+_MOST_SPELLINGS = 50_000
+
+
+def load(path: Path, form: str = "cbm") -> Any:
+    import catboost
+
+    return catboost.CatBoost().load_model(str(path), format=form)
+
+
+def describe(estimator: Any) -> Model:
+    loss = estimator.get_all_params().get("loss_function", "")
+    model = Model(
+        "CatBoost model",
+        estimator.predict,
+        names=names(estimator),
+        width=len(estimator.feature_names_),
+        expectations=partial(expectations, estimator),
+        output="score" if loss.startswith(_RANKING) else "value",
+        estimator=estimator,
+        libraries=("catboost",),
+    )
+    if not loss.startswith(_CLASSIFYING) and not len(estimator.classes_):
+        # The generic class gives raw sums, where the regressor undoes these losses' logarithm.
+        logged = loss.startswith(("Poisson", "Tweedie"))
+        return (
+            replace(model, predict=partial(estimator.predict, prediction_type="Exponent"))
+            if logged
+            else model
+        )
+    cut = float(estimator.get_metadata().get("binclass_probability_threshold", 0.5))
+    return replace(
+        model,
+        predict=partial(estimator.predict, prediction_type="Probability"),
+        output="probability",
+        classes=tuple(estimator.classes_.tolist()) or (0, 1),
+        classes_named=bool(len(estimator.classes_)),
+        threshold=None if cut == 0.5 else (cut, 1),
+    )
+
+
+def names(estimator: Any) -> tuple[str, ...] | None:
+    stored = tuple(estimator.feature_names_)
+    return None if stored == tuple(map(str, range(len(stored)))) else stored
+
+
+def expectations(estimator: Any, glimpse: Glimpse) -> list[Expected]:
+    expected = [NUMERIC] * len(estimator.feature_names_)
+    positions = estimator.get_cat_feature_indices()
+    for position in (*positions, *estimator.get_text_feature_indices()):
+        expected[position] = Expected("categorical", dtype="text", blank=_BLANKS[0])
+    if not positions or estimator.get_text_feature_indices() or estimator.get_embedding_feature_indices():
+        return expected  # models with text or embeddings cannot be exported
+    values = {position: [label_text(value) for value in glimpse.values(position)] for position in positions}
+    each = max(1, _MOST_SPELLINGS // max(1, sum(map(len, values.values()))))
+    spellings = {value: list(islice(_spellings(value), each)) for texts in values.values() for value in texts}
+    stored = _export(estimator, {*_BLANKS, *(text for texts in spellings.values() for text in texts)})
+    hashes = {
+        entry["value"]: _signed(entry["hash"]) for entry in stored["features_info"]["cat_features_hash"]
+    }
+    for feature in stored["features_info"]["categorical_features"]:
+        position, counted = feature["flat_feature_index"], _counted_keys(stored, feature["feature_index"])
+        split_on = set(
+            feature.get("values", ())
+        )  # of a feature with so few levels that it is one-hot encoded
+
+        def known(
+            texts: Iterable[str], counted: set[int] = counted, split_on: set[int] = split_on
+        ) -> list[str]:
+            return [
+                t for t in texts if hashes[t] in split_on or _MULTIPLIER**2 * hashes[t] % 2**64 in counted
+            ]
+
+        levels = {text for value in values[position] for text in known(spellings[value])[:1]}
+        present = {folded(value) for value in values[position]}
+        blanks = [blank for blank in known(_BLANKS) if not blank or folded(blank) not in present] or known(
+            _BLANKS
+        )
+        closed = bool(counted) or (bool(split_on) and not levels and not blanks and len(present) > 1)
+        expected[position] = Expected("categorical", _typed(levels), closed, "text", (blanks or _BLANKS)[0])
+    return expected
+
+
+def _spellings(value: str) -> Iterable[str]:
+    yield value
+    text = tidy(value)
+    if whole := re.fullmatch(r"(-?\d{1,18})(\.0+)?", text):
+        number = int(whole[1])
+        yield from (str(number), f"{number}.0", *(f"{number:0{digits}}" for digits in range(2, 10)))
+        return
+    yield from (text, f" {text}", text.lower(), text.upper(), text.capitalize(), text.title())
+    words = re.split(r"(\W+|_)", text)
+    forms = (dict.fromkeys([word.lower(), word.capitalize(), word.upper()]) for word in words)
+    yield from map("".join, islice(product(*forms), 100))
+
+
+def _export(estimator: Any, texts: set[str]) -> dict[str, Any]:
+    """The model as JSON, which includes the hash of each text in the pool that it is saved with."""
+    import catboost
+
+    positions, listed = estimator.get_cat_feature_indices(), sorted(texts)
+    columns = {place: listed if place in positions else 0.0 for place in range(len(estimator.feature_names_))}
+    pool = catboost.Pool(
+        pd.DataFrame(columns).set_axis(estimator.feature_names_, axis=1), cat_features=positions
+    )
+    with TemporaryDirectory() as folder:
+        file = Path(folder) / "model.json"
+        estimator.save_model(str(file), format="json", pool=pool)
+        return json.loads(file.read_bytes())
+
+
+def _signed(unsigned: int) -> int:
+    return (unsigned + 2**31) % 2**32 - 2**31
+
+
+def _counted_keys(stored: dict[str, Any], feature_index: int) -> set[int]:
+    """The keys of the table in which training counted this feature's levels."""
+    alone = [{"cat_feature_index": feature_index, "combination_element": "cat_feature_value"}]
+    for name, table in (stored.get("ctr_data") or {}).items():
+        if json.loads(name)["identifier"] == alone:
+            return {int(key) for key in table["hash_map"][:: table["hash_stride"]]}
+    return set()
+
+
+def _typed(levels: set[str]) -> tuple[Any, ...]:
+    if all(re.fullmatch(r"0|-?[1-9]\d{0,17}", level) for level in levels):
+        return tuple(sorted(map(int, levels)))
+    return tuple(sorted(levels))

@@ -1,0 +1,83 @@
+"""What a model says about itself, whichever library it comes from."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+Task = Literal["classification", "regression"]
+Output = Literal["probability", "score", "value"]
+
+
+class Unusable(Exception):
+    """The model cannot be loaded or audited. Whoever knows its place in the spec reports it."""
+
+    def __init__(self, cause: str, fix: str = "") -> None:
+        super().__init__(f"{cause} {fix}")
+        self.cause, self.fix = cause, fix
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What the model was trained on in one input. The default is that nothing is known."""
+
+    kind: Literal["numeric", "categorical"] | None = None
+    levels: tuple[Any, ...] = ()
+    closed: bool = False  # whether `levels` are all that it saw
+    dtype: Any = (
+        None  # to hand it over in: a pandas dtype, "text" or "days"; by default as pandas would read it
+    )
+    blank: Any = np.nan  # how it was told that a level is missing
+
+
+NUMERIC = Expected("numeric")
+
+
+def stored_levels(levels: Sequence[Any], dtype: Any = None, blank: Any = np.nan) -> Expected:
+    plain = tuple(level.item() if isinstance(level, np.generic) else level for level in levels)
+    return Expected("categorical", plain, True, dtype, blank)
+
+
+def category_of(levels: Sequence[Any]) -> Expected:
+    """For libraries that read a pandas category's codes: every batch gets the full training list."""
+    return stored_levels(levels, pd.CategoricalDtype(list(levels)))
+
+
+@dataclass(frozen=True)
+class Glimpse:
+    """A look at the data, for models that store too little to be understood without one."""
+
+    width: int
+    values: Callable[[int], list[Any]]  # the distinct values of the input at this position
+    declared: Callable[[int], list[Any]]  # its levels in order, if the spec or the data's type lists them
+    rows: Callable[[], pd.DataFrame | None]  # a few rows, as pandas would read them
+
+
+def _nothing_known(glimpse: Glimpse) -> list[Expected]:
+    return [Expected()] * glimpse.width
+
+
+@dataclass(frozen=True)
+class Model:
+    description: str
+    predict: Callable[[pd.DataFrame], Any]  # a column for each of `classes`; without them, a number per row
+    names: tuple[str, ...] | None = None
+    width: int | None = None  # with no names, how many columns it takes by position
+    unused: frozenset[str] = frozenset()  # names that it stores but drops at once
+    expectations: Callable[[Glimpse], Sequence[Expected]] = _nothing_known
+    output: Output | None = None
+    classes: tuple[Any, ...] | None = None
+    classes_named: bool = True  # False if 0 and 1 only stand in for labels that were not stored
+    threshold: tuple[float, int] | None = None  # its own cut, and the class that the cut is for
+    skips_incomplete: bool = False  # whether it gives no output for a row with a missing input
+    estimator: Any = None
+    libraries: tuple[str, ...] = ()
+    saved_with: str | None = None  # the scikit-learn version that wrote it, if another than the installed one
+
+
+def two_columns(output: Any, probability: bool = True) -> np.ndarray:
+    """A binary model's single output, which is about its second class, as a column for each class."""
+    values = np.asarray(output, dtype=float)
+    return np.column_stack([1 - values if probability else -values, values]) if values.ndim == 1 else values
