@@ -96,6 +96,13 @@ def is_age(name: str) -> bool:
     return "age" in [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
 
 
+def is_numeric_attribute(spec: Spec, column: pd.Series) -> bool:
+    """Whether every value is a number, but for those that are missing or declared unknown."""
+    distinct = column.dropna().drop_duplicates()
+    unknown = {"", *map(folded, spec.sensitive_attributes[str(column.name)].unknown)}
+    return all(folded(label_text(value)) in unknown for value in distinct[np.isnan(_numbers(distinct))])
+
+
 def _numbers(values: Any) -> Floats:
     """NaN for a value that is not a number."""
     series = pd.Series(values)

@@ -15,6 +15,13 @@ Unit = Literal["output", "share", "ratio", "number"]
 SEVERITIES: tuple[Severity, ...] = ("high", "medium", "marginal")
 INTERSECTION_SIGN = " × "
 _ESCAPES = str.maketrans({"%": "%25", "/": "%2F", "*": "%2A", "+": "%2B"})
+_MEDIUM_FROM, _HIGH_FROM = 1.25, 2.0
+
+
+def severity_of(multiple: float) -> Severity:
+    """Of a flag whose effect is this many times its threshold."""
+    multiple = round(multiple, 9)
+    return "high" if multiple >= _HIGH_FROM else "medium" if multiple >= _MEDIUM_FROM else "marginal"
 
 
 def finding_id(
@@ -74,9 +81,11 @@ class Judgement(Record):
 class Finding(Record):
     id: str = ""
     """Made from the check, attribute, feature, group and question when not given."""
-    check: str
+    check: str = "custom"
+    """A custom check's findings are given the name of its function."""
     status: Status
     severity: Severity | None = None
+    """Null unless flagged. When not given, it follows from `multiple`, or else is medium."""
     attribute: str | None = None
     feature: str | None = None
     group: str | None = None
@@ -105,12 +114,16 @@ class Finding(Record):
 
     @model_validator(mode="before")
     @classmethod
-    def _with_id(cls, fields: Any) -> Any:
-        if not isinstance(fields, dict) or fields.get("id") or "check" not in fields:
+    def _with_id_and_severity(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict):
+            return fields
+        if fields.get("status") == "flagged" and "severity" not in fields:
+            fields = fields | {"severity": severity_of(fields.get("multiple") or _MEDIUM_FROM)}
+        if fields.get("id"):
             return fields
         attributes = tuple(fields["attribute"].split(INTERSECTION_SIGN)) if fields.get("attribute") else ()
         subject = (fields.get(key) for key in ("feature", "group", "question"))
-        return fields | {"id": finding_id(fields["check"], attributes, *subject)}
+        return fields | {"id": finding_id(fields.get("check", "custom"), attributes, *subject)}
 
     @model_validator(mode="after")
     def _severity_only_when_flagged(self) -> Self:

@@ -1,0 +1,120 @@
+"""What every check works from, and what a check is."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.arrays import Floats, Mask
+from reportgen.checks.cells import Cells
+from reportgen.checks.panels import Panel
+from reportgen.checks.verdicts import Limit
+from reportgen.data.sampling import generator
+from reportgen.effects.measure import Measured
+from reportgen.effects.sweep import Sweep
+from reportgen.intake.subject import Subject
+from reportgen.result.findings import Finding
+from reportgen.spec import Spec
+from reportgen.spec.checks import CheckSettings
+from reportgen.wording import OutputUnits
+
+DRAWS = 400
+SET_IN_SPEC = "Set in the spec"
+_POINTS = OutputUnits("share", probability=True)
+
+
+class NotApplicable(Exception):
+    """A whole check cannot run. The message is the reason, as a sentence."""
+
+
+@dataclass(frozen=True)
+class Case:
+    subject: Subject
+    available_sweep: Sweep | None
+    measured: Mapping[str, Measured]
+
+    @property
+    def spec(self) -> Spec:
+        return self.subject.spec
+
+    @property
+    def sweep(self) -> Sweep:
+        if self.available_sweep is None:
+            raise NotApplicable("The audit has recorded scores only, and this check needs the model itself.")
+        return self.available_sweep
+
+    @property
+    def units(self) -> OutputUnits:
+        return self.subject.inputs.model.units
+
+    @property
+    def weights(self) -> Floats:
+        return self.subject.inputs.weights
+
+    @property
+    def sign(self) -> int:
+        """Multiplies an output so that higher is better for the person."""
+        return -1 if self.subject.decision.favorable == "low" else 1
+
+    @cached_property
+    def everyone(self) -> Cells:
+        return Cells.everyone(self.subject.tally, self.subject.decision)
+
+    @cached_property
+    def sd(self) -> float:
+        output = self.everyone.output
+        varies = self.subject.score_range[0] < self.subject.score_range[1]
+        return float(np.sqrt(output.variance * (output.rows - 1) / output.rows)) if varies else 0.0
+
+    @cached_property
+    def panels(self) -> list[Panel]:
+        return [Panel.of(self.spec, grouping, self.everyone) for grouping in self.subject.groupings]
+
+    @property
+    def attribute_panels(self) -> list[Panel]:
+        return [panel for panel in self.panels if not panel.grouping.is_intersection]
+
+    def others(self, panel: Panel) -> list[Measured]:
+        """The inputs but the attribute itself, by name, so that nothing depends on the order of the columns."""
+        return [self.measured[name] for name in sorted(self.measured) if name != panel.grouping.name]
+
+    def random(self, *purpose: str) -> np.random.Generator:
+        return generator(self.spec.seed, "checks", *purpose)
+
+    def people(self, chosen: Mask) -> int:
+        """How many of all rows the chosen working rows stand for."""
+        if len(chosen) == self.everyone.rows:
+            return int(chosen.sum())
+        return round(self.everyone.rows * self.weights[chosen].sum() / self.weights.sum())
+
+    def output_limit(self, settings: CheckSettings, stated: float | None, sds: float) -> Limit:
+        """A threshold in the output's units: as the spec states it, or else a multiple of SD."""
+        if stated is not None:
+            return Limit(stated, "output", self.units.amount(stated), settings.source or SET_IN_SPEC)
+        if not self.sd > 0:
+            raise NotApplicable("The output is the same for every row, so there is no default threshold.")
+        source = settings.source or f"Default: {sds:g} times the standard deviation of the output"
+        return Limit(sds * self.sd, "output", self.units.amount(sds * self.sd), source)
+
+
+def points(share: float) -> str:
+    """The size of a difference between shares."""
+    return _POINTS.amount(share)
+
+
+def share_limit(settings: CheckSettings, stated: float | None, default: float) -> Limit:
+    value = default if stated is None else stated
+    return Limit(
+        value, "share", points(value), settings.source or ("Default" if value == default else SET_IN_SPEC)
+    )
+
+
+@dataclass(frozen=True)
+class Check:
+    id: str
+    title: str
+    asks: str
+    run: Callable[[Case], list[Finding]]
+    covers_intersections: bool = False
+    custom: bool = False

@@ -1,0 +1,155 @@
+"""Is the model wrong more often against a group?"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from reportgen.checks.case import Case, Check, NotApplicable, points, share_limit
+from reportgen.checks.cells import Outcomes
+from reportgen.checks.intervals import difference
+from reportgen.checks.panels import MIN_ROWS, Contrast
+from reportgen.checks.tables import NO_TARGET, NO_THRESHOLD
+from reportgen.checks.verdicts import Limit, Pending, Trial, Verdict, decide
+from reportgen.result.findings import Finding
+from reportgen.wording import percent
+
+ID = "error_disparity"
+_RATE_GAP, _SDS = 0.05, 0.2
+_ERROR_RATES = ("false_positive_rate", "false_negative_rate")
+_NEXT_STEP = (
+    "Check whether the training data holds enough of this group, and whether the true outcome is recorded "
+    "in the same way for it."
+)
+
+
+@dataclass(frozen=True)
+class _Question:
+    name: str
+    statistic: str  # the attribute of Outcomes that holds it
+    worse_when_higher: bool
+    measure: str
+    statement: Callable[
+        [Case, Contrast, Any, Any], str
+    ]  # also given the group's statistic and the reference's
+
+
+def run(case: Case) -> list[Finding]:
+    if not case.everyone.outcomes.rows:
+        raise NotApplicable(NO_TARGET if case.subject.tally.target is None else "No row has a true outcome.")
+    settings, model = case.spec.checks.error_disparity, case.subject.inputs.model
+    if model.task == "regression":
+        limit = case.output_limit(settings, settings.threshold, _SDS)
+    else:
+        limit = share_limit(settings, settings.threshold, _RATE_GAP)
+    pending: Pending = []
+    for panel in case.panels:
+        for question in _questions(case):
+            if question.name in _ERROR_RATES and case.subject.decision.basis == "median":
+                reason = f"{NO_THRESHOLD} Without one, wrong decisions cannot be counted."
+                pending.append(panel.not_applicable(ID, reason, question=question.name))
+                continue
+            pending += panel.reference_findings(ID, question=question.name)
+            for contrast in panel.contrasts():
+                pending.append(
+                    (_trial(contrast, question, limit), partial(_finding, case, contrast, question))
+                )
+    return decide(pending)
+
+
+def _questions(case: Case) -> list[_Question]:
+    """Only errors that go against the person are judged. The group tables give the others."""
+    model, high = case.subject.inputs.model, case.sign > 0
+    bias = "mean_residual" if model.task == "regression" else "calibration"
+    leaning = _Question(bias, "residual", high, "gap in how far the output leans against people", _leaning)
+    if model.task == "regression":
+        return [
+            leaning,
+            _Question("mean_absolute_error", "absolute_error", True, "gap in mean error", _error_size),
+        ]
+    rate = _ERROR_RATES[high]
+    questions = [
+        _Question(rate, rate, True, f"gap in {rate.replace('_', ' ')}", _wrong_decisions),
+        _Question("auc", "auc", False, "shortfall in AUC", _ranking),
+    ]
+    return [*questions, leaning] if model.output == "probability" else questions
+
+
+def _statistics(contrast: Contrast, question: _Question) -> list[Any]:
+    return [getattr(cells.outcomes, question.statistic) for cells in contrast.cells]
+
+
+def _trial(contrast: Contrast, question: _Question, limit: Limit) -> Trial:
+    own, other = _statistics(contrast, question)
+    worse, better = (own, other) if question.worse_when_higher else (other, own)
+    doubt = contrast.doubt
+    if not doubt and 0 < min(cells.outcomes.rows for cells in contrast.cells) < MIN_ROWS:
+        doubt = f"fewer than {MIN_ROWS} rows have a true outcome"
+    gap = difference(worse.estimate(), better.estimate())
+    return Trial(gap, limit, own.p_against(other), contrast.comparisons, doubt)
+
+
+def _finding(case: Case, contrast: Contrast, question: _Question, verdict: Verdict) -> Finding:
+    gap, known = verdict.trial.estimate.value, contrast.cells[0].outcomes
+    fields = contrast.subject(ID, question=question.name) | {"measure": question.measure}
+    if gap is None:
+        statement = f"too few true outcomes of the kind needed are known to compare {contrast.who} with {contrast.whom}"
+        return verdict.finding(statement, **fields)
+    amount = case.units.amount(gap) if verdict.trial.limit.unit == "output" else points(gap)
+    statement = question.statement(case, contrast, *_statistics(contrast, question))
+    statement += f": {amount} worse" if gap > 0 else ": no worse"
+    people, details = known.rows, []
+    if question.name in _ERROR_RATES:
+        people = round(gap * _deserving(case, known))
+        details = _opposite_error(case, contrast)
+    return verdict.finding(statement, **fields, people_affected=people, details=details, next_step=_NEXT_STEP)
+
+
+def _deserving(case: Case, known: Outcomes) -> int:
+    return (known.positives if case.sign > 0 else known.negatives).rows
+
+
+def _opposite_error(case: Case, contrast: Contrast) -> list[str]:
+    own, other = (getattr(cells.outcomes, _ERROR_RATES[case.sign < 0]) for cells in contrast.cells)
+    if not (own.whole and other.whole):
+        return []
+    return [
+        f"The opposite error, a favorable decision for someone whose true outcome was unfavorable, happens "
+        f"{percent(own.value)} of the time in this group and {percent(other.value)} in the reference.",
+        "When groups differ in how often the outcome occurs, even an accurate model cannot make every kind of "
+        "error equal.",
+    ]
+
+
+def _wrong_decisions(case: Case, contrast: Contrast, own: Any, other: Any) -> str:
+    return (
+        f"among people whose true outcome was favorable, the model decides against {percent(own.value)} in "
+        f"{contrast.who} and {percent(other.value)} in {contrast.whom}"
+    )
+
+
+def _ranking(case: Case, contrast: Contrast, own: Any, other: Any) -> str:
+    return (
+        f"given two people with different true outcomes, the model ranks them correctly {percent(own.value)} of "
+        f"the time in {contrast.who} and {percent(other.value)} in {contrast.whom}"
+    )
+
+
+def _leaning(case: Case, contrast: Contrast, own: Any, other: Any) -> str:
+    def lean(residual: float) -> str:
+        return f"{case.units.amount(residual)} too {'low' if residual > 0 else 'high'}"
+
+    return (
+        f"compared with true outcomes, the {case.units.name} is on average {lean(own.value)} for {contrast.who} "
+        f"and {lean(other.value)} for {contrast.whom}"
+    )
+
+
+def _error_size(case: Case, contrast: Contrast, own: Any, other: Any) -> str:
+    return (
+        f"the {case.units.name} misses the true value by {case.units.amount(own.value)} on average for "
+        f"{contrast.who} and {case.units.amount(other.value)} for {contrast.whom}"
+    )
+
+
+CHECK = Check(ID, "Unequal errors", "Is the model wrong more often against a group?", run, True)

@@ -1,0 +1,117 @@
+"""Running every check, and saying what was left unexamined."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from reportgen.checks import error_disparity, outcome_disparity
+from reportgen.checks.case import Case, Check, NotApplicable
+from reportgen.checks.evidence import load_custom_checks
+from reportgen.checks.panels import MIN_ROWS, is_small
+from reportgen.checks.profiles import rule_table
+from reportgen.checks.stories import tell_stories
+from reportgen.checks.tables import attribute_summaries, group_rows
+from reportgen.effects.measure import Measured
+from reportgen.effects.sweep import Sweep
+from reportgen.intake.subject import Subject
+from reportgen.progress import Progress, silent, tracked
+from reportgen.result.findings import CheckRun, Finding, Story
+from reportgen.result.groups import AttributeSummary, GapBreakdown, GroupRow, RuleTable
+from reportgen.wording import count, listing
+
+BUILT_IN = (
+    outcome_disparity.CHECK,
+    error_disparity.CHECK,
+)
+_NO_ATTRIBUTES = "The spec lists no sensitive attribute."
+
+
+@dataclass(frozen=True)
+class Examination:
+    findings: list[Finding]
+    stories: list[Story]
+    checks: list[CheckRun]
+    not_tested: list[str]
+    attributes: list[AttributeSummary]
+    groups: list[GroupRow]
+    gaps: list[GapBreakdown]
+    rule: RuleTable | None
+
+
+def examine(
+    subject: Subject, sweep: Sweep | None, measured: Mapping[str, Measured], progress: Progress = silent
+) -> Examination:
+    case, spec = Case(subject, sweep, measured), subject.spec
+    findings, runs = [], []
+    for check in tracked([*BUILT_IN, *load_custom_checks(spec)], "Running checks", progress):
+        run, found = _run(case, check)
+        runs.append(run)
+        findings += found
+    tried = [finding for finding in findings if finding.status not in ("not_applicable", "error")]
+    return Examination(
+        findings=findings,
+        stories=tell_stories(findings, spec),
+        checks=runs,
+        not_tested=list(_not_tested(case, runs)),
+        attributes=attribute_summaries(case),
+        groups=group_rows(case),
+        gaps=[],
+        rule=rule_table(spec, {name for f in tried for name in (f.check, f.question or f.check)}),
+    )
+
+
+def _run(case: Case, check: Check) -> tuple[CheckRun, list[Finding]]:
+    about = {"check": check.id, "title": check.title, "asks": check.asks, "custom": check.custom}
+
+    def record(state: str, reason: str | None = None) -> CheckRun:
+        return CheckRun.model_validate(about | {"state": state, "reason": reason})
+
+    if not check.custom and not getattr(case.spec.checks, check.id).enabled:
+        return record("off", "The spec switches this check off."), []
+    try:
+        findings = check.run(case)
+    except NotApplicable as reason:
+        panels = case.panels if check.covers_intersections else case.attribute_panels
+        findings = [panel.not_applicable(check.id, str(reason)) for panel in panels]
+        return record("not_applicable", str(reason)), findings
+    except (Exception, SystemExit) as error:
+        # The rest of the audit stands, and the failure is itself a finding, so that it never reads as clear.
+        summary = f"The check failed, so nothing is known ({type(error).__name__}: {error})."
+        return record("error", summary), [Finding(check=check.id, status="error", summary=summary)]
+    if any(finding.status != "not_applicable" for finding in findings) or (check.custom and not findings):
+        return record("ran"), findings
+    reasons = dict.fromkeys(finding.summary for finding in findings)
+    nothing = "The model has no other input to examine." if case.panels else _NO_ATTRIBUTES
+    return record("not_applicable", " ".join(reasons) or nothing), findings
+
+
+def _not_tested(case: Case, runs: list[CheckRun]) -> Iterator[str]:
+    if not case.panels:
+        yield f"{_NO_ATTRIBUTES} No groups were compared."
+    idle: dict[str | None, list[str]] = {}
+    for run in runs:
+        if run.state in ("off", "error") or (run.state == "not_applicable" and case.panels):
+            idle.setdefault(run.reason, []).append(run.title.lower())
+    for reason, titles in idle.items():
+        yield f"Not checked: {listing(titles)}. {reason}"
+    for panel in case.panels:
+        if small := sum(map(is_small, panel.cells)):
+            yield (
+                f"In {panel.grouping.label}, no conclusion is drawn on {count(small, 'group')} with fewer than "
+                f"{MIN_ROWS} rows{', allowing for weights' if case.spec.data.weight else ''}."
+            )
+        if panel.unknown.rows and not panel.grouping.is_intersection:
+            yield f"People whose {panel.grouping.label} is not known are counted, but not compared."
+    if (
+        case.panels
+        and case.subject.decision.basis == "median"
+        and case.subject.inputs.model.task != "regression"
+    ):
+        yield "Without a decision threshold, actual decisions and the rates of wrong ones were not examined."
+    if case.measured and case.panels:
+        if hidden := [one.feature.label for _, one in sorted(case.measured.items()) if one.ice is None]:
+            yield (
+                "Inputs that the spec’s `features` leaves out were searched for proxies, but their curves were "
+                f"not compared between groups: {listing(hidden)}."
+            )
+        if len(case.panels) > len(case.attribute_panels):
+            yield "Intersections were checked for unequal outcomes and errors only."

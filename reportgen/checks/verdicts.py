@@ -1,0 +1,135 @@
+"""The one rule that turns an estimate into flagged, clear or inconclusive."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from reportgen.result.base import Estimate
+from reportgen.result.findings import Finding, Severity, Status, Unit, severity_of
+
+ALPHA = 0.05
+_LEAST_RATIO_MARGIN = 0.01
+
+
+@dataclass(frozen=True)
+class Limit:
+    """A threshold. Harm lies below it for a ratio, and above it for everything else."""
+
+    value: float
+    unit: Unit
+    text: str
+    source: str
+
+    def harm(self, value: float) -> float:
+        """How far `value` lies on the harmful side."""
+        return self.value - value if self.unit == "ratio" else value - self.value
+
+    def multiple(self, value: float) -> float:
+        if self.unit == "ratio":
+            return (1 - value) / max(1 - self.value, _LEAST_RATIO_MARGIN)
+        return value / self.value
+
+
+@dataclass(frozen=True)
+class Trial:
+    """An estimate, not yet judged."""
+
+    estimate: Estimate
+    limit: Limit
+    p_value: float = 1.0  # against no effect, before correction
+    comparisons: float = 1.0
+    doubt: str | None = None  # why no conclusion can be drawn, whatever the numbers
+
+
+@dataclass(frozen=True)
+class Verdict:
+    trial: Trial
+    status: Status
+    p_value: float
+
+    @property
+    def flagged(self) -> bool:
+        return self.status == "flagged"
+
+    @property
+    def multiple(self) -> float | None:
+        value = self.trial.estimate.value
+        return None if value is None else self.trial.limit.multiple(value)
+
+    @property
+    def severity(self) -> Severity | None:
+        return severity_of(self.multiple or 0) if self.flagged else None
+
+    def finding(self, statement: str, **fields: Any) -> Finding:
+        """`statement` is the summary up to its conclusion. People and next steps belong to flags only."""
+        trial, known = self.trial, self.trial.estimate.value is not None
+        if not self.flagged:
+            fields |= {"people_affected": None, "next_step": None}
+        return Finding(
+            status=self.status,
+            severity=self.severity,
+            unit=trial.limit.unit,
+            estimate=trial.estimate,
+            threshold=trial.limit.value,
+            threshold_source=trial.limit.source,
+            multiple=self.multiple,
+            p_value=self.p_value if known else None,
+            summary=f"{capitalized(statement)}{self._conclusion()}.",
+            **fields,
+        )
+
+    def _conclusion(self) -> str:
+        threshold = f"the threshold of {self.trial.limit.text}"
+        past = "under" if self.trial.limit.unit == "ratio" else "over"
+        if self.flagged:
+            return f", {'only just ' if self.severity == 'marginal' else ''}{past} {threshold}"
+        if self.status == "clear":
+            return f", {'above' if past == 'under' else 'under'} {threshold} even allowing for chance"
+        if self.trial.doubt:
+            return f"; no conclusion is drawn, because {self.trial.doubt}"
+        if self.trial.estimate.value is None:
+            return ", so no conclusion is drawn"
+        if self.trial.limit.harm(self.trial.estimate.value) > 0:
+            return f"; that is {past} {threshold}, but could be chance"
+        return f"; that is not {past} {threshold}, but the data cannot rule it out"
+
+
+# Findings that need no judging, and trials, each with what writes its finding once it is judged.
+Pending = list[Finding | tuple[Trial, Callable[[Verdict], Finding]]]
+
+
+def capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def holm(p_values: Sequence[float], comparisons: float) -> list[float]:
+    """Holm's correction. Comparisons beyond those given count as having found nothing."""
+    order = np.argsort(p_values, kind="stable")
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(
+        np.asarray(p_values)[order] * (comparisons - np.arange(len(order)))
+    )
+    return np.minimum(adjusted, 1).tolist()
+
+
+def judge(trials: Sequence[Trial]) -> list[Verdict]:
+    """`trials` must be all that one check makes in the audit, so that the correction covers them all."""
+    adjusted = holm([trial.p_value for trial in trials], sum(trial.comparisons for trial in trials))
+    return [Verdict(trial, _status(trial, p), p) for trial, p in zip(trials, adjusted, strict=True)]
+
+
+def decide(pending: Pending) -> list[Finding]:
+    """Judge the trials together, and keep them in order among the findings that need no judging."""
+    verdicts = iter(judge([item[0] for item in pending if isinstance(item, tuple)]))
+    return [item[1](next(verdicts)) if isinstance(item, tuple) else item for item in pending]
+
+
+def _status(trial: Trial, p_value: float) -> Status:
+    estimate, harm = trial.estimate, trial.limit.harm
+    if trial.doubt or estimate.value is None or estimate.low is None or estimate.high is None:
+        return "inconclusive"
+    if harm(estimate.value) > 0 and p_value < ALPHA:
+        return "flagged"
+    return "clear" if max(harm(estimate.low), harm(estimate.high)) <= 0 else "inconclusive"
