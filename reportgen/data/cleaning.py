@@ -94,7 +94,11 @@ def clean_column(column: pd.Series, wanted: Wanted, conventions: Conventions) ->
 
 
 def _is_declared_text(column: pd.Series, cells: Cells) -> bool:
-    return isinstance(column.dtype, pd.CategoricalDtype) or cells.values.inferred_type == "string"
+    """Codes that a typed format stores as text stay text. Measurements with decimals are numbers even so."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return True
+    decimals = cells.matching(r"-?\d+\.\d+").sum()
+    return cells.values.inferred_type == "string" and decimals <= max(_MOST_CODES, len(cells.values) / 2)
 
 
 def _are_dates(cells: Cells, given: Mask, declared_text: bool) -> bool:

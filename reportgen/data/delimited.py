@@ -38,7 +38,7 @@ class _Layout:
     rows_above: int
     lines_to_skip: int  # up to and including the header
     below: list[list[str]]  # the first rows of data
-    merit: tuple[int, float, float, int]
+    merit: tuple[float, ...]  # the best separator has the largest
 
 
 def read_delimited(path: Path, spec: Spec, expected: Collection[str]) -> RawTable:
@@ -84,7 +84,7 @@ def _find_layout(head: str, path: Path, spec: Spec, expected: Collection[str]) -
     if "\0" in head:
         fix = "Check the file's extension. If it is UTF-16 text, set `data.encoding: utf-16`."
         raise InputError(Problem("This is not a text file.", fix, str(path)))
-    separators = spec.data.separator or [mark for mark in _SEPARATORS if mark in head] or ","
+    separators = spec.data.separator or [mark for mark in _SEPARATORS if mark in head or mark in ",;"]
     layouts = []
     for separator in separators:
         try:
@@ -115,9 +115,9 @@ def _layout_with(separator: str, head: str, path: Path, spec: Spec, expected: Co
         index = find_header(rows, expected)
     header, below = rows[index], [row for row in rows[index + 1 :] if extent(row)]
     width = extent(header)
-    fit = sum(extent(row) <= width <= len(row) for row in below) / len(below) if below else 1
-    merit = (names_found(header, expected), fit * (width > 1), fit, width)
+    fit = sum(extent(row) <= width <= len(row) for row in below) / len(below) if below else 0
     rows_above = sum(bool(extent(row)) for row in rows[:index])
+    merit = (names_found(header, expected), fit * (width > 1), fit, -rows_above, width)
     return _Layout(separator, header, rows_above, last_lines[index], below, merit)
 
 
@@ -157,7 +157,7 @@ def _read_regular(path: Path, encoding: str, layout: _Layout, spec: Spec) -> lis
 
 
 def _plainly_decimal(cells: tuple[str, ...]) -> bool:
-    """Measurements that need no second look. Reading them as numbers at once spares the memory for their text."""
+    """Measurements that need no second look. Reading them as numbers spares the memory for their text."""
     return (
         len(set(cells)) > HEAD_ROWS / 2
         and all(map(_PLAIN_NUMBER.fullmatch, cells))

@@ -39,18 +39,26 @@ def find_header(head: Sequence[Row], expected: Collection[str]) -> int:
     widest = max(map(len, rows), default=0)
     above_data = []
     for index, cells in enumerate(rows):
-        numbers = sum(bool(_NUMBER_OR_DATE.fullmatch(cell)) for cell in cells)
-        is_wide = len(cells) > widest / 2
-        if is_wide and numbers and above_data and any(len(rows[i]) >= len(cells) for i in above_data):
+        if (
+            len(cells) > widest / 2
+            and _numbers_in(cells)
+            and any(len(rows[i]) >= len(cells) for i in above_data)
+        ):
             break
         if cells:
             above_data.append(index)
 
-    def merit(index: int) -> tuple[int, bool]:
+    def merit(index: int) -> tuple[int, bool, bool]:
+        cells = rows[index]
         row_labels = not str(head[index][0]).strip()  # pandas and R leave their header blank
-        return names_found(rows[index], expected), len(rows[index]) + row_labels > 0.75 * widest
+        is_words = index == above_data[0] or _numbers_in(cells) < len(cells) / 2
+        return names_found(cells, expected), is_words, len(cells) + row_labels > 0.75 * widest
 
     return max(above_data, key=merit, default=0)
+
+
+def _numbers_in(cells: Sequence[str]) -> int:
+    return sum(bool(_NUMBER_OR_DATE.fullmatch(cell)) for cell in cells)
 
 
 def table_of(header: Row, columns: Sequence[pd.Series], rows_above: int) -> RawTable:

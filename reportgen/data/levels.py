@@ -67,7 +67,7 @@ class LevelRule:
 
 
 def usual_spellings(cells: Cells, preferred: Collection[str]) -> dict[str, Any]:
-    """For each level: the spelling in the spec if the data has it too, else the commonest one without padding."""
+    """For each level: the spec's spelling if the data has it too, else the commonest without padding."""
     values = cells.values.tolist()
     all_one_type = len({isinstance(value, str) for value in values}) == 1 and all(
         isinstance(value, str | int | float) for value in values

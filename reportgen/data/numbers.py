@@ -33,7 +33,7 @@ def parse(cells: Cells, decimal: str) -> Floats:
     todo = np.isnan(numbers)
     plain = todo & cells.matching(_PLAIN if decimal == "." else r"[-+]?\d+")
     numbers[plain] = _floats(text.filter(plain))
-    todo &= ~plain & cells.matching(r"[^\pL]*\d[^\pL]*([eE][-+]?\d+)?|(?i:[-+]?inf(inity)?)")
+    todo &= ~plain & cells.matching(r"[^A-Za-z]*\d[^A-Za-z]*([eE][-+]?\d+)?|(?i:[-+]?inf(inity)?)")
     if todo.any():
         numbers[todo] = _parse_decorated(text.filter(todo), decimal)
     return numbers

@@ -57,7 +57,7 @@ def data_sha256(source: Path | pd.DataFrame) -> str:
         )
     digest = hashlib.sha256()
     for name, column in source.items():
-        values = column.astype(str) if column.dtype == object else column  # lists in cells have no hash
+        values = column.map(repr) if column.dtype == object else column  # lists in cells have no hash
         digest.update(repr(name).encode())
         digest.update(pd.util.hash_pandas_object(values, index=False).to_numpy().tobytes())
     return digest.hexdigest()

@@ -38,7 +38,7 @@ def check_repeatable(predictor: Predictor, table: pd.DataFrame, scores: Floats) 
     cause += f", by up to {number(changes.max(), 2)}."
     if changes.max() > 5 * _HARMLESS * scores.std() or changes.mean() > _HARMLESS * scores.std():
         raise InputError(Problem(cause, f"Its curves would show that noise. {fix}", predictor.where))
-    return [f"{cause} That is small beside the spread of its outputs, but a rerun may not match exactly."]
+    return [f"{cause} That is slight, but a rerun may not match exactly."]
 
 
 def check_recorded(spec: Spec, table: pd.DataFrame, scores: Floats, probability: bool) -> list[str]:
@@ -54,7 +54,7 @@ def check_recorded(spec: Spec, table: pd.DataFrame, scores: Floats, probability:
     if (gaps <= tolerance).all():
         rows = count(len(gaps), "row")
         return [f"The model reproduces the recorded scores in {name!r} on all {rows} that have one."]
-    fix = "Check that this is the production version, and that the data holds the inputs as production saw them."
+    fix = "Check that this is the production version, and that the data is as production saw it."
     if (np.abs(1 - recorded - scores) <= tolerance).all():
         fix = "They are the probabilities of the other class: check `model.positive_class`."
     elif (np.abs(recorded / 100 - scores) <= tolerance).all():

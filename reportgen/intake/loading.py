@@ -25,26 +25,20 @@ from reportgen.result.scope import DataRecord, ModelRecord
 from reportgen.spec import Spec
 from reportgen.wording import count
 
-_FOLDER_ROWS_IN_A_TRIAL = 200_000
 
-
-def load_inputs(
-    spec: Spec,
-    model: Any = None,
-    data: Any = None,
-    progress: Progress = silent,
-    trial_rows: int | None = None,
-) -> Inputs:
-    """`model` and `data` replace what the spec names. With `trial_rows`, only about so many rows are scored."""
+def load_inputs(spec: Spec, model: Any = None, data: Any = None, progress: Progress = silent) -> Inputs:
+    """`model` and `data` replace what the spec names."""
     progress("Reading", 0, 1)
-    prepared = prepare_inputs(spec, model, data, _FOLDER_ROWS_IN_A_TRIAL if trial_rows else None)
+    prepared = prepare_inputs(spec, model, data)
+    data_hash = data_sha256(data_source(spec, data))
     progress("Reading", 1, 1)
-    return score_inputs(prepared, data_sha256(data_source(spec, data)), progress, trial_rows)
+    return score_inputs(prepared, data_hash, progress)
 
 
 def score_inputs(
     prepared: Prepared, data_hash: str, progress: Progress = silent, trial_rows: int | None = None
 ) -> Inputs:
+    """With `trial_rows`, only about so many rows are trained on and scored."""
     spec, source, meaning, rows = prepared.plan.spec, prepared.source, prepared.meaning, prepared.rows
     model, feeder, class_index = source.model, prepared.feeder, meaning.class_index
     if not len(rows.table):

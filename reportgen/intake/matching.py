@@ -114,28 +114,24 @@ def _wanted(spec: Spec, name: str, expected: Expected) -> Wanted:
     )
 
 
+def is_identifier(name: str, values: pd.Series) -> bool:
+    """Whether nearly every row has its own value: as text, or as a whole number under a name such as `id`."""
+    could_be = values.dtype == "category" or (values.dtype.kind in "iu" and _ID_NAME.search(name))
+    return bool(could_be and values.nunique() >= max(_FEWEST_IDENTIFIERS, 0.95 * values.count()))
+
+
 def _refuse_identifier(spec: Spec, name: str, values: pd.Series) -> None:
-    if spec.features is not None and name not in spec.features and not spec.model.train:
+    gets_a_curve = spec.features is None or name in spec.features
+    is_quantity = spec.feature_options(name).kind == "numeric"
+    if not (gets_a_curve or spec.model.train) or is_quantity or not is_identifier(name, values):
         return
-    if isinstance(values.dtype, pd.CategoricalDtype):
-        distinct = len(values.cat.categories)
-    elif values.dtype.kind in "iu" and _ID_NAME.search(name) and spec.feature_options(name).kind != "numeric":
-        distinct = values.nunique()
-    else:
-        return
-    if distinct >= max(_FEWEST_IDENTIFIERS, 0.95 * values.count()):
-        cause = f"{name!r} looks like an identifier: it has {distinct:,} different values in {len(values):,} rows."
-        fix = "List the model's real inputs in `model.inputs` or, if it does take this one, the others in `features`."
-        if name in (spec.features or ()):
-            fix = "Remove it from `features` and, unless the model takes it, from `model.inputs`."
-        if (
-            values.dtype.kind in "iu"
-            or pd.to_numeric(values.cat.categories[:20], errors="coerce").notna().all()
-        ):
-            fix += " If it is a quantity, give it `kind: numeric`."
-        raise InputError(
-            spec.problem(("features", name) if spec.features else ("model", "inputs"), cause, fix)
-        )
+    cause = f"{name!r} looks like an identifier, with {values.nunique():,} values in {len(values):,} rows."
+    fix = "List the real inputs in `model.inputs` or, if the model takes it, the others in `features`."
+    if name in (spec.features or ()):
+        fix = "Remove it from `features` and, unless the model takes it, from `model.inputs`."
+    if pd.to_numeric(values.dropna().iloc[:20].astype(object), errors="coerce").notna().all():
+        fix += " If it is a quantity, give it `kind: numeric`."
+    raise InputError(spec.problem(("features", name) if spec.features else ("model", "inputs"), cause, fix))
 
 
 def _count_unseen(

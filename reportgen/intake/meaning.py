@@ -157,7 +157,7 @@ def _target_level(
     strangers = [label for label in labels if by_class and find_label(label, classes) is None]
     position = find_label(wanted, labels)
     if position is None and (strangers or not by_class):
-        cause = f"No row of the target {target!r} has the label {quoted([wanted])}; it has {quoted(labels) or 'none'}."
+        cause = f"The target {target!r} has no label {quoted([wanted])}; it has {quoted(labels) or 'none'}."
         fix = suggest(label_text(wanted), map(label_text, labels))
         if stated is None and not fix.startswith("Did you mean"):
             fix = "If the target calls that class something else, write its word in `data.positive_label`."
@@ -167,7 +167,7 @@ def _target_level(
         cause = (
             f"The target {target!r} holds {quoted(strangers)}, but the model's classes are {quoted(classes)}."
         )
-        fix = "Correct it, or list it in `data.missing`. To count it as not positive, set `data.positive_label`."
+        fix = "Correct it, list it in `data.missing` or, to count it as negative, set `data.positive_label`."
         raise InputError(spec.problem(("data", "target"), cause, fix))
     rest = [label for label in labels if label != level]
     named = f": {quoted(rest)}" if len(rest) <= _MOST_CLASSES else ""

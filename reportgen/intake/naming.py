@@ -183,7 +183,7 @@ class _Resolver:
             self.naming.feeds.append((self.names.get(found[0]) if len(found) == 1 else None, name))
 
     def _as_listed(self, model: Model, listed: tuple[str, ...]) -> dict[str, str]:
-        """The spec's name for each of the model's. Names that differ altogether go by their place in the list."""
+        """The spec's name for each of the model's. Wholly different names go by their place in the list."""
         stored, finder = model.names or (), name_finder(listed)
         places = {name: finder.one(name) for name in stored}
         matched = {name: listed[place] for name, place in places.items() if place is not None}
@@ -215,7 +215,7 @@ class _Resolver:
             self._problem(keys, f"The model needs columns that the data lacks: {quoted(absent)}.", fix)
             return
         for name in absent:
-            fix = f"{self._nearest(name)} To map other names, list the data's in `model.inputs`, in the model's order."
+            fix = f"{self._nearest(name)} `model.inputs` can give the data's names, in the model's order."
             self._problem(keys, f"The model needs a column {name!r}, which the data lacks.", fix)
 
     def _require_inputs(self) -> None:

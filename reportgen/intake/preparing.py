@@ -104,8 +104,8 @@ def _match(
     model, conventions = source.model if source else None, Conventions.of(raw, spec.data)
     naming = resolve_names(spec, raw, source)
     if model and not (model.names or model.width or naming.problems):
-        if asked := spellings_asked(model, naming, glimpse_of(raw, naming, conventions)):
-            naming = resolve_names(spec, raw, source, asked)
+        asked = spellings_asked(model, naming, glimpse_of(raw, naming, conventions))
+        naming = resolve_names(spec, raw, source, asked)
     problems += naming.problems
     expected = [Expected()] * len(naming.feeds)
     if source and model and naming.feeds:

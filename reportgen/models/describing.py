@@ -44,7 +44,7 @@ class _ContentPickler(pickle.Pickler):
 
 
 def object_sha256(model: Any) -> str | None:
-    """None for a function, whose behavior rests on globals that a hash would miss, or what cannot be pickled."""
+    """None for what cannot be pickled, and for a function, which rests on globals that a hash would miss."""
     if not hasattr(model, "predict"):
         return None
     buffer = io.BytesIO()

@@ -53,8 +53,10 @@ def missing_library(module: str) -> Unusable:
     library = module.partition(".")[0]
     cause = f"The model needs the module {module!r}, which is not installed."
     if extra := _EXTRAS.get(library):
-        fix = f'Install the `{extra}` extra, reportgen-audit[{extra}]: `pip install ".[{extra}]"` in reportgen\'s folder.'
-        return Unusable(cause, fix)
+        command = f'pip install ".[{extra}]"'
+        return Unusable(
+            cause, f"Install the extra reportgen-audit[{extra}]: `{command}` in reportgen's folder."
+        )
     return Unusable(cause, "Install it, or put its .py file beside the model or the spec.")
 
 
@@ -103,7 +105,7 @@ def _explained(error: Exception, saved_with: str | None) -> Unusable:
         return missing_library(module)
     if isinstance(error, AttributeError) and "__main__" in reason:
         cause = f"The model uses code that was defined in its training script ({reason})."
-        fix = "Move that code to a .py file beside the model, import it in the script, and save the model again."
+        fix = "Move it to a .py file beside the model, import it in the script, and save the model again."
         return Unusable(cause, fix)
     if saved_with:
         return other_version(saved_with)

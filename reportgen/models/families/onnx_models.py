@@ -68,7 +68,7 @@ def _output_columns(graph: Any) -> int:
 
 
 def _expected(dtype: np.dtype, levels: list[Any] | None) -> Expected:
-    if dtype == object:
+    if dtype.kind == "O":
         text = Expected("categorical", dtype="text", blank="")
         return stored_levels(levels, "text", "nan" if "nan" in levels else "") if levels else text
     return stored_levels(levels, dtype) if levels else Expected("numeric", dtype=dtype)

@@ -181,7 +181,7 @@ def _narrowed(rows: Rows, places: list[int]) -> Rows:
 
 
 def _by_name(step: ColumnTransformer, sources: Sources, rows: Rows) -> tuple[Sources, Rows]:
-    """Behind a step of the user's own, columns may come in another order than in training, and with others."""
+    """Behind a step of the user's own, columns may come in another order than in training."""
     if not hasattr(step, "feature_names_in_"):
         return sources, rows
     frame = rows()

@@ -1,0 +1,89 @@
+"""The commands for getting started: init, check and schema."""
+
+import json
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from reportgen.errors import InputError, Problem
+from reportgen.files import write_together
+from reportgen.wording import count
+
+
+def init(
+    data: Annotated[Path, typer.Option(metavar="FILE", help="The table to audit on.")],
+    model: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A saved model, or file.py:name. Pickles run code.")
+    ] = None,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="SPEC", help="The spec to write.")] = Path(
+        "audit.yaml"
+    ),
+    sheet: Annotated[str | None, typer.Option(help="The workbook's sheet.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="A text file's encoding, if not UTF-8.")] = None,
+    trust: Annotated[
+        str, typer.Option(metavar="TYPES", help="Types that a skops file may hold: a,b,c.")
+    ] = "",
+    force: Annotated[bool, typer.Option("--force", help="Replace the spec if it exists.")] = False,
+) -> None:
+    """Write a commented starter spec for a table and a model."""
+    from reportgen.onboarding.starter import starter_spec
+
+    if output.exists() and not force:
+        fix = "Choose another name with -o, or add --force to replace it."
+        raise InputError(Problem("This file exists already.", fix, str(output)))
+    reading = {key: value for key, value in (("sheet", sheet), ("encoding", encoding)) if value}
+    starter = starter_spec(data, model, output.parent, reading, trust.replace(",", " ").split())
+    write_together(output.parent, {output.name: starter.text.encode()})
+    typer.echo(f"Wrote {output}. Read it through, and:")
+    for step in [*starter.to_do, f"Run `reportgen run {output}`."]:
+        typer.echo(f"- {step}")
+
+
+def check(
+    spec: Annotated[Path, typer.Argument(metavar="SPEC", help="The YAML spec.")],
+    data: Annotated[Path | None, typer.Option(metavar="FILE", help="Replaces data.path.")] = None,
+) -> None:
+    """Test the spec, the data and the model on a few rows, and estimate a run's time."""
+    from reportgen.spec import load_spec
+
+    loaded = load_spec(spec)  # a slip in the spec is reported before the slow imports
+    from reportgen.onboarding.checkup import check_spec
+
+    checkup = check_spec(loaded, data)
+    model, table = checkup.inputs.model, checkup.inputs.data
+    kind = f"{model.name}, to be trained" if model.source == "train" else model.description
+    lines = [
+        f"No problem found in {spec}.",
+        f"Model: {kind}" + (f"; {count(len(model.inputs), 'input')}." if model.inputs else "."),
+        f"Output: the {model.output_name}. {checkup.decision}",
+        f"Data: {table.name}; {count(checkup.rows, 'row')} to audit.",
+        *(f"Mended: {repair}" for repair in table.repairs),
+        *(f"Note: {note}" for note in (*table.notes, *model.notes)),
+        f"A run should take about {_duration(checkup.seconds)}"
+        + (", plus the time to train." if model.source == "train" else "."),
+    ]
+    typer.echo("\n".join(lines))
+
+
+class Subject(StrEnum):
+    spec = "spec"
+    result = "result"
+
+
+def schema(of: Annotated[Subject, typer.Argument(help="Which schema to print.")] = Subject.spec) -> None:
+    """Print the JSON Schema of the spec, for editors, or of result.json."""
+    from reportgen.result.audit import AuditResult
+    from reportgen.spec.schema import spec_schema
+
+    content = spec_schema()
+    if of is Subject.result:
+        content = {"$schema": content["$schema"], **AuditResult.model_json_schema(mode="serialization")}
+    typer.echo(json.dumps(content, indent=2))
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return count(5 * max(1, round(seconds / 5)), "second")
+    return count(seconds / 60, "minute") if seconds < 90 * 60 else count(seconds / 3600, "hour")

@@ -1,0 +1,1 @@
+"""Getting started: a first spec, and a quick check of one."""

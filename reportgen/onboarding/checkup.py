@@ -1,0 +1,104 @@
+"""Tries a spec on a few rows: every problem at once, or what a run will do and how long it will take."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reportgen.data.parquet import open_dataset
+from reportgen.effects.open_sweep import open_sweep
+from reportgen.effects.plan import plan_problems, shown_features
+from reportgen.errors import InputError, Problem
+from reportgen.intake.inputs import Inputs
+from reportgen.intake.loading import score_inputs
+from reportgen.intake.preparing import collecting, group_problems, prepare_inputs
+from reportgen.intake.sources import data_source
+from reportgen.intake.subject import Subject, subject_of
+from reportgen.models.importing import import_object
+from reportgen.spec import Spec
+
+TRIAL_ROWS = 2_000
+_FOLDER_ROWS = 200_000
+_TIMED_ROWS = 200
+# Seconds to start, and to draw and lay out one feature or attribute, on a laptop's core.
+_STARTUP, _PER_SECTION = 5.0, {"html": 0.5, "pdf": 1.0}
+
+
+@dataclass(frozen=True)
+class Checkup:
+    inputs: Inputs
+    decision: str
+    rows: int  # that a run will audit
+    seconds: float
+
+
+def check_spec(spec: Spec, data: Path | None = None) -> Checkup:
+    problems = _file_problems(spec)
+    subject, started = None, time.perf_counter()
+    with collecting(problems):
+        prepared = prepare_inputs(spec, None, data, _FOLDER_ROWS)
+        reading = time.perf_counter() - started
+        problems += (of_groups := group_problems(prepared.plan.spec, prepared.rows.table))
+        inputs = score_inputs(prepared, "", trial_rows=TRIAL_ROWS)
+        changes: dict[str, Any] = {"execution": inputs.spec.execution.model_copy(update={"dask": None})}
+        if of_groups:  # the features can be checked all the same
+            changes |= {"sensitive_attributes": {}, "intersections": ()}
+        subject = subject_of(inputs.spec.model_copy(update=changes), inputs)
+        problems += plan_problems(subject)
+    if problems or subject is None:
+        raise InputError(*dict.fromkeys(problems))
+    source = data_source(spec, data)
+    scale = open_dataset(source).count_rows() / inputs.data.rows_read if Path(source).is_dir() else 1
+    rows = round(scale * len(prepared.rows.table) * (spec.model.train.test_share if spec.model.train else 1))
+    seconds = scale * reading + _model_seconds(subject, rows) + _report_seconds(subject)
+    return Checkup(inputs, subject.decision.text, rows, seconds)
+
+
+def _file_problems(spec: Spec) -> list[Problem]:
+    problems: list[Problem] = []
+    for index, check in enumerate(spec.custom_checks):
+        with collecting(problems):
+            import_object(spec, ("custom_checks", index, "callable"), check.callable)
+    for key, kind in (("logo", "file"), ("templates", "folder")):
+        if (path := getattr(spec.report, key)) and not spec.resolve(path).exists():
+            cause = f"There is no {kind} {str(spec.resolve(path))!r}."
+            problems.append(spec.problem(("report", key), cause, "Paths are relative to the spec's folder."))
+    return problems
+
+
+def _model_seconds(subject: Subject, rows: int) -> float:
+    """Times the scoring and one small sweep, and scales them up to all that a run asks of the model."""
+    inputs, effects = subject.inputs, subject.spec.effects
+    features = [subject.features[name] for name in shown_features(subject)]
+    if inputs.predictor is None or not features:
+        return 0.0
+    started = time.perf_counter()
+    inputs.predictor(inputs.table)
+    per_row = (time.perf_counter() - started) / len(inputs.table)
+    timed = np.arange(min(_TIMED_ROWS, len(inputs.table)))
+    with open_sweep(subject) as sweep:
+        for feature in (features[0], features[-1]):  # the first call pays for setting up
+            settings = feature.column.iloc[: effects.grid_points].reset_index(drop=True).to_frame()
+            started = time.perf_counter()
+            answers = sweep.across(timed, settings).size if sweep else 1
+        per_answer = min(per_row, (time.perf_counter() - started) / answers)
+
+    def capped(wanted: int | str) -> int:
+        return rows if isinstance(wanted, str) else min(wanted, rows)
+
+    points = sum(min(len(f.levels) + effects.grid_points * (not f.is_categorical), 100) + 6 for f in features)
+    strongest = min(effects.interaction_features, len(features))
+    pairs = len(subject.spec.pairs) if subject.spec.pairs is not None else effects.auto_pairs
+    asked = (
+        capped(effects.sample_rows) * points
+        + capped(effects.interaction_rows) ** 2 * strongest * (strongest + 1) / 4
+        + capped(effects.pair_rows) * pairs * 150
+    )
+    return rows * per_row + asked * per_answer
+
+
+def _report_seconds(subject: Subject) -> float:
+    sections = len(shown_features(subject)) + len(subject.groupings)
+    return _STARTUP + sections * sum(_PER_SECTION.get(form, 0) for form in subject.spec.report.formats)

@@ -1,0 +1,262 @@
+"""A commented first spec. It proposes what the files show, and leaves the favorable direction open."""
+
+import json
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from reportgen.data import sheets
+from reportgen.data.groups import is_age
+from reportgen.data.labels import label_text, quoted, tidy
+from reportgen.data.raw import RawTable
+from reportgen.data.reading import explained_failures, read_table
+from reportgen.errors import InputError, Problem
+from reportgen.intake.sources import data_source, open_model
+from reportgen.models.model import Model
+from reportgen.onboarding.survey import MOST_CLASSES, Survey
+from reportgen.spec import Spec
+from reportgen.spec.loading import as_spec
+
+_SURVEYED_ROWS = 200_000
+_COMMENT_COLUMN = 36
+_YAML_WORDS = ("yes", "no", "true", "false", "on", "off", "null", "y", "n")
+
+
+@dataclass(frozen=True)
+class Starter:
+    text: str
+    to_do: list[str]
+
+
+def starter_spec(
+    data: Path, model: str | None, folder: Path, reading: dict[str, str], trusted_types: Iterable[str] = ()
+) -> Starter:
+    """`folder` is where the spec will be. `reading` holds keys of its `data` section, such as `sheet`."""
+    source = _model_source(model) | ({"trusted_types": list(trusted_types)} if trusted_types else {})
+    spec = as_spec({"model": source, "data": reading})
+    fitted = _load(spec) if model else None
+    raw, reading = _read(spec, data_source(spec, data), fitted, reading)
+    writer = _Writer(Survey.of(spec, raw, fitted))
+    paths = {
+        key: _relative(value, folder) if key in ("path", "callable") else value
+        for key, value in source.items()
+    }
+    lines = [
+        "# Paths are relative to this file. `reportgen check` tests it, and docs/spec.md lists every key.",
+        "version: 1",
+        _line("title", f"Audit of {Path(model or data).name}"),
+        *writer.model_section(paths),
+        *writer.data_section({"path": _relative(str(data), folder), **reading}),
+        *writer.fairness_sections(),
+        *writer.features_section(),
+    ]
+    return Starter("\n".join(lines) + "\n", writer.to_do)
+
+
+def _model_source(model: str | None) -> dict[str, Any]:
+    is_function = model and re.search(r".:[\w.]+$", model) and not Path(model).exists()
+    return {"callable" if is_function else "path": model} if model else {}
+
+
+def _load(spec: Spec) -> Model | None:
+    try:
+        return open_model(spec).model
+    except InputError as error:
+        # There is no spec yet for the message to point at.
+        cause, fix = error.problems[0].cause, error.problems[0].fix
+        if types := re.search(r"trusted_types: \[(.*)\]", fix):
+            fix = f"If you trust them, add --trust {types[1].replace(' ', '')}"
+        raise InputError(Problem(cause, "" if "spec's folder" in fix else fix, "--model")) from error
+
+
+def _read(
+    spec: Spec, path: Any, model: Model | None, reading: dict[str, str]
+) -> tuple[RawTable, dict[str, str]]:
+    expected = (model and model.names) or ()
+    if path.suffix.lower() in sheets.SUFFIXES and "sheet" not in reading:
+        with suppress(InputError):
+            return read_table(path, spec, expected), reading
+        with explained_failures(path):
+            reading = reading | {"sheet": sheets.largest_sheet(path)}
+        spec = as_spec({"model": {}, "data": reading})
+    try:
+        return read_table(path, spec, expected, _SURVEYED_ROWS), reading
+    except InputError as error:
+        [problem] = error.problems
+        fix = problem.fix.replace("Set `data.encoding`", "Add --encoding")
+        raise InputError(Problem(problem.cause, fix, problem.where)) from error
+
+
+def _relative(reference: str, folder: Path) -> str:
+    if not Path(reference).exists() and ".py:" not in reference:
+        return reference  # an installed module
+    with suppress(ValueError):  # on another drive
+        return Path(os.path.relpath(Path(reference).resolve(), folder.resolve())).as_posix()
+    return Path(reference).resolve().as_posix()
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_value, value))}]"
+    text = label_text(value)
+    is_plain = (
+        re.fullmatch(r"[^\W\d][\w./-]*( [\w./-]+)*|0|[1-9]\d*", text) and text.lower() not in _YAML_WORDS
+    )
+    return text if is_plain else json.dumps(text, ensure_ascii=not text.isprintable())
+
+
+def _line(key: str, value: Any = None, comment: str = "", indent: str = "") -> str:
+    entry = f"{indent}{key}:" + ("" if value is None else f" {_value(value)}")
+    return _commented(entry, comment)
+
+
+def _commented(entry: str, comment: str) -> str:
+    return f"{entry:<{_COMMENT_COLUMN}} # {tidy(comment)}" if comment else entry
+
+
+class _Writer:
+    def __init__(self, survey: Survey) -> None:
+        self.survey, self.model, self.to_do = survey, survey.model, []
+        self.candidates = survey.targets()
+        self.scores = survey.score if self.model is None else None
+        self.target = self._sure_target()
+        self.labels = survey.labels(self.target) if self.target else []
+        taken = {self.target, survey.weight, *survey.identifiers}
+        self.inputs = survey.stored_inputs or [name for name in survey.names if name not in taken]
+
+    def _sure_target(self) -> str | None:
+        if not self.candidates:
+            return None
+        best, survey = self.candidates[0], self.survey
+        if self.model is None and self.scores is None:
+            return best  # training needs one
+        if self.model and self.model.classes:
+            is_sure = len(self.candidates) == 1 or survey.is_named_like_a_target(best)
+            return best if is_sure and survey.holds_classes(best) else None
+        is_classification = not self.model or self.model.output != "value"
+        fits = not is_classification or len(survey.labels(best)) == 2
+        return best if fits and survey.is_named_like_a_target(best) and best != self.scores else None
+
+    def model_section(self, source: dict[str, Any]) -> list[str]:
+        lines = ["", "model:"]
+        for key, value in source.items():
+            lines.append(
+                _line(key, value, self.model.description if self.model and key == "path" else "", "  ")
+            )
+        if self.scores:
+            lines.append(
+                _line("score_column", self.scores, "recorded scores; give --model to get curves too", "  ")
+            )
+        elif not source:
+            lines.append(_line("train", "random_forest", "no model was given, so one is trained", "  "))
+        if not self.scores:
+            lines.append(_line("inputs", self.inputs, self._about_inputs(), "  "))
+        return lines + self._output_lines()
+
+    def _about_inputs(self) -> str:
+        if absent := [name for name in self.inputs if name not in self.survey.names]:
+            self.to_do.append(f"In `model.inputs`, replace {quoted(absent)} with the data's names for them.")
+        elif self.model and self.model.width and not self.model.names:
+            self.to_do.append(
+                f"Check that `model.inputs` lists its {self.model.width} columns in training order."
+            )
+            return "the model stores no names, so the order matters"
+        return ""
+
+    def _output_lines(self) -> list[str]:
+        model = self.model
+        is_quantity = (
+            len(self.labels) > MOST_CLASSES and self.survey.columns[self.target or ""].dtype.kind in "iuf"
+        )
+        if (model and model.output == "value") or is_quantity:
+            return [_line("task", "regression", indent="  ")]
+        if model and model.classes:
+            choices = (
+                self.labels
+                if not model.classes_named and len(self.labels) == len(model.classes)
+                else model.classes
+            )
+            about = f"the class whose {model.output or 'probability'} is audited: {quoted(choices)}"
+            return [_line("positive_class", choices[-1], about, "  ")]
+        lines = []
+        if self.labels and model is None and self.scores is None:
+            lines.append(
+                _line("positive_class", self.labels[-1], f"the label to predict: {quoted(self.labels)}", "  ")
+            )
+        elif self.labels:
+            self.to_do.append("State `model.positive_class`: the label that a high output stands for.")
+            lines.append(
+                _line(
+                    "positive_class", None, f"TO DO: which of {quoted(self.labels)} a high output means", "  "
+                )
+            )
+        if model and model.output is None:
+            lines.append(
+                _line("# output", "score", "if it is not a probability; or `task: regression`", "  ")
+            )
+        return lines
+
+    def data_section(self, source: dict[str, str]) -> list[str]:
+        lines = ["", "data:", *(_line(key, value, indent="  ") for key, value in source.items())]
+        about = "the true outcomes, for performance and error rates"
+        if self.target:
+            lines.append(_line("target", self.target, f"{about}; check this", "  "))
+        else:
+            likely = self.candidates[0] if self.candidates else None
+            lines.append(_line("# target", likely or "outcome", about, "  "))
+            if likely and self.model and self.model.classes and not self.survey.holds_classes(likely):
+                labels = self.survey.labels(likely)
+                about = f"which of {quoted(labels)} is the model's {quoted(self.model.classes[-1:])}"
+                lines.append(_line("# positive_label", None, about, "  "))
+        if self.survey.weight:
+            lines.append(_line("# weight", self.survey.weight, "if this column weights the rows", "  "))
+        if self.survey.score and self.model:
+            lines.append(
+                _line("# recorded_scores", self.survey.score, "if the model should reproduce these", "  ")
+            )
+        return lines
+
+    def fairness_sections(self) -> list[str]:
+        sensitive = [name for name in self.survey.sensitive if name != self.target]
+        question = "is a high or a low output good for the person?"
+        self.to_do.append(f"State `outcome.favorable`: {question}")
+        lines = [
+            "",
+            "outcome:",
+            _line("favorable", None, f"TO DO: {question} Write high or low", "  "),
+            _line("# threshold", None, "outputs from this value up are positive decisions", "  "),
+            "",
+            _line(
+                "sensitive_attributes", None, "suggested from the columns' names; add and remove as needed"
+            ),
+        ]
+        for name in sensitive:
+            values = self.survey.columns[name]
+            if values.dtype.kind in "iuf" and values.nunique() > MOST_CLASSES:
+                lines.append(
+                    _commented(f"  {_value(name)}: {{}}", "or {bands: [40, 62]}" if is_age(name) else "")
+                )
+            else:
+                lines.append(_commented(f"  {_value(name)}: {{}}", quoted(self.survey.labels(name))))
+        if not sensitive:
+            self.to_do.append("List `sensitive_attributes`: no column's name suggested one.")
+            lines.append("  # sex: {reference: Male}")
+        if len(sensitive) > 1:
+            lines.append(_line("# intersections", [sensitive[:2]]))
+        return lines
+
+    def features_section(self) -> list[str]:
+        shown = [name for name in self.inputs if name not in self.survey.identifiers]
+        if self.scores or not shown:
+            return []
+        if len(shown) < len(self.inputs):
+            return ["", _line("features", shown, "the inputs that get curves: all but the identifiers")]
+        return [
+            "",
+            _line("# features", None, "the inputs that get curves; by default all"),
+            f"#   {_value(shown[0])}: {{label: {_value(shown[0])}}}",
+        ]

@@ -1,0 +1,42 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from reportgen.spec import limits
+from tests.data.tables import read, refused, written
+
+
+@pytest.mark.parametrize("form", ["csv", "frame"])
+def test_too_many_columns(form, tmp_path):
+    frame = pd.DataFrame(np.zeros((2, limits.MAX_COLUMNS + 1))).add_prefix("c")
+    data = frame if form == "frame" else written(tmp_path, frame.to_csv(index=False))
+    assert "5,001 columns; the limit is 5,000" in refused(data)
+
+
+def test_too_many_levels():
+    codes = pd.DataFrame({"code": [f"c{n}" for n in range(limits.MAX_LEVELS + 1)] * 2})
+    assert "the limit for levels is 50,000" in refused(codes)
+
+
+@pytest.mark.parametrize(
+    "column", [{"case": [f"A-{n}" for n in range(100)]}, {"applicantId": range(100)}], ids=["text", "numbers"]
+)
+def test_an_identifier_gets_no_curve(column):
+    table = pd.DataFrame(column).assign(age=40)
+    assert "looks like an identifier, with 100 values in 100 rows" in refused(table)
+    inputs = read(table, features=["age"])
+    assert "A-" not in inputs.data.model_dump_json()
+
+
+def test_zip_codes_and_counters_are_not_identifiers():
+    table = pd.DataFrame(
+        {"zip": [f"{n % 1000:05}" for n in range(2000)], "day": range(2000), "paid": range(2000)}
+    )
+    assert read(table).predictor.inputs == ("zip", "day", "paid")
+
+
+def test_the_manual_states_every_limit(examples):
+    page = (examples.parent / "docs" / "limits.md").read_text(encoding="utf-8")
+    assert [
+        name for name, value in vars(limits).items() if name.isupper() and f"| {value:,}" not in page
+    ] == []

@@ -1,0 +1,128 @@
+import json
+
+import joblib
+import jsonschema
+import numpy as np
+import pytest
+import yaml
+from sklearn.linear_model import LinearRegression
+
+from reportgen.cli.start import Subject, check, init, schema
+from reportgen.errors import InputError
+from reportgen.intake.loading import load_inputs
+from reportgen.spec import load_spec
+from reportgen.spec.schema import spec_schema
+from tests.intake.applicants import INPUTS, applicants, approved, messy
+from tests.models.fitted import pipeline
+
+TABLE = applicants().assign(case_id=range(400), race=["White", "Black", "Asian: #1", "White"] * 100)
+MODEL = pipeline().fit(TABLE[INPUTS], TABLE.status)
+
+
+@pytest.fixture
+def start(tmp_path, monkeypatch):
+    """Runs `init`, makes the one edit, and returns the spec's file."""
+    monkeypatch.chdir(tmp_path)
+
+    def start(model=None, table=TABLE, data="rows.csv", **options):
+        if not (tmp_path / data).exists():
+            table.to_csv(data, index=False)
+        if model is not None and not isinstance(model, str):
+            joblib.dump(model, model := "model.joblib")
+        file = tmp_path / "audits" / "audit.yaml"
+        init(tmp_path / data, model, file, **options)
+        with pytest.raises(InputError, match="favorable"):
+            load_spec(file)
+        file.write_text(
+            file.read_text(encoding="utf-8").replace("  favorable:", "  favorable: low"), encoding="utf-8"
+        )
+        jsonschema.validate(yaml.safe_load(file.read_bytes()), spec_schema())
+        return file
+
+    return start
+
+
+def test_one_edit_makes_the_starter_spec_run(start, tmp_path):
+    messy(TABLE).to_excel(tmp_path / "export.xlsx", index=False, startrow=2)
+    inputs = load_inputs(load_spec(start(MODEL, data="export.xlsx")))
+    np.testing.assert_allclose(inputs.scores, MODEL.predict_proba(TABLE[INPUTS])[:, 1])
+    assert set(inputs.spec.sensitive_attributes) == {"Sex", "Age", "Race"}
+    assert (inputs.spec.data.target, inputs.spec.data.path) == ("Status", "../export.xlsx")
+
+
+def test_without_a_model_one_is_trained_on_all_but_identifiers(start):
+    spec = load_spec(start())
+    assert (spec.model.inputs, spec.data.target) == ((*INPUTS, "race"), "status")
+    assert spec.model.train is not None
+
+
+def test_a_column_of_scores_is_audited_as_it_is(start):
+    inputs = load_inputs(load_spec(start(table=TABLE.drop(columns="status").assign(risk_score=TABLE.age))))
+    assert inputs.model.source == "score_column"
+
+
+def test_a_target_that_the_model_spells_differently_is_only_suggested(start):
+    file = start(pipeline().fit(TABLE[INPUTS], approved(TABLE)))
+    assert "# target: status" in file.read_text() and "# positive_label:" in file.read_text()
+    assert load_inputs(load_spec(file)).target is None
+
+
+def test_a_regressor_and_a_function(start, tmp_path):
+    assert load_spec(start(LinearRegression().fit(TABLE[["age"]], TABLE.plan))).model.task == "regression"
+    (tmp_path / "scoring.py").write_text("def predict(frame): return frame.age / 100")
+    spec = load_spec(start("scoring.py:predict", force=True))
+    assert spec.model.callable == "../scoring.py:predict"
+
+
+def test_an_existing_spec_is_kept(start):
+    file = start(MODEL)
+    before = file.read_bytes()
+    with pytest.raises(InputError, match="--force"):
+        start(MODEL)
+    assert file.read_bytes() == before
+
+
+def test_check_says_what_a_run_will_do(start, capsys):
+    check(start(MODEL, messy(TABLE)))
+    report = capsys.readouterr().out
+    for part in (
+        "No problem found",
+        "400 rows to audit",
+        "Mended: In 'My Inc', 'n/a'",
+        "A run should take about",
+    ):
+        assert part in report
+
+
+def test_check_scores_few_rows_but_knows_every_level(start, tmp_path, capsys):
+    table = applicants(30_000).drop(columns="status")
+    table.loc[12_345, "sex"] = "Other"
+    (tmp_path / "scoring.py").write_text(
+        "def predict(frame):\n  assert len(frame) < 10_000\n  return frame.age / 100"
+    )
+    file = start("scoring.py:predict", table)
+    file.write_text(file.read_text().replace("sex: {}", "sex: {reference: Other}"))
+    check(file)
+    assert "30,000 rows to audit" in capsys.readouterr().out
+
+
+def test_check_reports_problems_of_several_kinds_together(start):
+    file = start(MODEL)
+    text = (
+        file.read_text()
+        .replace("sex: {}", "sex: {reference: Mael}")
+        .replace("race: {}", "race: {reference: Wite}")
+    )
+    file.write_text(text + "custom_checks: absent.py:check\nfeatures: {city: {grid: [Bern, Zugg]}}\n")
+    with pytest.raises(InputError) as caught:
+        check(file)
+    for part in ("'Male'?", "'White'?", "absent.py", "'Zug'?"):
+        assert part in str(caught.value)
+
+
+@pytest.mark.parametrize(("subject", "key"), [(Subject.spec, "model"), (Subject.result, "findings")])
+def test_schemas(subject, key, capsys):
+    schema(subject)
+    printed = json.loads(capsys.readouterr().out)
+    jsonschema.Draft202012Validator.check_schema(printed)
+    assert key in printed["properties"]
