@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
@@ -10,16 +11,17 @@ from reportgen.arrays import Floats, Mask
 from reportgen.checks.cells import Cells
 from reportgen.checks.panels import Panel
 from reportgen.checks.verdicts import Limit
+from reportgen.data.features import Feature
 from reportgen.data.sampling import generator
+from reportgen.effects.ale import AleFit
 from reportgen.effects.measure import Measured
 from reportgen.effects.sweep import Sweep
 from reportgen.intake.subject import Subject
 from reportgen.result.findings import Finding
 from reportgen.spec import Spec
 from reportgen.spec.checks import CheckSettings
-from reportgen.wording import OutputUnits
+from reportgen.wording import OutputUnits, feature_value
 
-DRAWS = 400
 SET_IN_SPEC = "Set in the spec"
 _POINTS = OutputUnits("share", probability=True)
 
@@ -40,9 +42,8 @@ class Case:
 
     @property
     def sweep(self) -> Sweep:
-        if self.available_sweep is None:
-            raise NotApplicable("The audit has recorded scores only, and this check needs the model itself.")
-        return self.available_sweep
+        self.require_model()
+        return cast(Sweep, self.available_sweep)
 
     @property
     def units(self) -> OutputUnits:
@@ -75,6 +76,14 @@ class Case:
     def attribute_panels(self) -> list[Panel]:
         return [panel for panel in self.panels if not panel.grouping.is_intersection]
 
+    @cached_property
+    def ale_fits(self) -> dict[str, AleFit]:
+        return {name: self.measured[name].local.fit() for name in sorted(self.measured)}
+
+    def require_model(self) -> None:
+        if self.available_sweep is None:
+            raise NotApplicable("The audit has recorded scores only, and this check needs the model itself.")
+
     def others(self, panel: Panel) -> list[Measured]:
         """The inputs but the attribute itself, by name, so that nothing depends on the order of the columns."""
         return [self.measured[name] for name in sorted(self.measured) if name != panel.grouping.name]
@@ -88,6 +97,10 @@ class Case:
             return int(chosen.sum())
         return round(self.everyone.rows * self.weights[chosen].sum() / self.weights.sum())
 
+    def change(self, amount: float) -> str:
+        """A change in the output, as a verb and its size: "falls 12 points"."""
+        return f"{'rises' if amount > 0 else 'falls'} {self.units.amount(amount)}"
+
     def output_limit(self, settings: CheckSettings, stated: float | None, sds: float) -> Limit:
         """A threshold in the output's units: as the spec states it, or else a multiple of SD."""
         if stated is not None:
@@ -96,6 +109,10 @@ class Case:
             raise NotApplicable("The output is the same for every row, so there is no default threshold.")
         source = settings.source or f"Default: {sds:g} times the standard deviation of the output"
         return Limit(sds * self.sd, "output", self.units.amount(sds * self.sd), source)
+
+
+def value_text(feature: Feature, quantity: float) -> str:
+    return feature_value(feature.shown([quantity])[0], feature.options.unit)
 
 
 def points(share: float) -> str:

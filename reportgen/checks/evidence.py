@@ -117,7 +117,8 @@ class Evidence:
         return self._case.panels[self.attributes.index(attribute)]
 
     def _measured(self, feature: str) -> Measured:
-        if self._case.sweep and feature not in self.features:
+        self._case.require_model()
+        if feature not in self.features:
             raise ValueError(f"{feature!r} is not an input that varies. {suggest(feature, self.features)}")
         return self._case.measured[feature]
 

@@ -3,9 +3,18 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from reportgen.checks import error_disparity, outcome_disparity
+from reportgen.checks import (
+    adverse_trend,
+    direct_effect,
+    erratic_response,
+    error_disparity,
+    outcome_disparity,
+    proxy,
+    subgroup_divergence,
+)
 from reportgen.checks.case import Case, Check, NotApplicable
 from reportgen.checks.evidence import load_custom_checks
+from reportgen.checks.gaps import gap_breakdowns
 from reportgen.checks.panels import MIN_ROWS, is_small
 from reportgen.checks.profiles import rule_table
 from reportgen.checks.stories import tell_stories
@@ -19,6 +28,11 @@ from reportgen.result.groups import AttributeSummary, GapBreakdown, GroupRow, Ru
 from reportgen.wording import count, listing
 
 BUILT_IN = (
+    adverse_trend.CHECK,
+    subgroup_divergence.CHECK,
+    erratic_response.CHECK,
+    direct_effect.CHECK,
+    proxy.CHECK,
     outcome_disparity.CHECK,
     error_disparity.CHECK,
 )
@@ -54,7 +68,7 @@ def examine(
         not_tested=list(_not_tested(case, runs)),
         attributes=attribute_summaries(case),
         groups=group_rows(case),
-        gaps=[],
+        gaps=gap_breakdowns(case),
         rule=rule_table(spec, {name for f in tried for name in (f.check, f.question or f.check)}),
     )
 

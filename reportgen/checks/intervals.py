@@ -8,8 +8,10 @@ import numpy as np
 from scipy import special
 
 from reportgen.arrays import Floats, Mask
+from reportgen.effects.uncertainty import effective_rows
 from reportgen.result.base import Estimate
 
+DRAWS = 400
 Z = float(special.ndtri(0.975))
 # An exact test adds nothing to the score test once every cell of the table expects this many rows.
 _AMPLE_FOR_SCORE_TEST = 100_000
@@ -17,11 +19,6 @@ _AMPLE_FOR_SCORE_TEST = 100_000
 
 def undefined(reason: str) -> Estimate:
     return Estimate(reason=reason)
-
-
-def effective_rows(weights: Floats) -> float:
-    """Kish's effective sample size."""
-    return float(weights.sum() ** 2 / (weights @ weights)) if len(weights) else 0.0
 
 
 def normal_p(value: float, error: float, rows: float = math.inf) -> float:
@@ -37,10 +34,38 @@ def around(value: float, error: float, rows: float = math.inf, floor: float = -m
 
 
 def from_draws(value: float, draws: Floats, floor: float = -math.inf) -> Estimate:
-    """Spans the percentile and the basic bootstrap intervals, since maxima and absolute values are biased."""
+    """Spans both the percentile and the basic bootstrap interval: maxima and absolute values are biased."""
     low, high = np.quantile(draws, [0.025, 0.975])
     reach = max(value - low, high - value, 0.0)
     return Estimate(value=value, low=max(value - reach, floor), high=value + reach)
+
+
+def p_from_null(value: float, null: Floats, rows: float) -> float:
+    """For a statistic that is never negative, given draws of it under no effect.
+
+    An F distribution is fitted to their squares, since corrections need tails far beyond the draws.
+    """
+    squares = null.clip(min=0) ** 2
+    if value <= 0 or not squares.var() > 0:
+        return float(value <= squares.max() ** 0.5)
+    freedom = 2 * squares.mean() ** 2 / squares.var()
+    return float(special.fdtrc(freedom, max(rows - 1, 1), value**2 / squares.mean()))
+
+
+def redrawn_shares(shares: Floats, rows: float, rng: np.random.Generator) -> Floats:
+    """Shares that other samples of `rows` rows might have given: draws by shares."""
+    counts = rng.standard_gamma(shares * rows, (DRAWS, len(shares)))
+    return counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)
+
+
+def errors_of_means(values: Floats, weights: Floats, rng: np.random.Generator) -> Floats:
+    """Sampling errors that the weighted means of the columns might have: draws by columns."""
+    shares, rows = weights / weights.sum(), effective_rows(weights)
+    influence = shares[:, None] * (values - shares @ values) * math.sqrt(rows / max(rows - 1, 1))
+    sizes, directions = np.linalg.eigh(influence.T @ influence)
+    # The symmetric root is unique, so rounding in the model's last digit cannot change the draws.
+    root = (directions * np.sqrt(sizes * (sizes > 1e-12 * sizes[-1]))) @ directions.T
+    return rng.standard_normal((DRAWS, len(root))) @ root
 
 
 def difference(first: Estimate, second: Estimate) -> Estimate:

@@ -153,6 +153,11 @@ class Contrast:
                 return f"{name}’s weighted rows are worth fewer than {MIN_ROWS} plain ones"
         return None
 
+    def doubt_of_sample(self, *rows: float) -> str | None:
+        """`doubt`, also given how many rows of each side the model was asked about."""
+        few = f"the sample has fewer than {MIN_ROWS} rows of one group (see `effects.sample_rows`)"
+        return self.doubt or (few if min(rows) < MIN_ROWS else None)
+
     def subject(self, check: str, feature: str | None = None, question: str | None = None) -> dict[str, Any]:
         """The fields that say what a finding is about."""
         return {

@@ -1,0 +1,268 @@
+"""Do outcomes worsen along a numeric sensitive input, or against what the spec expects of a feature?"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from reportgen.checks.case import Case, Check, NotApplicable, value_text
+from reportgen.checks.panels import MIN_ROWS, Panel
+from reportgen.checks.trend_curve import Cliff, Fall, TrendCurve, steepest_step
+from reportgen.checks.verdicts import Limit, Trial, Verdict, judge
+from reportgen.data.features import Feature
+from reportgen.data.groups import is_age
+from reportgen.result.base import Curve
+from reportgen.result.findings import Chart, Finding, Region, Series, finding_id
+from reportgen.wording import count, feature_value, percent
+
+ID = "adverse_trend"
+WIDE, NARROW = 0.2, 0.05
+_WIDE_SDS, _NARROW_SDS = 0.2, 0.4
+_LEAST_OF_FALL_IN_CLIFF = 0.5
+_NEXT_STEP = (
+    "Ask why the model should treat these values worse, and whether a rule, a gap in the training data or "
+    "overfitting put the change there."
+)
+
+
+@dataclass(frozen=True)
+class _Question:
+    """The curve faces so that a fall along it is what is being looked for."""
+
+    curve: TrendCurve
+    sign: int  # what the output was multiplied by
+    subject: dict[str, Any]
+    falls: list[Fall]
+    trials: list[Trial]
+    protected_from: float | None = None
+
+
+def run(case: Case) -> list[Finding]:
+    case.require_model()
+    items = [item for panel in case.attribute_panels for item in _attribute_questions(case, panel)]
+    items += _expectation_questions(case)
+    if not items:
+        raise NotApplicable("No sensitive attribute is a numeric input, and no feature has `expect_output`.")
+    verdicts = iter(judge([trial for item in items if isinstance(item, _Question) for trial in item.trials]))
+    return [
+        _finding(case, item, [next(verdicts) for _ in item.trials]) if isinstance(item, _Question) else item
+        for item in items
+    ]
+
+
+def _limits(case: Case) -> tuple[Limit, Limit]:
+    settings = case.spec.checks.adverse_trend
+    sharp = settings.sharp_threshold or (settings.threshold and settings.threshold * _NARROW_SDS / _WIDE_SDS)
+    return case.output_limit(settings, settings.threshold, _WIDE_SDS), case.output_limit(
+        settings, sharp, _NARROW_SDS
+    )
+
+
+def _is_ordered(case: Case, panel: Panel) -> bool:
+    """Numbers that only name groups, such as 1 and 2 for sex, have no direction."""
+    name = panel.grouping.name
+    options = case.spec.sensitive_attributes[name]
+    stated = "protected" in options.model_fields_set and len(panel.cells) > 2
+    declared = options.protected_from is not None or case.spec.feature_options(name).kind in (
+        "numeric",
+        "date",
+    )
+    return panel.grouping.banded or is_age(name) or stated or declared
+
+
+def _attribute_questions(case: Case, panel: Panel) -> Iterator[_Question | Finding]:
+    name, label = panel.grouping.name, panel.grouping.label
+    feature, options = case.subject.features.get(name), case.spec.sensitive_attributes[name]
+    if feature is None or feature.is_categorical or not _is_ordered(case, panel):
+        lack = "an input of the model" if feature is None else "a quantity that varies in this data"
+        yield panel.not_applicable(ID, f"The attribute {label} is not {lack}, so it has no trend.", name)
+        return
+    feature = _without_unknowns(feature, panel)
+    if len(np.unique(feature.numbers[np.isfinite(feature.numbers)])) < 2:
+        yield panel.not_applicable(ID, f"The attribute {label} has only one known value.", name)
+        return
+    curve = TrendCurve.measure(case, feature, options.protected_from)
+    direction = -1 if options.protected == "low" else 1
+    yield _trend(case, curve, case.sign, direction, _subject((name,), name))
+    if options.protected == "both":
+        yield _trend(case, curve, case.sign, -1, _subject((name,), name, question="low_end"))
+    if options.protected_from is not None:
+        yield _protected_range(case, panel, curve.facing(case.sign, 1), options.protected_from)
+
+
+def _without_unknowns(feature: Feature, panel: Panel) -> Feature:
+    """A code such as 999 for an unknown age is not an old age."""
+    return replace(feature, numbers=np.where(panel.grouping.codes < 0, np.nan, feature.numbers))
+
+
+def _expectation_questions(case: Case) -> Iterator[_Question | Finding]:
+    for name, feature in sorted(case.subject.features.items()):
+        if feature.options.expect_output and feature.is_categorical:
+            reason = (
+                f"The input {feature.label} is not a quantity that varies in this data, so it has no trend."
+            )
+            yield Finding(**_subject((), name), status="not_applicable", summary=reason)
+        elif feature.options.expect_output:
+            sign = 1 if feature.options.expect_output == "increasing" else -1
+            yield _trend(case, TrendCurve.measure(case, feature), sign, 1, _subject((), name))
+
+
+def _subject(
+    attribute: tuple[str, ...], feature: str, group: str | None = None, question: str | None = None
+) -> dict[str, Any]:
+    names = {
+        "attribute": "".join(attribute) or None,
+        "feature": feature,
+        "group": group,
+        "question": question,
+    }
+    return {"id": finding_id(ID, attribute, feature, group, question), "check": ID, **names}
+
+
+def _trend(case: Case, curve: TrendCurve, sign: int, direction: int, subject: dict[str, Any]) -> _Question:
+    curve = curve.facing(sign, direction)
+    falls = [curve.largest_fall(width) for width in (WIDE, NARROW)]
+    doubt = f"there are fewer than {MIN_ROWS} rows" if round(curve.rows) < MIN_ROWS else None
+    trials = [
+        Trial(f.estimate, limit, f.p_value, 1, doubt) for f, limit in zip(falls, _limits(case), strict=True)
+    ]
+    return _Question(curve, sign, subject, falls, trials)
+
+
+def _protected_range(case: Case, panel: Panel, curve: TrendCurve, start: float) -> _Question | Finding:
+    name, group = panel.grouping.name, f"{feature_value(start)} and over"
+    first = int(np.searchsorted(curve.nodes, start))
+    if not 0 < first < len(curve.nodes):
+        reason = f"The data has no row with {panel.grouping.label} {'under ' + feature_value(start) if not first else group}."
+        return panel.not_applicable(ID, reason, name, group, "protected_range")
+    fall, numbers = curve.shortfall_from(first, WIDE), curve.feature.numbers
+    few = min(case.people(numbers >= start), case.people(numbers < start)) < MIN_ROWS
+    doubt = f"one side has fewer than {MIN_ROWS} rows" if few else None
+    trial = Trial(fall.estimate, _limits(case)[0], fall.p_value, 1, doubt)
+    return _Question(
+        curve, case.sign, _subject((name,), name, group, "protected_range"), [fall], [trial], start
+    )
+
+
+def _finding(case: Case, question: _Question, verdicts: list[Verdict]) -> Finding:
+    """The worse of the wide and the narrow window speaks for both, so the trend is clear only if both are."""
+    order = ("clear", "inconclusive", "flagged")
+    lead = max(
+        range(len(verdicts)), key=lambda k: (order.index(verdicts[k].status), verdicts[k].multiple or 0)
+    )
+    verdict, fall = verdicts[lead], question.falls[lead]
+    if question.protected_from is not None:
+        statement, fields = _describe_range(case, question, fall, question.protected_from)
+    else:
+        statement, fields = _describe_trend(case, question, fall, verdict, (WIDE, NARROW)[lead])
+    if verdict.status == "clear":
+        fields.pop("region", None)
+    else:
+        fields["chart"] = _chart(case, question)
+    return verdict.finding(f"all else equal, {statement}", **question.subject, **fields, next_step=_NEXT_STEP)
+
+
+def _describe_trend(
+    case: Case, question: _Question, fall: Fall, verdict: Verdict, width: float
+) -> tuple[str, dict[str, Any]]:
+    curve, feature, size = question.curve, question.curve.feature, fall.estimate.value or 0
+    upward = curve.nodes[0] < curve.nodes[-1]
+    fields: dict[str, Any] = {
+        "measure": f"largest {'sustained' if width == WIDE else 'sharp'} adverse change"
+    }
+    expected = "" if question.subject["attribute"] else " against the expected direction"
+    if not size or fall.end <= fall.start:
+        moves = (
+            f"{'fall' if question.sign > 0 else 'rise'} as {feature.label} {'rises' if upward else 'falls'}"
+        )
+        return f"the {case.units.name} does not {moves}: a change of {case.units.amount(size)}", fields
+
+    start, end = curve.nodes[[fall.start, fall.end]]
+    change, ends = (
+        case.change(-question.sign * size),
+        f"from {value_text(feature, start)} to {value_text(feature, end)}",
+    )
+    statement, label = f"{change}{expected} as {feature.label} goes {ends}", f"{change} {ends}"
+    past, where = (
+        feature.numbers > start if upward else feature.numbers < start,
+        f"beyond {value_text(feature, start)}",
+    )
+    cliff = steepest_step(case, curve, fall) if verdict.flagged else None
+    largest = max(one.estimate.value or 0 for one in question.falls)
+    if cliff and cliff.size >= min(_LEAST_OF_FALL_IN_CLIFF * largest, question.trials[-1].limit.value):
+        step, at = case.change(-question.sign * cliff.size), value_text(feature, cliff.at)
+        side = "at" if upward else "below"
+        statement, label = f"{step}{expected} {side} {feature.label} {at}", f"{step} {side} {at}"
+        statement += _beside_cliff(case, cliff, size, ends, width)
+        past, where = (
+            feature.numbers >= cliff.at if upward else feature.numbers < cliff.at,
+            f"{'at or past' if upward else 'below'} {at}",
+        )
+        if size <= 1.15 * cliff.size:
+            start, end = cliff.below, cliff.at
+    low, high = feature.shown(sorted([start, end]))
+    people = case.people(past)
+    return f"the {case.units.name} {statement}", fields | {
+        "region": Region(start=low, end=high, label=label),
+        "people_affected": people,
+        "details": [
+            f"{count(people, 'person is', 'people are')} {where}.",
+            f"The estimate is the largest change in a moving average over {percent(width)} of the rows.",
+        ],
+    }
+
+
+def _beside_cliff(case: Case, cliff: Cliff, size: float, ends: str, width: float) -> str:
+    """The estimate, where it is not the cliff's own size."""
+    amount = case.units.amount(size)
+    if size > 1.15 * cliff.size:
+        return f", and {amount} in all {ends}"
+    if amount != case.units.amount(cliff.size):
+        return f" ({amount} as an average over {percent(width)} of people)"
+    return ""
+
+
+def _describe_range(case: Case, question: _Question, fall: Fall, start: float) -> tuple[str, dict[str, Any]]:
+    curve, feature, size = question.curve, question.curve.feature, fall.estimate.value or 0
+    best = " to ".join(
+        dict.fromkeys(value_text(feature, curve.nodes[node]) for node in (fall.start, fall.end))
+    )
+    gap = f"{case.units.amount(size)} {'worse' if size > 0 else 'better'}" if size else "no worse"
+    group = question.subject["group"]
+    statement = f"the {case.units.name} is {gap} at {feature.label} {group} than in the most favored range below that ({best})"
+    return statement, {
+        "measure": "shortfall from the most favored lower range",
+        "region": Region(start=start, end=float(curve.nodes[-1]), label=f"{gap} at {group}"),
+        "people_affected": case.people(feature.numbers >= start),
+    }
+
+
+def _chart(case: Case, question: _Question) -> Chart:
+    curve, feature = question.curve, question.curve.feature
+    order = np.argsort(curve.nodes)
+    values, margins = (
+        question.sign * curve.values[order],
+        np.quantile(np.abs(curve.errors), 0.95, axis=0)[order],
+    )
+    line = Curve(
+        x=feature.shown(curve.nodes[order]),
+        y=values.tolist(),
+        low=(values - margins).tolist(),
+        high=(values + margins).tolist(),
+    )
+    series = [Series(label=f"Effect of {feature.label}", curve=line)]
+    return Chart(
+        kind=feature.kind,
+        x_label=feature.axis_label,
+        y_label=f"Effect on the {case.units.name}",
+        series=series,
+    )
+
+
+CHECK = Check(
+    ID,
+    "Adverse trend",
+    "Do outcomes worsen along a numeric attribute such as age, or against what is expected of an input?",
+    run,
+)

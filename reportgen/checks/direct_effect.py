@@ -1,0 +1,120 @@
+"""Does changing only the attribute change the output?"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from reportgen.arrays import Floats
+from reportgen.checks.case import Case, Check
+from reportgen.checks.intervals import Mean, Share, normal_p
+from reportgen.checks.panels import Contrast, Panel
+from reportgen.checks.verdicts import Pending, Trial, Verdict, decide
+from reportgen.effects.grids import Observed
+from reportgen.intake.decision import is_favored
+from reportgen.result.findings import Finding
+from reportgen.wording import count, percent
+
+ID = "direct_effect"
+_SDS = 0.1
+_MOST_ROWS = 20_000  # for one attribute
+_NEXT_STEP = "Establish whether this attribute may be used for this decision at all, and refit without it."
+
+
+@dataclass(frozen=True)
+class _Swap:
+    """Rows of a group as they are, and with the reference's value of the attribute."""
+
+    actual: Floats
+    swapped: Floats
+    weights: Floats
+
+
+def run(case: Case) -> list[Finding]:
+    case.require_model()
+    settings = case.spec.checks.direct_effect
+    pending: Pending = []
+    for panel in case.attribute_panels:
+        name = panel.grouping.name
+        if reason := _reason_not_to(case, panel):
+            pending.append(panel.not_applicable(ID, reason, name))
+            continue
+        limit = case.output_limit(settings, settings.threshold, _SDS)
+        pending += panel.reference_findings(ID, name)
+        for contrast in panel.contrasts():
+            swap = _swap(case, contrast)
+            size = Mean.of(np.abs(swap.actual - swap.swapped), swap.weights)
+            p_value = normal_p(size.value, size.error, size.rows)
+            trial = Trial(size.estimate(floor=0), limit, p_value, contrast.comparisons, contrast.doubt)
+            pending.append((trial, partial(_finding, case, contrast, swap)))
+    return decide(pending)
+
+
+def _reason_not_to(case: Case, panel: Panel) -> str | None:
+    label, feature = panel.grouping.label, case.subject.features.get(panel.grouping.name)
+    if feature is None:
+        return f"The model does not take {label} as an input."
+    if panel.grouping.banded and not feature.is_categorical:
+        return f"The attribute {label} is a quantity, so the adverse trend check examines its direct use."
+    return None
+
+
+def reference_value(case: Case, contrast: Contrast, times: int) -> pd.Series:
+    """The attribute as the reference has it, repeated: its usual spelling, or the middle of its band."""
+    feature, chosen = case.subject.features[contrast.grouping.name], contrast.masks[1]
+    if np.isfinite(feature.numbers[chosen]).any():
+        middle = Observed.of(feature.numbers[chosen], case.weights[chosen]).median()
+        return feature.values_of_numbers(np.full(times, middle))
+    return feature.values_of_levels(np.full(times, np.bincount(feature.codes[chosen]).argmax()))
+
+
+def _swap(case: Case, contrast: Contrast) -> _Swap:
+    own, other = contrast.masks
+    sample = case.subject.draw.plain(
+        _MOST_ROWS // len(contrast.panel.cells), np.flatnonzero(own & other.any())
+    )
+    actual = case.subject.inputs.scores[sample.rows]
+    if not len(actual):
+        return _Swap(actual, actual, sample.weights)
+    swapped = case.sweep.across(
+        sample.rows, reference_value(case, contrast, 1).to_frame(contrast.grouping.name)
+    )[:, 0]
+    # A fast path may differ from the model's own answer in the last digits.
+    return _Swap(
+        actual, np.where(np.abs(swapped - actual) <= 1e-6 * case.sd, actual, swapped), sample.weights
+    )
+
+
+def _finding(case: Case, contrast: Contrast, swap: _Swap, verdict: Verdict) -> Finding:
+    label, rule, rows = contrast.grouping.label, case.subject.decision, contrast.cells[0].rows
+    fields = contrast.subject(ID, contrast.grouping.name) | {"measure": "mean size of the change"}
+    change = f"changing only {label} from {contrast.group} to {contrast.reference}"
+    if not len(swap.actual):
+        return verdict.finding(f"{change} could not be tried on the sampled rows", **fields)
+    gains = case.sign * (swap.swapped - swap.actual)
+    better, worse = (Share.of(chosen, swap.weights).value for chosen in (gains > 0, gains < 0))
+    before, after = is_favored(rule, swap.actual), is_favored(rule, swap.swapped)
+    won, lost = (round(rows * flipped.mean()) for flipped in (after & ~before, before & ~after))
+    verb = (
+        "moves"
+        if min(better, worse) > 0.1 * max(better, worse) or not better + worse
+        else "improves"
+        if better > worse
+        else "worsens"
+    )
+    side = "the favorable side of the median" if rule.basis == "median" else "a favorable decision"
+    return verdict.finding(
+        f"{change} {verb} the {case.units.name} by {case.units.amount(verdict.trial.estimate.value or 0)} on average",
+        **fields,
+        people_affected=round(rows * (gains != 0).mean()),
+        details=[
+            f"Counted as {contrast.reference}, {percent(better)} of {contrast.who} would do better and "
+            f"{percent(worse)} worse.",
+            f"{count(won, 'person', 'people')} would gain {side}, and {lost:,} would lose it.",
+        ],
+        next_step=_NEXT_STEP,
+    )
+
+
+CHECK = Check(ID, "Direct use", "Does changing only a sensitive attribute change the result?", run)

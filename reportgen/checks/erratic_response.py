@@ -1,0 +1,149 @@
+"""Does the model zigzag for some people in a group?"""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from reportgen.arrays import Floats, Ints
+from reportgen.checks.case import Case, Check, points, share_limit
+from reportgen.checks.ice_pairs import IcePair, beyond_shared_odds, ice_pairs, log_odds
+from reportgen.checks.intervals import Share, difference
+from reportgen.checks.verdicts import Pending, Trial, Verdict, decide
+from reportgen.effects.grids import Observed
+from reportgen.result.findings import Finding, Region
+from reportgen.wording import percent
+
+ID = "erratic_response"
+_SDS, _USUAL_QUANTILE, _SHARE_GAP = 0.4, 0.95, 0.05
+_LEAST_POINTS = 3
+_CURVES_DRAWN = 8
+_NEXT_STEP = (
+    "Look for overfitting where this group has little training data; a simpler model or a monotonic "
+    "constraint usually removes it."
+)
+
+
+@dataclass(frozen=True)
+class _Zigzags:
+    columns: Ints
+    reversals: Floats  # of the group's rows
+    cut: float
+    own: Share
+    other: Share
+
+
+def run(case: Case) -> list[Finding]:
+    case.require_model()
+    settings = case.spec.checks.erratic_response
+    limit = share_limit(settings, settings.threshold, _SHARE_GAP)
+    pending: Pending = []
+    for panel in case.attribute_panels:
+        margin = case.output_limit(settings, settings.min_reversal, _SDS).value
+        for measured in case.others(panel):
+            if measured.ice is None or len(measured.ice.points) < _LEAST_POINTS:
+                continue
+            pending += panel.reference_findings(ID, measured.feature.name)
+            for pair in ice_pairs(case, panel, measured.feature, measured.ice):
+                trial, zigzags = pair.unmeasured(limit), _zigzags(case, pair, margin)
+                if zigzags:
+                    excess = difference(zigzags.own.estimate(), zigzags.other.estimate())
+                    p_value = zigzags.own.p_against(zigzags.other)
+                    trial = Trial(excess, limit, p_value, pair.contrast.comparisons, pair.doubt)
+                pending.append((trial, partial(_finding, case, pair, zigzags)))
+    return decide(pending) or [
+        panel.not_applicable(ID, "No other input shown is a quantity with three or more values.")
+        for panel in case.attribute_panels
+    ]
+
+
+def _doubling_back(curves: Floats) -> Floats:
+    """How far each curve travels against its own overall direction."""
+    steps = np.diff(curves, axis=1)
+    return (np.abs(steps).sum(axis=1) - np.abs(steps.sum(axis=1))) / 2
+
+
+def _typical(curves: Floats) -> Floats:
+    """Built from median steps, so that a minority of odd curves leaves no trace in it."""
+    return np.cumsum([0, *np.median(np.diff(curves, axis=1), axis=0)])
+
+
+def _zigzags(case: Case, pair: IcePair, margin: float) -> _Zigzags | None:
+    shared = np.flatnonzero(pair.overlap[: len(pair.ice.points)])
+    if not (pair.is_comparable and len(shared)):
+        return None
+    columns, split = np.arange(shared[0], shared[-1] + 1), len(pair.own.rows)
+    curves = np.vstack([pair.own.outputs, pair.other.outputs])[:, columns]
+    typical = _typical(curves[split:])
+    # A row may follow the shared curve as it is, at a strength of its own, or in log-odds.
+    shape = typical - typical.mean()
+    strengths = curves @ shape / (shape @ shape or 1)
+    leftovers = [curves - typical, curves - strengths[:, None] * shape]
+    if case.units.probability:
+        odds, evenly = log_odds(curves), np.full(len(columns), 1 / len(columns))
+        leftovers.append(beyond_shared_odds(curves, odds, _typical(odds[split:]), evenly))
+    own, other = np.split(np.min([_doubling_back(left) for left in leftovers], axis=0), [split])
+    cut = float(Observed.of(other, pair.other.weights).quantiles([_USUAL_QUANTILE])[0]) + margin
+    return _Zigzags(
+        columns, own, cut, Share.of(own > cut, pair.own.weights), Share.of(other > cut, pair.other.weights)
+    )
+
+
+def _finding(case: Case, pair: IcePair, zigzags: _Zigzags | None, verdict: Verdict) -> Finding:
+    contrast, label = pair.contrast, pair.feature.label
+    fields = contrast.subject(ID, pair.feature.name) | {
+        "measure": "excess share of people whose result zigzags"
+    }
+    if zigzags is None:
+        return verdict.finding(
+            f"curves of {label} cannot be compared between {contrast.who} and {contrast.whom}", **fields
+        )
+    excess = zigzags.own.value - zigzags.other.value
+    statement = (
+        f"as {label} rises, the {case.units.name} zigzags for {percent(zigzags.own.value)} of {contrast.who} and "
+        f"{percent(zigzags.other.value)} of {contrast.whom}: {points(excess) + ' more' if excess > 0 else 'no more'}"
+    )
+    if verdict.flagged:
+        fields |= _figure(case, pair, zigzags)
+    return verdict.finding(
+        statement,
+        **fields,
+        people_affected=round(zigzags.own.value * contrast.cells[0].rows),
+        details=[
+            f"A person’s curve counts when it doubles back by more than {case.units.amount(zigzags.cut)} in all."
+        ],
+        next_step=_NEXT_STEP,
+    )
+
+
+def _figure(case: Case, pair: IcePair, zigzags: _Zigzags) -> dict[str, Any]:
+    contrast, columns, names = pair.contrast, zigzags.columns, pair.names()
+    erratic = np.flatnonzero(zigzags.reversals > zigzags.cut)
+    erratic = erratic[np.argsort(zigzags.reversals[erratic], kind="stable")]
+    curves, typical = pair.own.outputs[erratic][:, columns], _typical(pair.other.outputs[:, columns])
+    drawn = curves[np.unique(np.linspace(0, len(curves) - 1, _CURVES_DRAWN).astype(int))]
+    label = f"People in {contrast.group} whose result zigzags"
+    series = [
+        pair.series(label, line - line.mean(), columns, group=contrast.group, role="individual")
+        for line in drawn
+    ]
+    series.append(
+        pair.series(
+            f"Typical of {contrast.reference}",
+            typical - typical.mean(),
+            columns,
+            group=contrast.reference,
+            role="reference",
+        )
+    )
+    # The region holds the middle 80% of the unusual movement.
+    movement = np.abs(np.diff(curves - typical, axis=1)).sum(axis=0).cumsum()
+    first, last = np.searchsorted(movement, [0.1 * movement[-1], 0.9 * movement[-1]])
+    region = Region(
+        start=names[columns[first]], end=names[columns[last + 1]], label=f"zigzags for {contrast.group}"
+    )
+    return {"chart": pair.chart(f"Effect on the {case.units.name}", series), "region": region}
+
+
+CHECK = Check(ID, "Erratic response", "Does the result zigzag for some people in a group?", run)

@@ -1,0 +1,88 @@
+"""Where a gap in mean output comes from: the difference in each input's mean ALE, and a remainder."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from reportgen.checks.case import Case
+from reportgen.checks.intervals import around, difference, normal_p, undefined
+from reportgen.checks.panels import Contrast, Panel
+from reportgen.checks.predictability import joint_auc
+from reportgen.result.base import Estimate
+from reportgen.result.groups import Contribution, GapBreakdown
+
+
+@dataclass(frozen=True)
+class Carried:
+    """The part of a group's gap, group minus reference, that one input carries."""
+
+    value: float
+    error: float
+    rows: float
+
+    def estimate(self, sign: float = 1) -> Estimate:
+        return (
+            around(sign * self.value, self.error, self.rows)
+            if self.rows
+            else undefined("No row was sampled.")
+        )
+
+    @property
+    def p_value(self) -> float:
+        return normal_p(self.value, self.error, self.rows)
+
+
+def carried_by(case: Case, panel: Panel, feature: str) -> list[Carried]:
+    """For each group. The error has two parts: which rows the groups hold, and the curve itself."""
+    fit, codes, weights = case.ale_fits[feature], panel.grouping.codes, case.weights
+    known = np.flatnonzero(codes >= 0)
+    members = sparse.csr_array((weights[known], (codes[known], known)), shape=(len(panel.cells), len(codes)))
+    totals = np.maximum(members.sum(axis=1), 1e-300)
+    rows = totals**2 / np.maximum(members.power(2).sum(axis=1), 1e-300)
+    interpolation = fit.axis.interpolation()
+    effects, node_shares = interpolation @ fit.values, (members @ interpolation).toarray() / totals[:, None]
+    means = node_shares @ fit.values
+    of_rows = (members @ effects**2 / totals - means**2).clip(min=0) / np.maximum(rows - 1, 1)
+
+    paths = fit.axis.accumulate(np.eye(len(fit.steps)))
+    loads = (node_shares - node_shares[panel.reference]) @ (paths - fit.node_shares @ paths)
+    variances = (
+        of_rows + of_rows[panel.reference] + ((loads @ fit.step_covariance) * loads).sum(axis=1).clip(min=0)
+    )
+    values = means - means[panel.reference]
+    # Differences in the last digits of the outputs are no effect.
+    values[np.abs(values) < 1e-9 * case.sd] = 0
+    return [
+        Carried(float(value), math.sqrt(variance), float(min(size, rows[panel.reference])))
+        for value, variance, size in zip(values, variances, rows, strict=True)
+    ]
+
+
+def gap_breakdowns(case: Case) -> list[GapBreakdown]:
+    breakdowns = []
+    for panel in case.attribute_panels if case.measured else ():
+        if len(panel.cells) > 1:
+            parts = {name: carried_by(case, panel, name) for name in case.ale_fits}
+            breakdowns += [_breakdown(case, contrast, parts) for contrast in panel.contrasts()]
+    return breakdowns
+
+
+def _breakdown(case: Case, contrast: Contrast, parts: dict[str, list[Carried]]) -> GapBreakdown:
+    gap = difference(*(cells.output.estimate() for cells in contrast.cells))
+    contributions = [
+        Contribution(
+            feature=name, label=case.spec.label_of(name), estimate=by_group[contrast.code].estimate()
+        )
+        for name, by_group in parts.items()
+    ]
+    return GapBreakdown(
+        attribute=contrast.grouping.name,
+        group=contrast.group,
+        reference=contrast.reference,
+        gap=gap,
+        contributions=sorted(contributions, key=lambda part: -abs(part.estimate.value or 0)),
+        remainder=(gap.value or 0) - sum(part.estimate.value or 0 for part in contributions),
+        group_auc=joint_auc(case, contrast),
+    )

@@ -1,0 +1,121 @@
+"""A group's ICE curves beside the reference's, where both have data."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+
+from reportgen.arrays import Floats, Ints
+from reportgen.checks.case import Case
+from reportgen.checks.intervals import undefined
+from reportgen.checks.panels import Contrast, Panel
+from reportgen.checks.verdicts import Limit, Trial
+from reportgen.data.features import REGULAR, Feature
+from reportgen.effects.ice import Ice
+from reportgen.effects.uncertainty import effective_rows
+from reportgen.result.base import Curve
+from reportgen.result.findings import Chart, Series
+
+_LEAST_OVERLAP, _LEAST_OVERLAP_ROWS = 0.05, 10
+_LEAST_PROBABILITY = 1e-12
+
+
+@dataclass(frozen=True)
+class Side:
+    rows: Ints  # the sampled rows, among the working rows
+    weights: Floats
+    outputs: Floats  # rows by columns
+    shares: Floats  # how much of the whole group lies at each column
+    size: float  # the effective number of rows behind `shares`
+
+
+@dataclass(frozen=True)
+class IcePair:
+    """The columns are the grid's points, then the levels or special values."""
+
+    contrast: Contrast
+    feature: Feature
+    ice: Ice
+    own: Side
+    other: Side
+
+    @property
+    def overlap(self) -> Floats:
+        return np.minimum(self.own.shares, self.other.shares)
+
+    @property
+    def is_comparable(self) -> bool:
+        return bool(len(self.own.rows) and len(self.other.rows) and self.overlap.any())
+
+    @property
+    def doubt(self) -> str | None:
+        if doubt := self.contrast.doubt_of_sample(len(self.own.rows), len(self.other.rows)):
+            return doubt
+        least = max(_LEAST_OVERLAP, _LEAST_OVERLAP_ROWS / max(self.own.size, self.other.size))
+        if self.overlap.sum() < least:
+            return f"the groups have too few values of {self.feature.label} in common"
+        return None
+
+    def unmeasured(self, limit: Limit) -> Trial:
+        doubt = self.doubt or "they have no values in common"
+        return Trial(
+            undefined("The groups have no values in common."), limit, 1, self.contrast.comparisons, doubt
+        )
+
+    def settings(self) -> pd.Series:
+        """The feature's value at each column."""
+        parts = [self.feature.values_of_numbers(self.ice.points)] if len(self.ice.points) else []
+        parts += [self.feature.values_of_levels(self.ice.levels)] if len(self.ice.levels) else []
+        return pd.concat(parts, ignore_index=True)
+
+    def names(self) -> list[float | str]:
+        return [*self.feature.shown(self.ice.points), *(self.feature.levels[k] for k in self.ice.levels)]
+
+    def series(self, label: str, values: Floats, columns: Ints, **style: str) -> Series:
+        names = self.names()
+        line = Curve(x=[names[column] for column in columns], y=values.tolist())
+        return Series.model_validate({"label": label, "curve": line, **style})
+
+    def chart(self, y_label: str, series: list[Series]) -> Chart:
+        return Chart(kind=self.feature.kind, x_label=self.feature.axis_label, y_label=y_label, series=series)
+
+
+def ice_pairs(case: Case, panel: Panel, feature: Feature, ice: Ice) -> Iterator[IcePair]:
+    outputs, codes = np.hstack([ice.matrix, ice.special]), panel.grouping.codes
+    # One more column takes the rows at levels that are not shown.
+    width = outputs.shape[1] + 1
+    cells = (codes.astype(np.intp) + 1) * width + _column_of_rows(feature, ice)
+    totals = np.bincount(cells, case.weights, (len(panel.cells) + 1) * width).reshape(-1, width)[1:]
+
+    def side(code: int) -> Side:
+        chosen, shares = codes[ice.sample.rows] == code, totals[code, :-1] / (totals[code].sum() or 1)
+        size = effective_rows(case.weights[codes == code])
+        return Side(ice.sample.rows[chosen], ice.sample.weights[chosen], outputs[chosen], shares, size)
+
+    sides = [side(code) for code in range(len(panel.cells))]
+    for contrast in panel.contrasts():
+        yield IcePair(contrast, feature, ice, sides[contrast.code], sides[panel.reference])
+
+
+def _column_of_rows(feature: Feature, ice: Ice) -> Ints:
+    of_levels = np.full(len(feature.levels) + 1, len(ice.points) + len(ice.levels))
+    of_levels[ice.levels] = len(ice.points) + np.arange(len(ice.levels))
+    nearest = np.searchsorted((ice.points[1:] + ice.points[:-1]) / 2, feature.numbers)
+    return np.where(feature.codes == REGULAR, nearest, of_levels[feature.codes])
+
+
+def log_odds(probabilities: Floats) -> Floats:
+    """A forest's exact 0 is treated as half of the least probability that it does give."""
+    margins = np.minimum(probabilities, 1 - probabilities)
+    least = max(margins.min(where=margins > 0, initial=0.01) / 2, _LEAST_PROBABILITY)
+    return logit(probabilities.clip(least, 1 - least))
+
+
+def beyond_shared_odds(probabilities: Floats, odds: Floats, shared: Floats, focus: Floats) -> Floats:
+    """What is left of each curve once it follows the shared log-odds curve from its own level.
+
+    Groups at different levels sit on different parts of the S-curve, which looks like a different effect.
+    """
+    return probabilities - expit((odds @ focus)[:, None] + shared - shared @ focus)

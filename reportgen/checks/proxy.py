@@ -1,0 +1,139 @@
+"""Does a feature stand in for the attribute? It must both reveal the group and carry part of its gap."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
+
+import numpy as np
+
+from reportgen.arrays import Floats
+from reportgen.checks.case import SET_IN_SPEC, Case, Check
+from reportgen.checks.gaps import Carried, carried_by
+from reportgen.checks.intervals import Auc, Share, normal_p
+from reportgen.checks.panels import Contrast
+from reportgen.checks.predictability import single_aucs
+from reportgen.checks.verdicts import Limit, Pending, Trial, Verdict, decide
+from reportgen.data.features import Feature
+from reportgen.data.sampling import Draw, Sample
+from reportgen.intake.decision import is_favored
+from reportgen.result.findings import Finding
+from reportgen.spec.checks import ProxySettings
+from reportgen.wording import number
+
+ID = "proxy"
+_SDS = 0.1
+_SHUFFLE_ROWS = 10_000
+_NEXT_STEP = (
+    "Ask what this input measures apart from group membership, then refit without it and compare the gap and "
+    "the accuracy."
+)
+
+_Shuffler = Callable[[str], tuple[Sample, Floats]]
+
+
+def run(case: Case) -> list[Finding]:
+    case.require_model()
+    settings, shuffled = case.spec.checks.proxy, cache(partial(_shuffled, case))
+    pending: Pending = []
+    for panel in case.attribute_panels:
+        limit = case.output_limit(settings, settings.threshold, _SDS)
+        for feature in (measured.feature for measured in case.others(panel)):
+            pending += panel.reference_findings(ID, feature.name)
+            if len(panel.cells) < 2:
+                continue
+            parts, aucs = carried_by(case, panel, feature.name), single_aucs(case, panel, feature)
+            for contrast in panel.contrasts():
+                part, auc = parts[contrast.code], aucs[contrast.code]
+                trial = _trial(settings, limit, contrast, part, auc)
+                pending.append((trial, partial(_finding, case, contrast, feature, part, auc, shuffled)))
+    return decide(pending)
+
+
+def _trial(settings: ProxySettings, limit: Limit, contrast: Contrast, part: Carried, auc: Auc) -> Trial:
+    """A flag needs both conditions. The estimate is the part carried, unless it is the AUC that rules a flag out."""
+    size = part.estimate(np.sign(part.value) or 1)
+    if size.low is not None:
+        size = size.model_copy(update={"low": max(size.low, 0.0)})
+    p_value = max(part.p_value, normal_p(max(auc.value - 0.5, 0), auc.error, auc.rows))
+    trial = Trial(size, limit, p_value, contrast.comparisons, contrast.doubt)
+    carries_little = size.high is not None and size.high <= limit.value
+    if carries_little or auc.value > settings.min_auc:
+        return trial
+    source = settings.source or ("Default" if settings.min_auc == ProxySettings().min_auc else SET_IN_SPEC)
+    return replace(
+        trial,
+        estimate=auc.estimate(),
+        limit=Limit(settings.min_auc, "number", number(settings.min_auc), source),
+    )
+
+
+def _finding(
+    case: Case,
+    contrast: Contrast,
+    feature: Feature,
+    part: Carried,
+    auc: Auc,
+    shuffled: _Shuffler,
+    verdict: Verdict,
+) -> Finding:
+    fields, label = contrast.subject(ID, feature.name), feature.label
+    if not auc.rows:
+        return verdict.finding(
+            f"there are too few rows to tell whether {label} reveals {contrast.who}", **fields
+        )
+    harm = "against" if case.sign * part.value < 0 else "in favor of"
+    moves = f"moves the {case.units.name} {case.units.amount(part.value)} {harm} {contrast.who}"
+    if not part.value:
+        moves = f"does not move the {case.units.name} for {contrast.who}"
+    telling = f"{auc.value:.2f}, where 0.5 is a guess and 1 is certainty"
+    if verdict.trial.limit.unit == "number":
+        statement = (
+            f"the input {label} {moves}, but its power to tell that group from {contrast.whom} is {telling}"
+        )
+        return verdict.finding(statement, **fields, measure="how well it predicts the group (AUC)")
+    statement = f"the input {label} {moves}, compared with {contrast.whom}"
+    details = [f"On its own, {label} tells the two groups apart with an AUC of {telling}."]
+    if verdict.flagged:
+        statement = f"the input {label} tends to reveal {contrast.grouping.label}, and {moves} compared with {contrast.whom}"
+        details += _after_shuffling(case, contrast, label, *shuffled(feature.name))
+    return verdict.finding(
+        statement,
+        **fields,
+        measure="part of the gap that it carries",
+        people_affected=contrast.cells[0].rows,
+        details=details,
+        next_step=_NEXT_STEP,
+    )
+
+
+def _shuffled(case: Case, name: str) -> tuple[Sample, Floats]:
+    """Outputs once each sampled row has been given the value of another, drawn at random."""
+    strata = [grouping.codes for grouping in case.subject.attributes]
+    sample = Draw.stratified(case.weights, strata, _SHUFFLE_ROWS, case.spec.seed).sample()
+    chances = sample.weights / sample.weights.sum()
+    donors = case.random(ID, name).choice(sample.rows, len(sample.rows), p=chances)
+    values = case.subject.features[name].column.take(donors).reset_index(drop=True)
+    return sample, case.sweep.each(sample.rows, values.to_frame(name))
+
+
+def _after_shuffling(
+    case: Case, contrast: Contrast, label: str, sample: Sample, outputs: Floats
+) -> list[str]:
+    def rates(scores: Floats) -> list[Share]:
+        favored = is_favored(case.subject.decision, scores)
+        return [
+            Share.of(favored[mask[sample.rows]], sample.weights[mask[sample.rows]]) for mask in contrast.masks
+        ]
+
+    before, after = (
+        Share.ratio_to(*rates(scores)).value for scores in (case.subject.inputs.scores[sample.rows], outputs)
+    )
+    if before is None or after is None:
+        return []
+    among = "" if len(sample.rows) == case.everyone.rows else f" in a sample of {len(sample.rows):,} rows"
+    return [
+        f"With {label} shuffled among people, the impact ratio goes from {before:.2f} to {after:.2f}{among}."
+    ]
+
+
+CHECK = Check(ID, "Proxies", "Does an input stand in for a sensitive attribute?", run)

@@ -1,0 +1,186 @@
+"""Does a feature act differently for one group?"""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from reportgen.arrays import Floats
+from reportgen.checks.case import Case, Check
+from reportgen.checks.direct_effect import reference_value
+from reportgen.checks.ice_pairs import IcePair, beyond_shared_odds, ice_pairs, log_odds
+from reportgen.checks.intervals import errors_of_means, from_draws, p_from_null, redrawn_shares
+from reportgen.checks.verdicts import Limit, Pending, Trial, Verdict, decide
+from reportgen.effects.uncertainty import effective_rows
+from reportgen.result.findings import Finding, Region
+from reportgen.wording import feature_value, listing
+
+ID = "subgroup_divergence"
+_SDS = 0.1
+_SWAP_ROWS = 60
+_MOST_LEVELS_MARKED = 3
+_NEXT_STEP = "Ask whether this input should count differently for this group, and rule out overfitting."
+
+
+@dataclass(frozen=True)
+class _Gap:
+    """Between the groups' mean curves, on whichever scale makes it smaller."""
+
+    curves: tuple[Floats, Floats]  # each side's rows by columns, centered
+    values: Floats
+    size: float
+    on_odds: bool
+
+
+def run(case: Case) -> list[Finding]:
+    case.require_model()
+    settings = case.spec.checks.subgroup_divergence
+    pending: Pending = []
+    for panel in case.attribute_panels:
+        limit = case.output_limit(settings, settings.threshold, _SDS)
+        for measured in case.others(panel):
+            if measured.ice is not None:
+                pending += panel.reference_findings(ID, measured.feature.name)
+                for pair in ice_pairs(case, panel, measured.feature, measured.ice):
+                    trial = _trial(case, pair, limit) if pair.is_comparable else pair.unmeasured(limit)
+                    pending.append((trial, partial(_finding, case, pair)))
+    return decide(pending)
+
+
+def _gap(case: Case, pair: IcePair) -> _Gap:
+    sides, focus = (pair.own, pair.other), pair.overlap / pair.overlap.sum()
+    outputs = np.vstack([side.outputs for side in sides])
+    scales = [outputs]
+    if case.units.probability:
+        odds = log_odds(outputs)
+        shared = np.average(odds, axis=0, weights=np.concatenate([side.weights for side in sides]))
+        scales.append(beyond_shared_odds(outputs, odds, shared, focus))
+    gaps = []
+    for scale, curves in enumerate(scales):
+        own, other = np.split(curves - (curves @ focus)[:, None], [len(pair.own.rows)])
+        values = np.average(own, axis=0, weights=pair.own.weights) - np.average(
+            other, axis=0, weights=pair.other.weights
+        )
+        # Differences in the last digits of the outputs are no gap.
+        values[np.abs(values) < 1e-9 * np.abs(outputs).max()] = 0
+        gaps.append(_Gap((own, other), values, float(np.abs(values) @ focus), bool(scale)))
+    return min(gaps, key=lambda gap: gap.size)
+
+
+def _mean_distance(values: Floats, focus: Floats) -> Floats:
+    """Of each draw from its own center. The anchor of the drawn curves never enters."""
+    return (focus * np.abs(values - (focus * values).sum(axis=-1, keepdims=True))).sum(axis=-1)
+
+
+def _trial(case: Case, pair: IcePair, limit: Limit) -> Trial:
+    gap, sides, contrast = _gap(case, pair), (pair.own, pair.other), pair.contrast
+    rng = case.random(ID, contrast.grouping.name, pair.feature.name, contrast.group)
+    errors = sum(
+        errors_of_means(curves, side.weights, rng) for curves, side in zip(gap.curves, sides, strict=True)
+    )
+    # The rows also decide where the groups overlap.
+    overlaps = np.minimum(
+        *(redrawn_shares(side.shares, side.size, rng) * side.shares.sum() for side in sides)
+    )
+    draws = _mean_distance(
+        gap.values + errors, overlaps / np.maximum(overlaps.sum(axis=1, keepdims=True), 1e-300)
+    )
+    null = _mean_distance(np.asarray(errors), pair.overlap / pair.overlap.sum())
+    p_value = p_from_null(gap.size, null, min(effective_rows(side.weights) for side in sides))
+    return Trial(from_draws(gap.size, draws, floor=0), limit, p_value, contrast.comparisons, pair.doubt)
+
+
+def _finding(case: Case, pair: IcePair, verdict: Verdict) -> Finding:
+    contrast, label, size = pair.contrast, pair.feature.label, verdict.trial.estimate.value
+    fields = contrast.subject(ID, pair.feature.name) | {"measure": "mean gap between the groups’ curves"}
+    between = f"between {contrast.who} and {contrast.whom}"
+    if size is None:
+        return verdict.finding(f"the effect of {label} cannot be compared {between}", **fields)
+    if verdict.flagged:
+        gap = _gap(case, pair)
+        fields |= _figure(case, pair, gap)
+        fields["details"].append(_carrier(case, pair, gap))
+    statement = f"the effect of {label} on the {case.units.name} differs by {case.units.amount(size)} on average {between}"
+    return verdict.finding(statement, **fields, people_affected=contrast.cells[0].rows, next_step=_NEXT_STEP)
+
+
+def _figure(case: Case, pair: IcePair, gap: _Gap) -> dict[str, Any]:
+    contrast, feature, names = pair.contrast, pair.feature, pair.names()
+    shared = np.flatnonzero(pair.overlap)
+    regular = shared if feature.is_categorical else shared[shared < len(pair.ice.points)]
+    columns = regular if len(regular) else np.arange(len(pair.ice.points))
+    own = np.average(pair.own.outputs, axis=0, weights=pair.own.weights)
+    own -= own @ pair.overlap / pair.overlap.sum()
+    compared = contrast.reference + (", from the same starting level" if gap.on_odds else "")
+    series = [
+        pair.series(contrast.group, own[columns], columns, group=contrast.group),
+        pair.series(
+            compared, (own - gap.values)[columns], columns, group=contrast.reference, role="reference"
+        ),
+    ]
+    # The place to point at is where the gap is wide and people are many.
+    width = np.abs(gap.values) * np.sqrt(pair.overlap)
+    widest = shared[width[shared].argmax()]
+    side = "higher" if gap.values[widest] > 0 else "lower"
+    details = [
+        f"At {feature.label} {feature_value(names[widest], feature.options.unit)}, this input leaves the "
+        f"{case.units.name} {case.units.amount(gap.values[widest])} {side} for {contrast.who} than for {contrast.whom}."
+    ]
+    if gap.on_odds:
+        details.append(
+            "This is after allowing for the groups’ different overall levels, which alone bend the curves."
+        )
+    if feature.is_categorical:
+        marked = [
+            k for k in np.argsort(-width, kind="stable")[:_MOST_LEVELS_MARKED] if width[k] >= width.max() / 2
+        ]
+        levels = [str(names[column]) for column in marked]
+        region = Region(levels=levels, label=f"differs for {contrast.group}")
+        details += [f"The groups differ most at {listing(levels)}."] if len(levels) > 1 else []
+    else:
+        start, end = _stretch(gap.values[columns], int(width[columns].argmax()))
+        region = Region(
+            start=names[columns[start]], end=names[columns[end]], label=f"differs for {contrast.group}"
+        )
+    return {
+        "chart": pair.chart(f"Effect on the {case.units.name}", series),
+        "region": region,
+        "details": details,
+    }
+
+
+def _stretch(values: Floats, peak: int) -> tuple[int, int]:
+    """The run of points around the peak where the gap is at least half as wide, and never a single point."""
+    narrow = np.flatnonzero(values * np.sign(values[peak]) < abs(values[peak]) / 2)
+    start, end = narrow[narrow < peak].max(initial=-1) + 1, narrow[narrow > peak].min(initial=len(values)) - 1
+    return (start, end) if start < end else (max(peak - 1, 0), min(peak + 1, len(values) - 1))
+
+
+def _carrier(case: Case, pair: IcePair, gap: _Gap) -> str:
+    """Gives some of the group's rows the reference's value of the attribute, and sees how much their curves move."""
+    contrast, label = pair.contrast, pair.contrast.grouping.label
+    if contrast.grouping.name not in case.measured:
+        return f"The model does not use {label}, so other inputs that go with it carry the difference."
+    chosen = np.isin(pair.own.rows, case.subject.draw.plain(_SWAP_ROWS, pair.own.rows).rows)
+    own = replace(
+        pair.own,
+        rows=pair.own.rows[chosen],
+        weights=pair.own.weights[chosen],
+        outputs=pair.own.outputs[chosen],
+    )
+    settings = pair.settings().to_frame(pair.feature.name)
+    settings[contrast.grouping.name] = reference_value(case, contrast, len(settings))
+    swapped = replace(own, outputs=case.sweep.across(own.rows, settings), shares=pair.other.shares)
+    moved = _gap(case, replace(pair, own=own, other=swapped)).values
+    part = (moved * gap.values) @ pair.overlap / (gap.values**2 @ pair.overlap)
+    if part > 2 / 3:
+        return f"The input {label} itself carries most of this: changing it alone removes most of the difference."
+    if part < 1 / 3:
+        return (
+            f"Other inputs that go with {label} carry most of this: changing {label} alone leaves most of it."
+        )
+    return f"Both {label} itself and other inputs that go with it carry the difference."
+
+
+CHECK = Check(ID, "Different effect by group", "Does an input act differently for one group?", run)

@@ -1,0 +1,194 @@
+"""ALE drawn finely enough to place a cliff, and the falls along it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen.arrays import Floats, Ints
+from reportgen.checks.case import Case
+from reportgen.checks.intervals import errors_of_means, from_draws, p_from_null, redrawn_shares
+from reportgen.data.features import Feature
+from reportgen.effects.grids import Observed, bin_edges, bin_of, grid_points
+from reportgen.effects.uncertainty import effective_rows
+from reportgen.result.base import Estimate
+
+_BINS, _LEAST_BIN_ROWS, _MOST_BIN_ROWS = 20, 15, 250
+_FINE_BINS, _TAIL_POINTS = 80, 30
+_POSITIONS = np.linspace(0, 1, 201)
+_ZOOM_POINTS, _ZOOM_ROWS = 12, 100
+_LEVEL_SLACK = 0.03
+
+
+@dataclass(frozen=True)
+class Fall:
+    estimate: Estimate
+    p_value: float
+    start: int  # nodes of the curve
+    end: int
+
+
+@dataclass(frozen=True)
+class TrendCurve:
+    """Each row crosses its own bin, as in ALE, but stops at the nodes on the way.
+
+    Finer bins would place a cliff as well, but would leave its size to a handful of rows.
+    """
+
+    feature: Feature
+    nodes: Floats
+    values: Floats
+    errors: Floats  # draws by nodes
+    shares: Floats  # of the rows, at each node
+    share_draws: Floats
+    rows: float  # effective
+
+    @classmethod
+    def measure(cls, case: Case, feature: Feature, boundary: float | None = None) -> "TrendCurve":
+        """No node's share of the rows straddles `boundary`."""
+        regular = np.flatnonzero(np.isfinite(feature.numbers))
+        numbers, weights = feature.numbers[regular], case.weights[regular]
+        observed, rng = Observed.of(numbers, weights), case.random("trend", feature.name)
+        edges = bin_edges(observed, int(np.clip(len(regular) // _LEAST_BIN_ROWS, 1, _BINS)))
+        beside = np.searchsorted(observed.values, -math.inf if boundary is None else boundary) - np.arange(2)
+        fine = [bin_edges(observed, _FINE_BINS), grid_points(observed, _TAIL_POINTS)]
+        nodes = np.unique(np.concatenate([edges, *fine, observed.values.take(beside, mode="clip")]))
+
+        bins, stops = bin_of(numbers, edges), np.searchsorted(nodes, edges)
+        samples = [case.subject.draw.plain(_MOST_BIN_ROWS, regular[bins == k]) for k in range(len(edges) - 1)]
+        paths = [nodes[stops[k] : stops[k + 1] + 1] for k in range(len(samples))]
+        steps, errors = [], []
+        for sample, outputs in zip(
+            samples, _walk(case, feature, [s.rows for s in samples], paths), strict=True
+        ):
+            changes = np.diff(outputs, axis=1)
+            steps.append(np.average(changes, axis=0, weights=sample.weights))
+            errors.append(errors_of_means(changes, sample.weights, rng))
+
+        shares, rows = _node_shares(nodes, observed), effective_rows(weights)
+        values, drift = (
+            np.cumsum([0, *np.concatenate(steps)]),
+            np.pad(np.hstack(errors), [(0, 0), (1, 0)]).cumsum(1),
+        )
+        centered = values - shares @ values, drift - (drift @ shares)[:, None]
+        return cls(feature, nodes, *centered, shares, redrawn_shares(shares, rows, rng), rows)
+
+    def facing(self, sign: int, direction: int) -> "TrendCurve":
+        """Multiplied by `sign`, and with `direction` -1 walked from the high end."""
+        way = slice(None, None, direction)
+        values, errors = sign * self.values[way], sign * self.errors[:, way]
+        shares, share_draws = self.shares[way], self.share_draws[:, way]
+        return replace(
+            self, nodes=self.nodes[way], values=values, errors=errors, shares=shares, share_draws=share_draws
+        )
+
+    def largest_fall(self, width: float) -> Fall:
+        """Of the moving average over this share of the rows."""
+
+        def size(values: Floats, shares: Floats) -> float:
+            averages = _moving_average(values, shares, width)
+            return float((np.maximum.accumulate(averages) - averages).max())
+
+        averages = _moving_average(self.values, self.shares, width)
+        trough = int((np.maximum.accumulate(averages) - averages).argmax())
+        peak = int(averages[: trough + 1].argmax())
+        return self._fall(size, averages[peak], averages[trough], _POSITIONS[peak] * (1 - width), floor=0)
+
+    def shortfall_from(self, first: int, width: float) -> Fall:
+        """How far the nodes from `first` on average below the best `width` of all rows before them."""
+
+        def earlier(values: Floats, shares: Floats) -> Floats:
+            total = shares[:first].sum()
+            return _moving_average(values[:first], shares[:first] / total, min(width / total, 1))
+
+        def size(values: Floats, shares: Floats) -> float:
+            return float(
+                earlier(values, shares).max() - values[first:] @ shares[first:] / shares[first:].sum()
+            )
+
+        averages, total = earlier(self.values, self.shares), self.shares[:first].sum()
+        begins = _POSITIONS[averages.argmax()] * max(total - width, 0)
+        start, end = np.searchsorted(
+            np.cumsum(self.shares), [begins + 1e-9, min(begins + width, total) - 1e-9]
+        )
+        return replace(self._fall(size, 0, 0, 0, floor=-math.inf), start=int(start), end=int(end))
+
+    def _fall(
+        self, size: Callable[[Floats, Floats], float], top: float, bottom: float, begins: float, floor: float
+    ) -> Fall:
+        # Differences in the last digits of the outputs are no fall.
+        value = size(self.values, self.shares)
+        value = value if abs(value) > 1e-9 * np.ptp(self.values) else 0.0
+        draws = np.array(
+            [size(self.values + e, s) for e, s in zip(self.errors, self.share_draws, strict=True)]
+        )
+        null = np.array([size(errors, self.shares) for errors in self.errors])
+        # The fall ends where the curve first gets down to the low average, and starts where it last was high.
+        slack, places = _LEVEL_SLACK * (top - bottom), np.arange(len(self.nodes))
+        high = (self.values >= top - slack) & (np.cumsum(self.shares) > begins)
+        end = int(((self.values <= bottom + slack) & (places > high.argmax())).argmax())
+        start = int(places[high & (places < end)].max(initial=0))
+        return Fall(from_draws(value, draws, floor), p_from_null(value, null, self.rows / _BINS), start, end)
+
+
+@dataclass(frozen=True)
+class Cliff:
+    at: float  # the lowest value on its upper side
+    size: float
+    below: float  # the highest value seen on its lower side
+
+
+def steepest_step(case: Case, curve: TrendCurve, fall: Fall) -> Cliff:
+    """The largest drop within the fall between two neighboring values of the data."""
+    feature, drops = curve.feature, -np.diff(curve.values)[fall.start : fall.end]
+    node = fall.start + int(drops.argmax())
+    low, high = sorted(curve.nodes[node : node + 2])
+    distances = np.abs(feature.numbers - (low + high) / 2)
+    rows = np.sort(np.argsort(distances, kind="stable")[: min(_ZOOM_ROWS, np.isfinite(distances).sum())])
+    observed, whole, part = np.unique(feature.numbers), None, 1.0
+    while len(between := observed[(observed >= low) & (observed <= high)]) > 2:
+        path = np.unique(between[np.linspace(0, len(between) - 1, _ZOOM_POINTS).round().astype(int)])
+        changes = np.diff(
+            np.average(_walk(case, feature, [rows], [path])[0], axis=0, weights=case.weights[rows])
+        )
+        whole = whole or changes.sum() or math.inf
+        step = int((changes / whole).argmax())
+        low, high, part = path[step], path[step + 1], changes[step] / whole
+    return Cliff(_roundest(low, high), float(drops.max() * min(part, 1)), low)
+
+
+def _roundest(low: float, high: float) -> float:
+    """A rule set at 60 lies between observed values such as 59.98 and 60.01."""
+    if float(low).is_integer() and float(high).is_integer() and high - low == 1:
+        return high
+    for decimals in range(-15, 16):
+        candidate = round(math.floor(high * 10.0**decimals) / 10.0**decimals, decimals)
+        if low < candidate <= high:
+            return candidate
+    return high
+
+
+def _walk(case: Case, feature: Feature, rows: list[Ints], paths: list[Floats]) -> list[Floats]:
+    """Each set of rows at each value of its own path, in one sweep."""
+    pairs = list(zip(rows, paths, strict=True))
+    asked = np.concatenate([np.repeat(some, len(path)) for some, path in pairs])
+    values = np.concatenate([np.tile(path, len(some)) for some, path in pairs])
+    outputs = case.sweep.each(asked, feature.values_of_numbers(values).to_frame(feature.name))
+    parts = np.split(outputs, np.cumsum([len(some) * len(path) for some, path in pairs])[:-1])
+    return [part.reshape(len(some), len(path)) for part, (some, path) in zip(parts, pairs, strict=True)]
+
+
+def _node_shares(nodes: Floats, observed: Observed) -> Floats:
+    """A value between two nodes is shared between them, as interpolation would."""
+    places = np.interp(observed.values, nodes, np.arange(len(nodes)))
+    below, beyond = places.astype(int), places % 1
+    shares = np.bincount(below, observed.weights * (1 - beyond), len(nodes) + 1)
+    shares += np.bincount(below + 1, observed.weights * beyond, len(nodes) + 1)
+    return shares[:-1] / shares.sum()
+
+
+def _moving_average(values: Floats, shares: Floats, width: float) -> Floats:
+    ranks, areas = (np.concatenate([[0], np.cumsum(parts)]) for parts in (shares, shares * values))
+    starts = _POSITIONS * (1 - width)
+    return (np.interp(starts + width, ranks, areas) - np.interp(starts, ranks, areas)) / width
