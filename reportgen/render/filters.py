@@ -15,7 +15,7 @@ from reportgen.render.figures.style import sentence_case
 # Spelled out, since strftime follows the machine's language.
 _MONTHS = "January February March April May June July August September October November December"
 _TERMS = {"not_applicable": "not applicable", "to_fix": "to be fixed", "off": "switched off"}
-_SPEC_WIDTH = 125
+_SPEC_WIDTH = 95
 
 
 def whole(amount: float | None) -> str:

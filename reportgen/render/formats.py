@@ -1,6 +1,9 @@
 """Makes the bytes of each format."""
 
+import contextlib
+import gc
 import warnings
+from collections.abc import Iterator
 from dataclasses import replace
 
 from reportgen.errors import Problem, ReportgenWarning
@@ -19,7 +22,7 @@ def make_formats(
     document: Document, stem: str, data: Attachment, delivery: Delivery
 ) -> tuple[dict[str, bytes], Problem | None]:
     """The files by name, and the reason if there can be no PDF. Then the HTML is made in its place."""
-    with Pictures(delivery.jobs, delivery.progress) as pictures:
+    with _without_garbage_collection(), Pictures(delivery.jobs, delivery.progress) as pictures:
         uncovered = uncovered_in(data[1].decode())
         if uncovered:
             document = replace(document, notices=[*document.notices, uncovered_notice(uncovered)])
@@ -41,3 +44,15 @@ def make_formats(
         if "html" in delivery.formats or failure:
             files = {f"{stem}.html": pictures.embedded_in(screen).encode()} | files
     return files, failure
+
+
+@contextlib.contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Layout makes millions of objects and keeps them all, so searching them for garbage only takes time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from reportgen.render.figures.features import FeatureFigures
+from reportgen.render.feature_page import FeaturePage
 from reportgen.render.figures.flags import flag_figures
 from reportgen.render.figures.groups import (
     calibration_figure,
@@ -22,7 +22,7 @@ from reportgen.render.figures.plot import Figure
 from reportgen.render.figures.style import Style
 from reportgen.render.register import Register
 from reportgen.result.audit import AuditResult
-from reportgen.result.effects import Effect, PairEffect
+from reportgen.result.effects import PairEffect
 from reportgen.result.findings import Finding
 from reportgen.result.groups import AttributeSummary, GroupRow
 
@@ -41,14 +41,6 @@ class AttributeView:
 
 
 @dataclass
-class FeaturePage:
-    id: str
-    effect: Effect
-    flags: list[Finding]
-    figures: list[Figure]
-
-
-@dataclass
 class PairView:
     id: str
     pair: PairEffect
@@ -60,7 +52,6 @@ class Outline:
 
     def __init__(self, result: AuditResult, register: Register, style: Style) -> None:
         self._result, self._register, self._style = result, register, style
-        self.ratio_digits = 3 if result.spec.profile == "nyc-ll144" else 2
         self.figure_of: dict[str, Figure] = {}
         """The figure for each flag, by its id."""
         self.outcomes = [self._outcomes(view) for view in self._attributes()]
@@ -106,13 +97,9 @@ class Outline:
         result, style = self._result, self._style
         flags = self._flags("outcome_disparity", view.summary.attribute)
         on_ratio = [flag for flag in flags if flag.unit == "ratio"]
-        tested = (f for f in result.findings if f.check == "outcome_disparity" and f.unit == "ratio")
-        threshold = next((finding.threshold for finding in tested if finding.threshold), None)
         if view.rows:
-            view.figures = self._claim(
-                ratio_figures(view.rows, on_ratio, threshold, self.ratio_digits, style)
-            )
-            view.figures += self._claim([threshold_figure(view.rows, flags, threshold, result, style)])
+            view.figures = self._claim(ratio_figures(view.rows, on_ratio, style))
+            view.figures += self._claim([threshold_figure(view.rows, flags, result, style)])
         view.figures += self._figures_for(flags)
         return view
 
@@ -149,8 +136,7 @@ class Outline:
         for rank, effect in enumerate(self.ranked, 1):
             flags = [flag for flag in self._register.flags if flag.feature == effect.feature]
             if flags or rank <= leading or effect.feature in self._result.spec.report.feature_notes:
-                figures = FeatureFigures(effect, flags, self._result.groups, self._style).all()
-                pages.append(FeaturePage(f"feature-{rank}", effect, flags, figures))
+                pages.append(FeaturePage(f"feature-{rank}", effect, flags, self._result, self._style))
             else:
                 gallery.append(gallery_figure(effect, self._style))
         return pages, gallery

@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,17 @@ from reportgen.render.pictures import Pictures
 
 
 def environment(templates: Path | None = None) -> jinja2.Environment:
-    """A file in `templates` replaces the built-in one of its name, which stays in reach as `reportgen/NAME`."""
+    """A file in `templates` replaces the built-in one of its name, which is still there as `reportgen/NAME`."""
+    return _new_environment(templates) if templates else _built_in_environment()
+
+
+@cache
+def _built_in_environment() -> jinja2.Environment:
+    """Kept, since compiling the templates takes far longer than filling them in."""
+    return _new_environment(None)
+
+
+def _new_environment(templates: Path | None) -> jinja2.Environment:
     built_in = jinja2.PackageLoader("reportgen")
     own = [jinja2.FileSystemLoader(templates, encoding="utf-8-sig")] if templates else []
     env = jinja2.Environment(

@@ -2,8 +2,11 @@
 
 import base64
 import contextlib
+import gc
 import multiprocessing
 import re
+import signal
+import sys
 from concurrent.futures import BrokenExecutor, Future
 from typing import Self
 
@@ -23,7 +26,16 @@ _TOKEN = re.compile(r'(?<=src=")picture:(\d+)(?=")')
 def _draw(plot: Plot) -> bytes:
     from reportgen.render.drawing import draw_png
 
-    return draw_png(plot)
+    png = draw_png(plot)
+    gc.collect(0)  # A matplotlib figure is a cycle that holds megabytes, and the collector may be off.
+    return png
+
+
+def _prepare_helper() -> None:
+    gc.disable()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which stops its helpers.
+    # Seaborn and pandas load these if they can. That takes seconds, and drawing needs neither.
+    sys.modules.update(scipy=None, pyarrow=None)  # type: ignore[call-overload]
 
 
 class Pictures:
@@ -62,7 +74,7 @@ class Pictures:
             return
         # Unlike multiprocessing's, loky's processes never run the caller's script again.
         self._helpers = ProcessPoolExecutor(
-            helpers, env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+            helpers, initializer=_prepare_helper, env={"OPENBLAS_NUM_THREADS": "1"}
         )
         with contextlib.suppress(BrokenExecutor, OSError):
             for number, plot in enumerate(self._plots):

@@ -1,8 +1,12 @@
 """Made-up results that use every part of the stored format. The numbers mean nothing."""
 
+import base64
 import datetime
+import io
+import json
 
 import numpy as np
+from PIL import Image
 
 from reportgen.result.audit import AuditResult
 from reportgen.result.base import Curve, Estimate
@@ -278,3 +282,28 @@ def bare(**changes):
     """Scores alone, with no groups and no findings: no figures, so it renders quickly."""
     nothing = {key: [] for key in ("findings", "attributes", "groups", "gaps", "effects", "pairs")}
     return result(**nothing | {"overview": None} | changes)
+
+
+MARKUP = '<script>alert(1)</script><img src="picture:0"> $10_$20 {{ 7*7 }} & \x07'
+
+
+def with_markup(**report):
+    """The full sample, with markup in every text that a user or the data supplies."""
+    texts = dict.fromkeys(
+        ("model_name", "purpose", "owner", "organization", "classification", "conclusion"), MARKUP
+    )
+    texts |= {"notes": {"scope": MARKUP}, "feature_notes": {"age": MARKUP}, "sign_off": [{"name": MARKUP}]}
+    judgement = {"pattern": MARKUP, "decision": "accepted", "by": MARKUP, "reason": MARKUP}
+    sample = result(
+        texts | report, title=MARKUP, unmatched_dispositions=[judgement], not_tested=[MARKUP], logo=logo()
+    )
+    text = sample.to_json()
+    for name in ("Female", "South", "people.csv", "repayment"):
+        text = text.replace(name, json.dumps(f"{name} {MARKUP}")[1:-1])
+    return AuditResult.model_validate_json(text)
+
+
+def logo():
+    file = io.BytesIO()
+    Image.new("RGBA", (120, 40), (200, 30, 30, 128)).save(file, "PNG")
+    return {"media_type": "image/png", "base64": base64.b64encode(file.getvalue()).decode()}

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from reportgen.render.drawing.legend import draw_legend
-from reportgen.render.drawing.sheet import LINE_HEIGHT, Sheet, fitted, text_width
+from reportgen.render.drawing.letters import fitted, text_width
+from reportgen.render.drawing.sheet import LINE_HEIGHT, Sheet
 from reportgen.render.drawing.ticks import Range, Tick, axis_range, ticks_across, ticks_down
 from reportgen.render.figures.plot import Axis, Bars, Bundle, Dots, Line, Numbers, Plot, Rule, Span, Strip
 from reportgen.render.figures.theme import FAINT, GRID, MUTED

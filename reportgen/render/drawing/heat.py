@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 from matplotlib.colors import Colormap, Normalize, to_rgba
+from numpy.lib.stride_tricks import sliding_window_view
 
 from reportgen.render.drawing.frame import Frame
 from reportgen.render.drawing.legend import draw_legend
-from reportgen.render.drawing.sheet import LINE_HEIGHT, Sheet, drawable, fitted, font_of, text_width
+from reportgen.render.drawing.letters import drawable, fitted, font_of, text_width
+from reportgen.render.drawing.sheet import LINE_HEIGHT, Sheet
 from reportgen.render.drawing.ticks import Range, axis_range, ticks_down
 from reportgen.render.figures.plot import Axis, Heat, Plot
-from reportgen.render.figures.theme import GRID, MUTED, NO_DATA
+from reportgen.render.figures.theme import MUTED, NO_DATA
 
 _KEY_WIDTH = 6
 _KEY_STEPS = 64
@@ -47,7 +49,10 @@ def _map(sheet: Sheet, plot: Plot, heat: Heat, colors: np.ndarray, limits: Range
     key = sheet.width - max((text_width(label) for _, label in ticks), default=0) - _KEY_WIDTH - 4
     frame = Frame(sheet, plot, right=key - 8)
     across, down = pairwise(frame.position(np.asarray(heat.at))), pairwise(frame.value(np.asarray(heat.rows)))
-    sheet.boxes([(a, c, b, d) for (a, b), (c, d) in product(across, down)], colors.reshape(-1, 4))
+    boxes = np.array([(a, c, b, d) for (a, b), (c, d) in product(across, down)])
+    sheet.boxes(boxes.tolist(), colors.reshape(-1, 4))
+    # A stroke through each empty cell tells it from the others in gray print too.
+    sheet.lines(boxes[~np.ravel(heat.has_data)].reshape(-1, 2, 2), "white", 0.4)
     steps = pairwise(np.linspace(frame.bottom, frame.top, _KEY_STEPS + 1))
     sheet.boxes([(key, a, key + _KEY_WIDTH, b) for a, b in steps], palette(np.linspace(0, 1, _KEY_STEPS)))
     for value, label in ticks:
@@ -65,6 +70,8 @@ def _surface(sheet: Sheet, plot: Plot, heat: Heat, colors: np.ndarray, limits: R
     axes: Any = sheet.figure.add_axes((0.02, 0.1, 0.9, 0.86), projection="3d", facecolor="none")
     cells = np.asarray(heat.cells, float)
     x, y = np.indices(cells.shape)
+    # A face takes the color of its first corner, and is gray if any corner lacks data.
+    colors[:-1, :-1][~sliding_window_view(heat.has_data, (2, 2)).all(axis=(2, 3))] = to_rgba(NO_DATA)
     axes.plot_surface(x, y, cells, facecolors=colors, rstride=1, cstride=1, shade=False, linewidth=0.2)
     # Look from the lowest corner, so that the high ground hides nothing.
     corners = {-130: cells[0, 0], -50: cells[-1, 0], 50: cells[-1, -1], 130: cells[0, -1]}
@@ -86,7 +93,7 @@ def _name_side(side: Any, label: str, ticks: list[tuple[float, str]]) -> None:
     label = drawable(fitted(label, 2 * _SURFACE_LABEL_ROOM))
     font = font_of(label + "".join(names))
     side.set_ticks([place for place, _ in ticks], names, fontproperties=font, color=MUTED)
-    side.set_tick_params(pad=-2, color=MUTED, grid_color=GRID)
+    side.set_tick_params(pad=-2, color=MUTED)
     side.set_label_text(label, fontproperties=font, color=MUTED)
     side.labelpad = -4 + max(map(text_width, names), default=0) / 4
     side.set_pane_color("white")

@@ -1,6 +1,7 @@
 """The key above a plot."""
 
-from reportgen.render.drawing.sheet import LINE_HEIGHT, Sheet, fitted, text_width
+from reportgen.render.drawing.letters import fitted, text_width
+from reportgen.render.drawing.sheet import LINE_HEIGHT, Sheet
 from reportgen.render.figures.plot import Bars, Bundle, Dots, Heat, Line, Mark, Plot, Rule, Span
 from reportgen.render.figures.theme import NO_DATA
 

@@ -4,7 +4,8 @@ import numpy as np
 
 from reportgen.render.drawing.frame import Frame
 from reportgen.render.drawing.legend import SPAN_ALPHA
-from reportgen.render.drawing.sheet import LINE_HEIGHT, fitted, text_width
+from reportgen.render.drawing.letters import fitted, text_width
+from reportgen.render.drawing.sheet import LINE_HEIGHT
 from reportgen.render.figures.plot import Bars, Bundle, Dots, Line, Rule, Span
 
 _BAND_ALPHA = 0.2

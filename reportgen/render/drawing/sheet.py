@@ -5,29 +5,32 @@ Matplotlib's `Axes` are not used, since making their ticks takes longer than all
 
 import io
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from matplotlib import font_manager
-from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
-from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.collections import LineCollection, PathCollection, PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
-from matplotlib.text import Text
+from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 from PIL import Image
 
-from reportgen.render.characters import font_for, spelled_out, uncommon_in, uncovered_in, without_controls
+from reportgen.render.drawing.letters import TEXT_SIZE, outline, text_width
 from reportgen.render.figures.theme import INK, Pen
 
 DPI = 250
-TEXT_SIZE = 7.0
 LINE_HEIGHT = 9.0
 _POINTS_PER_INCH = 72
-_PREFERRED_FONTS = ("Arial", "Liberation Sans")
-_BUNDLED_FONT = "DejaVu Sans"
+_SHARE_LEFT_OF_X = {"left": 0, "center": 0.5, "right": 1}
+
+
+@dataclass(frozen=True)
+class Written:
+    text: str
+    path: Path
+    color: str
 
 
 class Sheet:
@@ -37,27 +40,31 @@ class Sheet:
         self.canvas = FigureCanvasAgg(self.figure)
         self._points = Affine2D().translate(0, -self.height).scale(1, -1).scale(DPI / _POINTS_PER_INCH)
         self._clip: TransformedBbox | None = None
+        self.written: list[Written] = []
 
     def clip_to(self, left: float, top: float, right: float, bottom: float) -> None:
         """Shapes drawn from now on stay inside this box."""
         self._clip = TransformedBbox(Bbox.from_extents(left, bottom, right, top), self._points)
 
     def text(
-        self,
-        x: float,
-        y: float,
-        text: str,
-        align: str = "left",
-        color: str = INK,
-        bold: bool = False,
-        **more: Any,
+        self, x: float, y: float, text: str, align: str = "left", color: str = INK, bold: bool = False
     ) -> None:
         """One or several lines, with their middle at height `y`."""
-        lines = drawable(text).split("\n")
+        lines = text.split("\n")
         for index, line in enumerate(lines):
+            left = x - _SHARE_LEFT_OF_X[align] * text_width(line, bold)
             baseline = y + 0.35 * TEXT_SIZE + (index - (len(lines) - 1) / 2) * (TEXT_SIZE + 0.5)
-            font = font_of(line, bold)
-            self._add(Text(x, baseline, line, color=color, fontproperties=font, ha=align, **more), clip=False)
+            letters = outline(line, bold)
+            self.written.append(
+                Written(line, Path(np.add(letters.vertices, (left, baseline)), letters.codes), color)
+            )
+
+    def finish(self) -> None:
+        """The text goes over everything else."""
+        self._clip = None
+        paths, colors = [text.path for text in self.written], [text.color for text in self.written]
+        self._add(PathCollection(paths, facecolors=colors, linewidths=0, snap=False))
+        self.canvas.draw()
 
     def lines(self, paths: Any, color: str, width: float, alpha: float = 1) -> None:
         self._add(LineCollection(paths, colors=color, linewidths=width, alpha=alpha))
@@ -71,9 +78,14 @@ class Sheet:
 
     def stroke(self, points: Any, pen: Pen, joined: bool = True, every: int | list[int] = 1) -> None:
         x, y = np.transpose(points)
-        line = Line2D(x, y, color=pen.color, linewidth=pen.width, marker=pen.marker, markevery=every)
-        line.set(
+        line = Line2D(
+            x,
+            y,
+            color=pen.color,
+            linewidth=pen.width,
             linestyle=((0, pen.dashes) if pen.dashes else "-") if joined else "none",
+            marker=pen.marker,
+            markevery=every,
             markersize=2.6 if joined else 3.8,
             markeredgewidth=0.7,
             markerfacecolor="white" if pen.hollow else pen.color,
@@ -92,55 +104,8 @@ class Sheet:
         image.save(file, "PNG")
         return file.getvalue()
 
-    def _add(self, artist: Any, clip: bool = True) -> None:
-        artist.set(transform=self._points, zorder=1 if clip else 2)
+    def _add(self, artist: Any) -> None:
+        artist.set_transform(self._points)
+        artist.set_zorder(1)
         self.figure.add_artist(artist)
-        if clip and self._clip:
-            artist.set_clip_box(self._clip)
-
-
-def drawable(text: str) -> str:
-    return spelled_out(without_controls(text), uncovered_in(text)).replace("\t", " ")
-
-
-@lru_cache(4096)
-def text_width(text: str, bold: bool = False) -> float:
-    measure = _measuring_renderer().get_text_width_height_descent
-    pixels = max(measure(line, font_of(line, bold), ismath=False)[0] for line in drawable(text).split("\n"))
-    return pixels * _POINTS_PER_INCH / DPI
-
-
-def fitted(text: str, room: float, bold: bool = False) -> str:
-    """The text on one line, cut short if it is wider than `room`."""
-    text = " ".join(text.split())
-    while len(text) > 2 and (width := text_width(text, bold)) > room:
-        text = text[: min(len(text) - 2, int(len(text) * room / width))].rstrip() + "…"
-    return text
-
-
-def font_of(text: str, bold: bool = False) -> FontProperties:
-    files = dict.fromkeys(filter(None, map(font_for, uncommon_in(text))))
-    return _font((*_usual_families(), *map(_family_in, files)), bold)
-
-
-@cache
-def _font(families: tuple[str, ...], bold: bool) -> FontProperties:
-    return FontProperties(family=list(families), size=TEXT_SIZE, weight="bold" if bold else "normal")
-
-
-@cache
-def _usual_families() -> tuple[str, ...]:
-    installed = set(font_manager.get_font_names())
-    return (*[name for name in _PREFERRED_FONTS if name in installed][:1], _BUNDLED_FONT)
-
-
-@cache
-def _family_in(file: str) -> str:
-    if all(font.fname != file for font in font_manager.fontManager.ttflist):
-        font_manager.fontManager.addfont(file)
-    return font_manager.get_font(file).family_name
-
-
-@cache
-def _measuring_renderer() -> RendererAgg:
-    return RendererAgg(1, 1, DPI)
+        artist.set_clip_box(self._clip)

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib import dates
 from matplotlib.ticker import MaxNLocator
 
-from reportgen.render.drawing.sheet import text_width
+from reportgen.render.drawing.letters import text_width
 from reportgen.render.figures.plot import Axis
 
 Range = tuple[float, float]

@@ -1,5 +1,6 @@
 """The figures on a feature's page."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Literal
@@ -19,8 +20,13 @@ from reportgen.result.groups import GroupRow
 from reportgen.wording import count, number
 
 _LINES = "#7d8896"
+_GROUP_CHECK = "subgroup_divergence"
 _MOST_REGIONS = 3
 _MOST_DOTS_PER_PLOT = 64
+# Inches.
+_SHORTEST, _TALLEST = 1.55, 2.25
+_ROOMIEST_LEVEL = 0.21
+_TEXT_PER_ROW = 0.64
 
 
 class FeatureFigures:
@@ -32,19 +38,38 @@ class FeatureFigures:
         starts = [flag.region.start for flag in flags if flag.region and flag.region.start is not None]
         self.ruler = ruler_of(effect, starts)
 
-    def all(self) -> list[Figure]:
-        """Numeric features end on a row of three small figures, which keeps them to one page."""
-        small = HALF if self.ruler.sideways or not self.effect.derivative else THIRD
-        by_group = self._by_group("ale", small)
-        small = small if by_group else HALF
-        figures = [self._pdp(), self._ice(), self._ale(), self._by_group("pdp", HALF), self._centered(small)]
-        return [
-            figure for figure in (*figures, self._derivative(small), by_group, self._importance()) if figure
-        ]
+    def filling(self, room: float) -> list[Figure]:
+        """The figures, sized to fill `room` inches of a page."""
+        figures = self._for_levels(room) if self.ruler.sideways else self._for_numbers()
+        rows = math.ceil(sum(figure.plot.width for figure in figures) / (2 * HALF))
+        tallest = max(_TALLEST, _ROOMIEST_LEVEL * len(self.ruler.axis.names))
+        height = round(max(_SHORTEST, min(tallest, room / rows - _TEXT_PER_ROW)), 2)
+        for figure in figures:
+            least = figure.plot.height if self.ruler.sideways else 0
+            figure.plot = replace(figure.plot, height=max(least, height))
+        return figures
+
+    def _for_numbers(self) -> list[Figure]:
+        main = _present(self._pdp(), self._ice(), self._ale(), self._by_group("pdp"), self._importance())
+        more = _present(self._centered(), self._derivative(), self._by_group("ale"))
+        if len(more) == 3 and len(main) % 2 == 0:
+            for figure in more:
+                figure.plot = replace(figure.plot, width=THIRD)
+        return main + more
+
+    def _for_levels(self, room: float) -> list[Figure]:
+        """With many levels, only two rows fit. The last place goes to the figure that has most to tell."""
+        main = _present(self._pdp(), self._ice(), self._ale())
+        by_group, centered, importance = self._by_group("pdp"), self._centered(), self._importance()
+        if 3 * (main[-1].plot.height + _TEXT_PER_ROW) <= room:
+            return main + _present(by_group, centered, importance or self._by_group("ale"))
+        diverges = any(flag.check == _GROUP_CHECK for flag in self.flags)
+        last = centered if self.effect.split and not diverges else by_group or centered
+        return main + _present(last, importance)
 
     def _pdp(self) -> Figure:
         effect, ruler, pen = self.effect, self.ruler, self.style.pen
-        marks = [
+        marks: list[Mark] = [
             *self._flagged(),
             ruler.curve(effect.pdp, pen),
             *ruler.special([p.pdp for p in effect.special], pen),
@@ -60,7 +85,7 @@ class FeatureFigures:
         effect, ruler = self.effect, self.ruler
         lines = ruler.bundle(effect.pdp.x, effect.ice.lines, _LINES, "One row")
         limits, note = _without_outliers(lines, effect.pdp.y, bounded=self.scale.units.probability)
-        marks = [
+        marks: list[Mark] = [
             *self._flagged(),
             lines,
             ruler.curve(effect.pdp, self.style.pen, "Average (PDP)", band=False),
@@ -75,7 +100,13 @@ class FeatureFigures:
     def _ale(self) -> Figure:
         effect, ruler, pen = self.effect, self.ruler, self.style.pen
         special = ruler.special([point.ale for point in effect.special], pen)
-        marks = [*self._thin_data(), *self._flagged(), Rule(0), ruler.curve(effect.ale, pen), *special]
+        marks: list[Mark] = [
+            *self._thin_data(),
+            *self._flagged(),
+            Rule(0),
+            ruler.curve(effect.ale, pen),
+            *special,
+        ]
         pairs = zip(effect.ale_shifted.y, effect.ale.y, strict=True)
         offset = next((shifted - y for shifted, y in pairs if shifted is not None and y is not None), 0)
         second = replace(
@@ -86,12 +117,16 @@ class FeatureFigures:
         caption = f"Measured only among similar rows, the effect runs {extremes(effect.ale, ruler, self.scale.change)}."
         return Figure("Local effect (ALE)", caption, ruler.plot(axis, marks, shifted=(offset, second)))
 
-    def _centered(self, width: float) -> Figure:
+    def _centered(self) -> Figure:
         effect, ruler = self.effect, self.ruler
         lines = ruler.bundle(effect.pdp.x, effect.ice.centered(), FAINT if effect.split else _LINES)
         means = [effect.centered_pdp, *(effect.split.curves if effect.split else ())]
         limits, note = _without_outliers(lines, [y for curve in means for y in curve.y])
-        marks = [Rule(0), lines, ruler.curve(effect.centered_pdp, self.style.pen, band=not effect.split)]
+        marks: list[Mark] = [
+            Rule(0),
+            lines,
+            ruler.curve(effect.centered_pdp, self.style.pen, band=not effect.split),
+        ]
         if effect.split:
             pens = (Pen(INK, dashes=(4, 1.5), width=1.1), Pen(INK, dashes=(1, 1.2), width=1.1))
             for curve, label, pen, marker in zip(
@@ -103,10 +138,10 @@ class FeatureFigures:
             f"Set to zero {ruler.say(effect.pdp.x[effect.ice.anchor])}. "
             f"Rows typically stray {self.scale.amount(effect.heterogeneity)} from the average curve."
         )
-        plot = ruler.plot(self.scale.change_axis("Change", limits), marks, width)
+        plot = ruler.plot(self.scale.change_axis("Change", limits), marks)
         return Figure("Centered ICE", caption + note, plot)
 
-    def _derivative(self, width: float) -> Figure | None:
+    def _derivative(self) -> Figure | None:
         effect, ruler, slopes = self.effect, self.ruler, self.effect.derivative
         if slopes is None or len(slopes.mean.x) < 2:
             return None
@@ -118,8 +153,8 @@ class FeatureFigures:
         caption = "The average slope is zero throughout."
         if steepest:
             caption = f"The average {'rises' if steepest > 0 else 'falls'} fastest {ruler.say(where)}."
-        marks = [Rule(0), lines, ruler.curve(slopes.mean, replace(self.style.pen, width=1.2))]
-        return Figure("Derivative ICE", caption + note, ruler.plot(axis, marks, width))
+        marks: list[Mark] = [Rule(0), lines, ruler.curve(slopes.mean, replace(self.style.pen, width=1.2))]
+        return Figure("Derivative ICE", caption + note, ruler.plot(axis, marks))
 
     def _importance(self) -> Figure | None:
         curves, ruler = self.effect.importance_curves, self.ruler
@@ -127,12 +162,12 @@ class FeatureFigures:
             return None
         lines = ruler.bundle(curves.mean.x, curves.lines, _LINES, "One row (ICI)")
         limits, note = _without_outliers(lines, curves.mean.y)
-        marks = [Rule(0), lines, ruler.curve(curves.mean, self.style.pen, "Average (PI)")]
+        marks: list[Mark] = [Rule(0), lines, ruler.curve(curves.mean, self.style.pen, "Average (PI)")]
         caption = f"With every row set to each value, the error changes by amounts {extremes(curves.mean, ruler, lambda v: number(v, 2))}."
         plot = ruler.plot(Axis("Change in loss", limits, signed=True), marks)
         return Figure("Where the feature matters for accuracy (PI and ICI)", caption + note, plot)
 
-    def _by_group(self, method: Literal["pdp", "ale"], width: float) -> Figure | None:
+    def _by_group(self, method: Literal["pdp", "ale"]) -> Figure | None:
         everyone = self._telling_attribute()
         if not everyone:
             return None
@@ -143,33 +178,37 @@ class FeatureFigures:
         shown, note = chosen_groups(list(curves), attribute, self.groups, flags, most)
         if not shown:
             return None
-        marks: list[Mark] = [*self._spans([flag.region for flag in flags])] if method == "pdp" else [Rule(0)]
+        marks: list[Mark] = (
+            [*self._spans([f.region for f in flags if f.check == _GROUP_CHECK])]
+            if method == "pdp"
+            else [Rule(0)]
+        )
         for index, group in enumerate(shown):
             pen, nudge = self.style.group_pen(attribute, group), 0.6 * ((index + 0.5) / len(shown) - 0.5)
             marks.append(ruler.curve(curves[group], pen, clipped(group, 28), nudge=nudge))
         swings = {group: np.ptp([y for y in curves[group].y if y is not None] or [0]) for group in shown}
         most_moved, least_moved = max(shown, key=lambda g: swings[g]), min(shown, key=lambda g: swings[g])
         caption = f"The curve spans {self.scale.amount(swings[most_moved])} for {clipped(most_moved, 40)}"
-        if least_moved != most_moved:
+        if len(shown) > 1 and self.scale.amount(swings[least_moved]) == self.scale.amount(swings[most_moved]):
+            caption = f"Each group’s curve spans {self.scale.amount(swings[most_moved])}"
+        elif len(shown) > 1:
             caption += f" and {self.scale.amount(swings[least_moved])} for {clipped(least_moved, 40)}"
         axis = (
             self.scale.level_axis() if method == "pdp" else self.scale.change_axis("From the group’s average")
         )
         title = f"{method.upper()} by {self.style.label(attribute)}"
-        return Figure(title, f"{caption}.{note}", ruler.plot(axis, marks, width))
+        return Figure(title, f"{caption}.{note}", ruler.plot(axis, marks))
 
     def _telling_attribute(self) -> list[GroupCurves]:
         """The curves of one attribute: the one with the worst flag on this feature, or else the first."""
         attributes = [curves.attribute for curves in self.effect.by_group]
-        flagged = [flag.attribute for flag in self.flags if flag.group and flag.attribute in attributes]
+        flags = sorted(self.flags, key=lambda flag: flag.check != _GROUP_CHECK)
+        flagged = [flag.attribute for flag in flags if flag.group and flag.attribute in attributes]
         return [curves for curves in self.effect.by_group if curves.attribute == (flagged or attributes)[0]]
 
     def _flagged(self) -> list[Span]:
-        """A flag about everyone is marked on the overall curves, and a group's flag on that group's."""
-        grouped = {curves.attribute for curves in self._telling_attribute()}
-        return self._spans(
-            [flag.region for flag in self.flags if not (flag.group and flag.attribute in grouped)]
-        )
+        """A flag about how one group's curve differs is marked on the curves by group, and not here."""
+        return self._spans([flag.region for flag in self.flags if flag.check != _GROUP_CHECK])
 
     def _spans(self, regions: Sequence[Region | None]) -> list[Span]:
         distinct = {(r.start, r.end, *r.levels): r for r in reversed(regions) if r}
@@ -183,6 +222,10 @@ class FeatureFigures:
         caveats = (caveat for caveat in self.effect.caveats if caveat.kind == "thin_data")
         regions = (Region(start=caveat.start, end=caveat.end, label="few rows") for caveat in caveats)
         return [span for region in regions for span in self.ruler.spans(region, MUTED)]
+
+
+def _present(*figures: Figure | None) -> list[Figure]:
+    return [figure for figure in figures if figure]
 
 
 def extremes(curve: Curve, ruler: Ruler, say: Callable[[float], str]) -> str:

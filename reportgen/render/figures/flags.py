@@ -7,7 +7,7 @@ from dataclasses import replace
 from reportgen.render.figures.labels import MOST_ROWS, clipped, names_axis, rows_height
 from reportgen.render.figures.plot import Axis, Column, Figure, Mark, Plot, Rule, Span
 from reportgen.render.figures.ruler import dots, ruler_for
-from reportgen.render.figures.style import Style, sentence_case
+from reportgen.render.figures.style import Style, ratio, sentence_case
 from reportgen.render.figures.theme import THRESHOLD_PEN, Pen, nth_pen
 from reportgen.result.effects import Effect
 from reportgen.result.findings import Chart, Finding
@@ -41,7 +41,7 @@ def subject_of(finding: Finding, style: Style) -> str:
 def measured(value: float, finding: Finding, style: Style) -> str:
     """A finding's estimate or threshold, with its unit."""
     if finding.unit == "ratio":
-        return f"{value:.2f}"
+        return ratio(value, finding.threshold, style.ratio_digits)
     if finding.unit == "number":
         return number(value)
     return ("−" if value < 0 else "") + style.scale_of(finding.unit).amount(value)

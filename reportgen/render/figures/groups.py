@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from reportgen.render.figures.labels import MOST_ROWS, clipped, legend_lines, names_axis, rows_height
 from reportgen.render.figures.plot import Axis, Bars, Column, Dots, Figure, Line, Mark, Plot, Rule, Span
@@ -18,6 +18,7 @@ from reportgen.wording import count, number
 _MOST_CURVES = 6
 _MOST_STEPS = 7
 _WIDEST_RATIO = 2.0
+_NARROWS = "#f0c869"
 _GUIDE = Pen(MUTED, dashes=(1, 1.5), width=0.7)
 
 
@@ -42,9 +43,7 @@ def chosen_groups(
     return [name for name in names if name in kept], note
 
 
-def ratio_figures(
-    rows: Sequence[GroupRow], flags: Sequence[Finding], threshold: float | None, digits: int, style: Style
-) -> Iterator[Figure]:
+def ratio_figures(rows: Sequence[GroupRow], flags: Sequence[Finding], style: Style) -> Iterator[Figure]:
     """One figure, unless there are more flagged groups than one holds."""
     rated = [row for row in rows if row.impact_ratio.value is not None]
     flagged = {flag.group for flag in flags}
@@ -53,15 +52,13 @@ def ratio_figures(
         rated = rated[: max(MOST_ROWS, len(flagged))]
     for start in range(0, len(rated) if len(rated) > 1 else 0, MOST_ROWS):
         part = rated[start : start + MOST_ROWS]
-        yield _ratio_figure(part, len(rows), flags, threshold, digits, style)
+        yield _ratio_figure(part, len(rows), flags, style)
 
 
 def _ratio_figure(
     rows: Sequence[GroupRow],
     of: int,
     flags: Sequence[Finding],
-    threshold: float | None,
-    digits: int,
     style: Style,
 ) -> Figure:
     names = [row.group for row in rows]
@@ -70,13 +67,13 @@ def _ratio_figure(
         Span(i - 0.5, i + 0.5, "Flagged") for i, n in enumerate(names) if n in {f.group for f in shown}
     ]
     marks.append(Rule(1))
-    if threshold is not None:
+    if threshold := style.ratio_threshold:
         marks.append(Rule(threshold, THRESHOLD_PEN, f"Threshold, {number(threshold)}"))
     marks += [dots([i], [r.impact_ratio], style.group_pen(r.attribute, r.group)) for i, r in enumerate(rows)]
     ratios = [row.impact_ratio.value or 0 for row in rows]
     widest = max(1, *ratios, *(min(row.impact_ratio.high or 0, _WIDEST_RATIO) for row in rows))
     axis = names_axis(names)
-    column = Column("Ratio", [f"{ratio:.{digits}f}" for ratio in ratios])
+    column = Column("Ratio", [style.impact_ratio(ratio) for ratio in ratios])
     plot = Plot(
         axis,
         Axis("Rate as a multiple of the reference’s", (0, widest)),
@@ -97,7 +94,6 @@ def _ratio_figure(
 def threshold_figure(
     rows: Sequence[GroupRow],
     flags: Sequence[Finding],
-    threshold: float | None,
     result: AuditResult,
     style: Style,
 ) -> Figure | None:
@@ -113,7 +109,7 @@ def threshold_figure(
         return None
     cut = "Median" if result.decision.basis == "median" else "Cutoff in use"
     marks: list[Mark] = [Rule(1), *lines, Rule(result.decision.cut, _GUIDE, cut, at_position=True)]
-    if threshold is not None:
+    if threshold := style.ratio_threshold:
         marks.append(Rule(threshold, THRESHOLD_PEN))
     (low, low_at, group), high = min(points), max(points)[0]
     caption = f"At other cutoffs the ratios run from {low:.2f} ({group}, at {style.output.level(low_at)}) to {high:.2f}."
@@ -154,13 +150,14 @@ def _group_lines(
     for group in shown:
         curve = curves[group]
         # More bands than two hide one another.
-        band = (curve.low, curve.high) if len(shown) <= 2 else ((), ())
+        low, high = (curve.low, curve.high) if len(shown) <= 2 else ([], [])
         lines.append(
             Line(
                 [float(x) for x in curve.x],
                 curve.y,
                 style.group_pen(attribute, group),
-                *band,
+                low,
+                high,
                 clipped(group, 34),
             )
         )
@@ -186,12 +183,12 @@ def waterfall_figure(gap: GapBreakdown, flags: Sequence[Finding], style: Style) 
     steps.append(("In combination only", gap.remainder))
     starts = [0.0, *accumulate(amount for _, amount in steps)]
     marks: list[Mark] = [
-        Span(i - 0.5, i + 0.5, "Flagged as a proxy") for i, c in enumerate(named) if c.feature in flagged
+        Span(i - 0.5, i + 0.5, "Flagged proxy") for i, c in enumerate(named) if c.feature in flagged
     ]
     total, last, rows = gap.gap.value or 0, len(steps), range(len(named))
     low, high = ([_plus(starts[i], getattr(named[i].estimate, end)) for i in rows] for end in ("low", "high"))
     marks += [
-        Bars(rows, starts[1 : len(named) + 1], tint(style.accent), starts[: len(named)]),
+        *_steps(starts[: len(named) + 1], total, style),
         Bars(range(len(named), last), starts[len(named) + 1 :], FAINT, starts[len(named) : -1]),
         Bars([last], [total], style.accent),
         Dots([*rows, last], [None] * (len(named) + 1), Pen(INK), [*low, gap.gap.low], [*high, gap.gap.high]),
@@ -206,7 +203,17 @@ def waterfall_figure(gap: GapBreakdown, flags: Sequence[Finding], style: Style) 
     )
     if named:
         caption += f" The largest part, {scale.change(steps[0][1])}, goes with {steps[0][0]}."
-    return Figure(f"{style.label(gap.attribute)}: {gap.group} against {gap.reference}", caption, plot)
+    return Figure(f"The gap of {gap.group} against {gap.reference}", caption, plot)
+
+
+def _steps(starts: Sequence[float], total: float, style: Style) -> Iterator[Bars]:
+    for widens, label, color in (
+        (True, "Widens the gap", tint(style.accent)),
+        (False, "Narrows it", _NARROWS),
+    ):
+        rows = [row for row, (a, b) in enumerate(pairwise(starts)) if ((b - a) * total >= 0) == widens]
+        if rows:
+            yield Bars(rows, [starts[row + 1] for row in rows], color, [starts[row] for row in rows], label)
 
 
 def _plus(start: float, amount: float | None) -> float | None:

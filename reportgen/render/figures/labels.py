@@ -11,7 +11,7 @@ MOST_ROWS = 26
 LINE_LENGTH = 26  # in Latin letters
 _MOST_WRAPPED_ROWS = 10
 # Inches.
-_ROW = 0.122
+_ROW = 0.114
 _WRAPPED_ROW = 0.235
 _ROOMY_ROW = 0.2
 _ROOMY_HEIGHT = 1.1
@@ -39,7 +39,7 @@ def rows_height(axis: Axis, headings: int = 0) -> float:
 
 def legend_lines(labels: Sequence[str], length: int = 62) -> int:
     """About how many lines a legend of these labels takes."""
-    lines, used = 0, length
+    lines, used = 0, float(length)
     for label in dict.fromkeys(filter(None, labels)):
         needed = _length(label) + 8
         lines, used = (lines + 1, needed) if used + needed > length else (lines, used + needed)

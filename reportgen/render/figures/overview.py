@@ -47,7 +47,7 @@ def importance_figure(effects: Sequence[Effect], overview: Overview, style: Styl
         return None
     labels, estimates = zip(*ranked[:MOST_ROWS], strict=True)
     axis, loss = names_axis(labels), overview.importance_loss or "loss"
-    marks = [Rule(0), dots(range(len(labels)), estimates, Pen(style.accent, "o"))]
+    marks: list[Mark] = [Rule(0), dots(range(len(labels)), estimates, Pen(style.accent, "o"))]
     caption = (
         f"Shuffling {labels[0]} costs the most accuracy: {loss} changes by {number(estimates[0].value or 0, 2)}. "
         f"Features that repeat each other share the credit.{_first_of(labels, ranked)}"
@@ -80,7 +80,7 @@ def gallery_figure(effect: Effect, style: Style) -> Figure:
             note = f" Shows {_GALLERY_LEVELS} of {len(curve.x)} levels."
             curve = _largest_levels(curve)
         ruler = LevelRuler("", curve.x, effect.distribution, length=14, wrap=False)
-    marks = [
+    marks: list[Mark] = [
         Rule(0),
         ruler.curve(curve, style.pen),
         *ruler.special([p.ale for p in effect.special], style.pen),

@@ -146,6 +146,10 @@ class Plot:
     height: float = PLOT_HEIGHT
     """In inches."""
 
+    @property
+    def is_half(self) -> bool:
+        return self.width == HALF
+
 
 @dataclass
 class Figure:

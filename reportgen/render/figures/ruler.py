@@ -87,8 +87,8 @@ class LevelRuler(Ruler):
 
     def curve(self, curve: Curve, pen: Pen, label: str = "", band: bool = True, nudge: float = 0) -> Mark:
         at = [row + nudge for row in self.rows(curve.x)]
-        interval = (curve.low, curve.high) if band else ((), ())
-        return Dots(at, curve.y, replace(pen, marker=pen.marker or "o"), *interval, label)
+        low, high = (curve.low, curve.high) if band else ([], [])
+        return Dots(at, curve.y, replace(pen, marker=pen.marker or "o"), low, high, label)
 
     def bundle(self, x: Sequence[Value], lines: Sequence[Numbers], color: str, label: str = "") -> Bundle:
         rows = self.rows(x)

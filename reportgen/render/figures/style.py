@@ -14,6 +14,13 @@ def sentence_case(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def ratio(value: float, threshold: float | None, digits: int = 2) -> str:
+    """With more digits where rounding would put it on the threshold, as 0.798 on 0.80."""
+    while threshold and digits < 5 and round(value, digits) == threshold != round(value, 9):
+        digits += 1
+    return f"{value:.{digits}f}"
+
+
 def with_unit(label: str, unit: str | None) -> str:
     return f"{label} ({unit})" if unit else label
 
@@ -68,6 +75,9 @@ class Style:
         # Small effects are drawn against the largest, so that noise looks as flat as it is.
         self.curves = Scale(units, max((effect.size for effect in result.effects), default=0))
         self.logit = units != result.model.units
+        self.ratio_digits = 3 if result.spec.profile == "nyc-ll144" else 2
+        tested = (f for f in result.findings if f.check == "outcome_disparity" and f.unit == "ratio")
+        self.ratio_threshold = next((finding.threshold for finding in tested if finding.threshold), None)
         self._spec = result.spec
         self._labels = {summary.attribute: summary.label for summary in result.attributes}
         self._labels |= {effect.feature: effect.label for effect in result.effects}
@@ -78,6 +88,9 @@ class Style:
 
     def label(self, column: str) -> str:
         return self._labels.get(column) or self._spec.label_of(column)
+
+    def impact_ratio(self, value: float) -> str:
+        return ratio(value, self.ratio_threshold, self.ratio_digits)
 
     def group_pen(self, attribute: str | None, group: str | None) -> Pen:
         groups = self._groups[attribute]

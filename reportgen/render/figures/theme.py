@@ -14,7 +14,8 @@ GRID = "#e2e5ea"
 NO_DATA = "#c9c9c9"
 FLAG = "#b3261e"
 _ACCENT = "#1f4e79"
-_MOST_BRIGHTNESS = 105  # of 255; darker than this, text is legible on white
+_MOST_LUMINANCE = 0.16  # Text this dark has a contrast of 5 to 1 with white.
+_GAMMA = 2.2
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,8 @@ def accent_color(chosen: str | None) -> str:
     """The organization's color, darkened if it is too pale to read."""
     digits = (chosen or _ACCENT).lstrip("#")
     red, green, blue = bytes.fromhex(digits if len(digits) == 6 else "".join(2 * d for d in digits))
-    brightness = 0.299 * red + 0.587 * green + 0.114 * blue
-    factor = min(1, _MOST_BRIGHTNESS / max(brightness, 1))
+    luminance = sum(share * (c / 255) ** _GAMMA for share, c in ((0.21, red), (0.72, green), (0.07, blue)))
+    factor = (_MOST_LUMINANCE / max(luminance, _MOST_LUMINANCE)) ** (1 / _GAMMA)
     return "#" + bytes(round(factor * channel) for channel in (red, green, blue)).hex()
 
 

@@ -1,0 +1,246 @@
+"""What the figures say, and that it can all be read once drawn."""
+
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pytest
+from matplotlib.transforms import Bbox
+
+from reportgen.render.characters import uncovered_in
+from reportgen.render.drawing import draw, draw_png
+from reportgen.render.drawing.letters import outline
+from reportgen.render.drawing.ticks import ticks_across
+from reportgen.render.figures.labels import names_axis
+from reportgen.render.figures.plot import Axis, Bars, Bundle, Dots, Heat, Line, Plot, Rule, Span
+from reportgen.render.figures.theme import FLAG, NO_DATA, Pen, nth_pen
+from tests.render import samples
+from tests.render.reading import outline_of
+
+LONG_LEVELS = [
+    f"Managers and professionals in a large firm, grade {n} of the national scale" for n in range(25)
+]
+DATES = ["2024-01-01", "2024-06-15", "2025-02-01", "2026-03-01"]
+
+
+def figures_of(effect, **changes):
+    result = samples.result(effects=[effect], **{"findings": []} | changes)
+    return {figure.title: figure for figure in outline_of(result).pages[0].figures}
+
+
+def marks(figure, kind):
+    return [mark for mark in figure.plot.marks if isinstance(mark, kind)]
+
+
+def texts(plot):
+    return [written.text for written in draw(plot).written]
+
+
+def share_of(color, plot):
+    pixels = np.asarray(draw(plot).canvas.buffer_rgba())[..., :3]
+    return (pixels == list(bytes.fromhex(color[1:]))).all(axis=2).mean()
+
+
+def test_a_feature_reads_from_pdp_to_ice_to_ale_with_its_numbers_and_its_data():
+    effect = samples.effect()
+    pdp, ice, ale, *_ = figures_of(effect).values()
+    assert (marks(pdp, Line)[0].values, marks(pdp, Line)[0].low) == (effect.pdp.y, effect.pdp.low)
+    assert marks(ice, Bundle)[0].lines == effect.ice.lines
+    assert ice.plot.marks[-1].values == effect.pdp.y  # drawn last, so on top
+    assert marks(ale, Line)[0].values == effect.ale.y
+    assert all(figure.plot.strip for figure in (pdp, ice, ale))
+    assert "from 35% at 80 to 45% at 20" in pdp.caption
+    assert pdp.caption in pdp.alt
+
+
+def test_the_shifted_scale_lines_up_with_ale_and_says_what_it_is_not():
+    sheet = draw(figures_of(samples.effect())["Local effect (ALE)"].plot)
+    middle = {written.text: written.path.get_extents().intervaly.mean() for written in sheet.written}
+    assert middle["40%"] == pytest.approx(middle["0"], abs=0.3)
+    assert middle["45%"] == pytest.approx(middle["+5"], abs=0.3)
+    assert any("not the average prediction at that value" in text for text in middle)
+
+
+def test_a_flags_region_is_shaded_where_it_lies_and_labeled():
+    sheet = draw(figures_of(samples.effect(), findings=samples.findings())["Local effect (ALE)"].plot)
+    boxes = {written.text: written.path.get_extents() for written in sheet.written}
+    assert next(w.color for w in sheet.written if w.text == "falls 7 points at 60") == FLAG
+    pixels = np.asarray(sheet.canvas.buffer_rgba()).astype(int)
+    red = (
+        np.flatnonzero((pixels[..., 0] - pixels[..., 2] > 10).mean(axis=0) > 0.3)
+        * sheet.width
+        / pixels.shape[1]
+    )
+    assert [red[0], red[-1]] == pytest.approx([boxes[tick].intervalx.mean() for tick in ("60", "70")], abs=1)
+
+
+def test_a_custom_flag_with_no_chart_shows_its_estimate_against_the_threshold():
+    flag = samples.flag("my_check", estimate=samples.estimate(-0.07))
+    figure = outline_of(samples.bare(findings=[flag])).figure_of[flag.id]
+    assert marks(figure, Dots)[0].values == [-0.07]
+    assert [rule.place for rule in marks(figure, Rule)] == [0, -0.025]
+    assert "−7 points (95% interval −9 to −5 points), against a threshold of 2.5 points" in figure.caption
+
+
+def test_every_one_of_many_flagged_groups_is_in_a_figure():
+    groups = [samples.group(f"g{n}", 0.3, reference=n == 0) for n in range(70)]
+    flags = [samples.flag("outcome_disparity", group=f"g{n}", unit="ratio") for n in range(30, 70)]
+    outline = outline_of(samples.result(groups=groups, findings=flags))
+    assert all(flag.group in outline.figure_of[flag.id].plot.position.names for flag in flags)
+    assert "Shows 6 of 69 groups" in outline.outcomes[0].figures[-1].caption
+
+
+def test_a_group_keeps_its_pen_in_every_figure():
+    pens = {
+        (mark.pen.color, mark.pen.marker)
+        for figure in outline_of(samples.result()).figures()
+        for mark in marks(figure, Line | Dots)
+        if mark.label == "Female"
+    }
+    assert len(pens) == 1
+    assert len({(pen.marker, pen.dashes) for pen in map(nth_pen, range(35))}) == 35  # apart in gray print
+
+
+def test_the_waterfalls_steps_join_up_and_end_at_the_gap():
+    (figure,) = outline_of(samples.result()).waterfalls
+    bars = sorted(
+        bar for b in marks(figure, Bars) for bar in zip(b.at, b.starts or [0], b.values, strict=False)
+    )
+    np.testing.assert_allclose(bars, [(0, 0, -0.07), (1, -0.07, -0.05), (2, -0.05, -0.06), (3, 0, -0.06)])
+    assert [span.start for span in marks(figure, Span)] == [-0.5]
+
+
+def test_levels_are_matched_by_name_when_ale_orders_them_differently():
+    ale = samples.curve(["South", "North", "East"], [-0.1, 0.2, 0.0])
+    figure = figures_of(samples.effect("region", samples.REGIONS, "categorical", ale=ale))[
+        "Local effect (ALE)"
+    ]
+    (dots,) = marks(figure, Dots)
+    assert {figure.plot.position.names[at]: y for at, y in zip(dots.at, dots.values, strict=True)} == dict(
+        zip(ale.x, ale.y, strict=True)
+    )
+
+
+def test_outliers_are_left_off_the_axis_and_special_points_stand_apart():
+    x = [0.0, 10.0, 20.0, 30.0, 1e6]
+    data = {"edges": x, "rows": [9, 9, 9, 1], "share": [0.3, 0.3, 0.3, 0.01], "view": (0, 40)}
+    special = {
+        "label": "missing",
+        "rows": 9,
+        "share": 0.09,
+        "pdp": samples.estimate(0.2),
+        "ale": samples.estimate(-0.2),
+    }
+    figure = figures_of(samples.effect(x=x, distribution=data, special=[special]))["Average output (PDP)"]
+    assert (
+        max(marks(figure, Line)[0].at)
+        == 40
+        < marks(figure, Dots)[0].at[0]
+        < figure.plot.position.limits[1]
+        < 60
+    )
+    assert "the full range is 0 to 1,000,000" in figure.caption
+    assert {"missing", "20%"} <= set(texts(figure.plot))
+
+
+def test_one_wild_ice_line_does_not_flatten_the_rest():
+    ice = {"lines": [[float(n)] * 7 for n in range(20)] + [[1e6] * 7], "anchor": 0}
+    model = samples.result().model.model_copy(update={"output": "value", "task": "regression"})
+    figure = figures_of(samples.effect(ice=ice), model=model)["Single rows (ICE)"]
+    assert figure.plot.value.limits[1] < 20
+    assert "A few lines leave the plot." in figure.caption
+
+
+def test_curves_on_the_logit_scale_are_not_written_as_percents():
+    overview = samples.result().overview.model_copy(update={"scale": "logit"})
+    figure = figures_of(samples.effect(), overview=overview)["Average output (PDP)"]
+    assert "Log-odds of repayment" in texts(figure.plot)
+    assert "%" not in figure.caption + "".join(texts(figure.plot))
+
+
+def test_regions_without_data_are_gray_in_maps_and_surfaces():
+    for figure in outline_of(samples.result()).pairs[0].figures:
+        (heat,) = marks(figure, Heat)
+        full = replace(figure.plot, marks=[replace(heat, has_data=np.ones_like(heat.has_data).tolist())])
+        assert share_of(NO_DATA, figure.plot) > share_of(NO_DATA, full) + 0.002
+
+
+def test_shortened_names_stay_distinct_and_are_spelled_out():
+    axis = names_axis(LONG_LEVELS)
+    assert len(set(axis.names)) == 25
+    assert [whole for _, whole in axis.shortened] == LONG_LEVELS
+
+
+def test_dollars_underscores_and_controls_are_drawn_as_typed():
+    labels = ["$10k-$20k", "$10_$20", "_hidden", "bell\x07"]
+    plot = Plot(Axis(), Axis(), [Line([0, 1], [0, 1], Pen("black"), label=label) for label in labels])
+    assert set(labels) <= set(texts(plot))
+    assert len(outline("$10k-$20k", False)) == sum(len(outline(letter, False)) for letter in "$10k-$20k")
+    assert outline("\x07", False).vertices.tolist() == outline("[U+0007]", False).vertices.tolist()
+
+
+def test_dollars_do_not_break_a_surface():
+    pair = samples.pair(y=["$10_$20", "$10k-$20k"], labels=("$a_$", "b"))
+    assert draw_png(outline_of(samples.result(pairs=[pair])).pairs[0].figures[1].plot)
+
+
+@pytest.mark.filterwarnings("error::UserWarning")  # Matplotlib only warns of a missing glyph.
+@pytest.mark.parametrize("name", ["申请", "ผส", "आव", "مد", "אב"])
+def test_other_scripts_are_drawn_in_a_font_that_has_them(name):
+    if uncovered_in(name):
+        pytest.skip("needs a font for this script, such as Debian's fonts-noto-core and fonts-noto-cjk")
+    first, second = (outline(letter, False).vertices.tolist() for letter in name)
+    assert first != second
+
+
+@pytest.mark.parametrize(
+    ("axis", "limits", "labels"),
+    [
+        (Axis(factor=100, suffix="%"), (0, 0.0031), ["0%", "0.1%", "0.2%", "0.3%"]),
+        (Axis(), (0, 2.1e6), ["0", "0.5M", "1.0M", "1.5M", "2.0M"]),
+        (Axis(whole=True), (2019.9, 2022.1), ["2020", "2021", "2022"]),
+        (Axis(signed=True), (-1.1, 1.1), ["−1.0", "−0.5", "0", "+0.5", "+1.0"]),
+        (Axis(), (0, 3.1e-9), ["0", "1e-09", "2e-09", "3e-09"]),
+        (Axis(dates=True), (19700, 20900), ["2024", "2025", "2026", "2027"]),
+    ],
+)
+def test_ticks_are_round_and_distinct(axis, limits, labels):
+    assert [label for _, label in ticks_across(axis, limits, 150)] == labels
+
+
+HARD = {
+    "long levels": {
+        "effects": [samples.effect(LONG_LEVELS[0], LONG_LEVELS, "categorical", groups=LONG_LEVELS[:9])]
+    },
+    "dates": {"effects": [samples.effect("opened", DATES, "date")]},
+    "large numbers": {"effects": [samples.effect("income", [1_000_001.0, 1_000_004.0, 1_000_009.0])]},
+    "two sets of levels": {"pairs": [samples.pair(LONG_LEVELS[:12], LONG_LEVELS[:20], ("categorical",) * 2)]},
+    "groups": {"groups": [samples.group(name, 0.3, name == LONG_LEVELS[0]) for name in LONG_LEVELS]},
+}
+
+
+@pytest.mark.parametrize("case", HARD)
+def test_no_text_is_cut_off_or_overprinted(case):
+    nothing = {"effects": [], "pairs": [], "gaps": [], "groups": [], "findings": []}
+    for figure in outline_of(samples.result(**nothing | HARD[case])).figures():
+        sheet = draw(figure.plot)
+        boxes = [
+            (
+                Bbox(
+                    [
+                        np.min(w.path.vertices[w.path.codes != 79], 0),
+                        np.max(w.path.vertices[w.path.codes != 79], 0),
+                    ]
+                ),
+                w.text,
+            )
+            for w in sheet.written
+            if w.text.strip()
+        ]
+        page = Bbox.from_bounds(-0.5, -0.5, sheet.width + 1, sheet.height + 1)
+        assert [
+            text for box, text in boxes if not (page.contains(*box.min) and page.contains(*box.max))
+        ] == []
+        assert [
+            (a[1], b[1]) for a, b in combinations(boxes, 2) if a[0].padded(-0.2).overlaps(b[0].padded(-0.2))
+        ] == []

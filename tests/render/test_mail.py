@@ -1,0 +1,41 @@
+import email
+import email.policy
+
+from reportgen.progress import silent
+from reportgen.render.mail import mail_draft
+from reportgen.render.pages import Pages
+from reportgen.render.pictures import Pictures
+from reportgen.render.report import report_document
+from tests.render import samples
+from tests.render.reading import elements, words
+
+
+def parsed(content):
+    return email.message_from_bytes(content, policy=email.policy.default)
+
+
+def test_the_draft_has_its_addresses_and_the_pdf(written):
+    draft = parsed((written / "report.eml").read_bytes())
+    assert draft["X-Unsent"] == "1"
+    assert [address.display_name for address in draft["To"].addresses] == ["Zoë", ""]
+    assert draft["Subject"].endswith(": 6 flags")
+    (attachment,) = draft.iter_attachments()
+    assert attachment.get_filename() == "report.pdf"
+    assert attachment.get_content() == (written / "report.pdf").read_bytes()
+
+
+def test_both_bodies_hold_the_summary_and_markup_stays_text(written):
+    draft = parsed((written / "report.eml").read_bytes())
+    plain, html = (draft.get_body([kind]).get_content() for kind in ("plain", "html"))
+    for text in (plain, words(html)):
+        assert "5 matters need review" in text
+        assert "Scores fall at 60." in text
+        assert 'people.csv <script>alert(1)</script><img src="picture:0"> $10_$20 {{ 7*7 }} &' in text
+    assert not {tag for tag, _ in elements(html)} & {"script", "style", "img", "svg", "link"}
+
+
+def test_a_line_break_in_the_title_adds_no_header():
+    document = report_document(samples.bare(title="Q4\r\nBcc: other@example.com"), None)
+    draft = parsed(mail_draft(Pages(document, None, Pictures(1, silent)), "report.pdf", b"%PDF"))
+    assert draft["Subject"] == "Q4 Bcc: other@example.com: no flags"
+    assert draft["Bcc"] is None
