@@ -61,7 +61,7 @@ def font_for(character: str) -> str | None:
 
 @cache
 def _font_files() -> list[str]:
-    """Plain sans-serif faces first. Matplotlib's own list is not used, since it misses newly installed fonts."""
+    """Plain sans-serif faces first. Matplotlib's own list would miss newly installed fonts."""
     from matplotlib.font_manager import findSystemFonts
 
     def rank(file: str) -> tuple[bool, bool, bool, str]:

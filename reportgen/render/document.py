@@ -35,6 +35,6 @@ class Document:
     context: Mapping[str, Any]
     """Variables for the templates."""
     first_page_fits: Sequence[Any] = (None,)
-    """Values for the variable `fit`, roomiest first. The PDF takes the first that keeps the cover on one page."""
+    """Values for `fit`, roomiest first. The PDF takes the first that keeps the cover on one page."""
     notices: Sequence[str] = ()
     """Told to the user as warnings, and printed in the document."""

@@ -17,7 +17,7 @@ from reportgen.render.pictures import Pictures
 
 
 def environment(templates: Path | None = None) -> jinja2.Environment:
-    """A file in `templates` replaces the built-in one of its name, which is still there as `reportgen/NAME`."""
+    """A file in `templates` replaces the built-in one of its name, still there as `reportgen/NAME`."""
     return _new_environment(templates) if templates else _built_in_environment()
 
 
@@ -81,7 +81,7 @@ class Pages:
         own = [frame for frame in frames if Path(frame.filename).is_relative_to(self._templates)]
         where = f"{own[-1].filename}, line {own[-1].lineno}" if own else str(self._templates)
         if isinstance(error, RecursionError):
-            fix = 'To build on a built-in template, put `reportgen/` before its name: "reportgen/report.html.j2".'
+            fix = "To build on a built-in template, put `reportgen/` before its name."
             return Problem("The template extends or includes itself.", fix, where)
         if isinstance(error, jinja2.TemplateNotFound):
             return Problem(f"There is no template named {error.name!r}.", "Check the name.", where)

@@ -1,7 +1,7 @@
 """Puts figures into the PDF after its layout.
 
-The pages are laid out around tiny stand-ins, so layout and drawing can run at the same time. Each PNG then goes
-in as it is: WeasyPrint would expand its palette and compress it again, to three times the size.
+The pages are laid out around tiny stand-ins, so layout and drawing can run at the same time. Each PNG
+then goes in as it is: WeasyPrint would expand its palette and compress it again.
 """
 
 import io

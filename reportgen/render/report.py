@@ -103,8 +103,11 @@ def _templates_notice(stored: str | None, templates: Path | None) -> list[str]:
         return []
     if used is None:
         return [
-            "The audit was run with custom templates, but this copy was made with the built-in ones. To use them, give their folder with --templates."
+            "The audit was run with custom templates, but this copy was made with the built-in ones. "
+            "To use them, give their folder with --templates."
         ]
+    original = f"{stored[:12]}…" if stored else "the built-in ones"
     return [
-        f"This copy was made with templates (SHA-256 {used[:12]}…) that differ from those the audit was run with ({stored[:12] + '…' if stored else 'the built-in ones'})."
+        f"This copy was made with templates (SHA-256 {used[:12]}…) "
+        f"that differ from those the audit was run with ({original})."
     ]

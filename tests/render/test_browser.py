@@ -15,9 +15,12 @@ FLAGS = [
     *(["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),
 ]
 # The report runs no script, so a page around it does the measuring.
-PROBE = """<iframe src="REPORT" width="375" height="700"></iframe><iframe src="REPORT" width="1280" height="700"></iframe>
-<script>onload = () => document.body.textContent = JSON.stringify([...document.querySelectorAll("iframe")].map(frame => {
-  const page = frame.contentDocument, view = frame.contentWindow, images = [...page.querySelectorAll("figure img")];
+PROBE = """<iframe src="REPORT" width="375" height="700"></iframe>
+<iframe src="REPORT" width="1280" height="700"></iframe>
+<script>const shown = [...document.querySelectorAll("iframe")];
+onload = () => document.body.textContent = JSON.stringify(shown.map(frame => {
+  const page = frame.contentDocument, view = frame.contentWindow;
+  const images = [...page.querySelectorAll("figure img")];
   const texts = [...page.querySelectorAll("main p, main li, td, small, figcaption")];
   return {
     spill: page.documentElement.scrollWidth - page.documentElement.clientWidth,

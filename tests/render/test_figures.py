@@ -11,7 +11,7 @@ from reportgen.render.characters import uncovered_in
 from reportgen.render.drawing import draw, draw_png
 from reportgen.render.drawing.letters import outline
 from reportgen.render.drawing.ticks import ticks_across
-from reportgen.render.figures.labels import names_axis
+from reportgen.render.figures.labels import legend_names, names_axis
 from reportgen.render.figures.plot import Axis, Bars, Bundle, Dots, Heat, Line, Plot, Rule, Span
 from reportgen.render.figures.theme import FLAG, NO_DATA, Pen, nth_pen
 from tests.render import samples
@@ -165,10 +165,18 @@ def test_regions_without_data_are_gray_in_maps_and_surfaces():
         assert share_of(NO_DATA, figure.plot) > share_of(NO_DATA, full) + 0.002
 
 
-def test_shortened_names_stay_distinct_and_are_spelled_out():
-    axis = names_axis(LONG_LEVELS)
-    assert len(set(axis.names)) == 25
-    assert [whole for _, whole in axis.shortened] == LONG_LEVELS
+def test_long_names_lose_their_shared_words_first():
+    axis = names_axis([*LONG_LEVELS, "missing"])
+    assert axis.names[-2:] == ["…24…", "missing"]
+    assert axis.shortened == ["Managers and professionals in a large firm, grade … of the national scale"]
+
+
+def test_names_that_shorten_alike_are_numbered_and_spelled_out():
+    names = [f"{'a' * 30}{letter}{'z' * 30}" for letter in "XY"]
+    axis = names_axis(names, wrap=False)
+    assert [name[:5] for name in axis.names] == ["(1) a", "(2) a"]
+    assert axis.shortened == [f"(1) {names[0]}", f"(2) {names[1]}"]
+    assert len(set(legend_names(names).values())) == 2
 
 
 def test_dollars_underscores_and_controls_are_drawn_as_typed():
@@ -208,14 +216,13 @@ def test_ticks_are_round_and_distinct(axis, limits, labels):
     assert [label for _, label in ticks_across(axis, limits, 150)] == labels
 
 
+UNLIKE = [f"{n} {name} {n}" for n, name in enumerate(LONG_LEVELS)]
 HARD = {
-    "long levels": {
-        "effects": [samples.effect(LONG_LEVELS[0], LONG_LEVELS, "categorical", groups=LONG_LEVELS[:9])]
-    },
+    "long levels": {"effects": [samples.effect(UNLIKE[0], UNLIKE, "categorical", groups=UNLIKE[:9])]},
     "dates": {"effects": [samples.effect("opened", DATES, "date")]},
     "large numbers": {"effects": [samples.effect("income", [1_000_001.0, 1_000_004.0, 1_000_009.0])]},
-    "two sets of levels": {"pairs": [samples.pair(LONG_LEVELS[:12], LONG_LEVELS[:20], ("categorical",) * 2)]},
-    "groups": {"groups": [samples.group(name, 0.3, name == LONG_LEVELS[0]) for name in LONG_LEVELS]},
+    "two sets of levels": {"pairs": [samples.pair(UNLIKE[:12], UNLIKE[:20], ("categorical",) * 2)]},
+    "groups": {"groups": [samples.group(name, 0.3, name == UNLIKE[0]) for name in UNLIKE]},
 }
 
 

@@ -56,7 +56,7 @@ def test_formats_default_to_the_specs_and_json_is_always_written(tmp_path):
 
 
 def test_an_unknown_format_is_refused_before_anything_is_written(tmp_path):
-    with pytest.raises(InputError, match="'pfd' is not a format. Did you mean 'pdf'"):
+    with pytest.raises(InputError, match=r"'pfd' is not a format\. Did you mean 'pdf'"):
         write_report(samples.bare(), tmp_path, "HTML, pfd")
     assert not contents(tmp_path)
 

@@ -18,7 +18,7 @@ _THINNEST_BAR = 0.8  # so that a bin with a few rows is told from an empty one
 
 
 class Frame:
-    """Each part takes its room from the edge of the sheet. What is left, from `left` to `bottom`, is the marks'."""
+    """Each part takes its room from the edge of the sheet. The marks get what is left."""
 
     def __init__(self, sheet: Sheet, plot: Plot, right: float | None = None) -> None:
         self.sheet, self.plot = sheet, plot
@@ -55,7 +55,8 @@ class Frame:
             self._heading(plot.shifted[1].label, "right")
         self.top += _PAD
         self._footing(plot.position.label)
-        baseline = self.bottom = self.bottom - LINE_HEIGHT - _PAD
+        names = plot.position.names if plot.position.turned else ()
+        baseline = self.bottom = self.bottom - max(map(text_width, names), default=LINE_HEIGHT) - _PAD
         self.bottom -= _STRIP_DEPTH + 1 if plot.strip else 0
         length = self.bottom - self.top - self._headroom()
         ticks = ticks_down(plot.value, self.values, length)
@@ -74,7 +75,10 @@ class Frame:
             sheet.text(self.left - _PAD, y, label, "right", MUTED)
         if plot.strip:
             sheet.boxes([(a, baseline, b, baseline - h) for a, b, h in self._bars(plot.strip)], FAINT)
-        self._scale_across(plot.position, self.positions, baseline, below=True)
+        for column, name in enumerate(names):
+            sheet.text_upward(float(self.position(column)), baseline + _PAD, name)
+        if not names:
+            self._scale_across(plot.position, self.positions, baseline, below=True)
 
     def _lay_out_sideways(self) -> None:
         plot, sheet = self.plot, self.sheet

@@ -12,6 +12,7 @@ from reportgen.render.characters import font_for, spelled_out, uncommon_in, unco
 
 TEXT_SIZE = 7.0  # points
 _PREFERRED_FONTS = ("Arial", "Liberation Sans")
+_LONGEST_LINE = 300  # characters; more than any plot has room for
 _BUNDLED_FONT = "DejaVu Sans"
 
 
@@ -37,7 +38,7 @@ def text_width(text: str, bold: bool = False) -> float:
 
 def fitted(text: str, room: float, bold: bool = False) -> str:
     """The text on one line, cut short if it is wider than `room`."""
-    text = " ".join(text.split())[: int(room)]
+    text = " ".join(text.split())[:_LONGEST_LINE]
     while len(text) > 2 and (width := text_width(text, bold)) > room:
         text = text[: min(len(text) - 2, int(len(text) * room / width))].rstrip() + "…"
     return text

@@ -59,6 +59,11 @@ class Sheet:
                 Written(line, Path(np.add(letters.vertices, (left, baseline)), letters.codes), color)
             )
 
+    def text_upward(self, x: float, y: float, text: str) -> None:
+        """One line that ends at height `y`."""
+        turn = Affine2D().translate(-text_width(text), 0.35 * TEXT_SIZE).rotate_deg(-90).translate(x, y)
+        self.written.append(Written(text, outline(text, False).transformed(turn), INK))
+
     def finish(self) -> None:
         """The text goes over everything else."""
         self._clip = None

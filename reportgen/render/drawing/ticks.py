@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib import dates
 from matplotlib.ticker import MaxNLocator
 
-from reportgen.render.drawing.letters import text_width
+from reportgen.render.drawing.letters import fitted, text_width
 from reportgen.render.figures.plot import Axis
 
 Range = tuple[float, float]
@@ -47,7 +47,9 @@ def ticks_across(axis: Axis, limits: Range, length: float) -> list[Tick]:
     for ticks in _ever_fewer(axis, limits, max(3, int(length / 26))):
         if not any(clash(*pair) for pair in pairwise(ticks)):
             break
-    return [t for t in ticks if not any(clash(t, extra) for extra in axis.extra_ticks)] + [*axis.extra_ticks]
+    room = min((b[0] - a[0] for a, b in pairwise(axis.extra_ticks)), default=math.inf) * per_unit
+    extras = [(place, fitted(label, min(room - 2, length))) for place, label in axis.extra_ticks]
+    return [tick for tick in ticks if not any(clash(tick, extra) for extra in extras)] + extras
 
 
 def _ever_fewer(axis: Axis, limits: Range, most: int) -> Iterator[list[Tick]]:

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from reportgen.render.figures.groups import chosen_groups
-from reportgen.render.figures.labels import clipped
+from reportgen.render.figures.labels import legend_names
 from reportgen.render.figures.plot import Axis, Bars, Bundle, Figure, Mark, Numbers, Rule, Span
 from reportgen.render.figures.ruler import LevelRuler, Ruler, ruler_of
 from reportgen.render.figures.style import Style, with_unit
@@ -76,7 +76,8 @@ class FeatureFigures:
         ]
         if isinstance(ruler, LevelRuler):
             marks.insert(-1, Bars(ruler.rows(effect.pdp.x), effect.pdp.y, tint(self.style.accent)))
-        caption = f"With every row set to each value, the average runs {extremes(effect.pdp, ruler, self.scale.level)}."
+        span = extremes(effect.pdp, ruler, self.scale.level)
+        caption = f"With every row set to each value, the average runs {span}."
         return Figure(
             "Average output (PDP)", caption + ruler.note, ruler.plot(self.scale.level_axis(), marks)
         )
@@ -92,7 +93,8 @@ class FeatureFigures:
         ]
         caption = f"{count(len(lines.lines), 'sampled row')}, each with only this feature changed."
         if lines.lines:
-            caption += f" Outputs run from {self.scale.level(np.min(effect.ice.lines))} to {self.scale.level(np.max(effect.ice.lines))}."
+            low, high = (self.scale.level(pick(effect.ice.lines)) for pick in (np.min, np.max))
+            caption += f" Outputs run from {low} to {high}."
         return Figure(
             "Single rows (ICE)", caption + note, ruler.plot(self.scale.level_axis(limits=limits), marks)
         )
@@ -114,7 +116,8 @@ class FeatureFigures:
             label="Plus the mean prediction: not the average prediction at that value",
         )
         axis = self.scale.change_axis("Difference from the average prediction")
-        caption = f"Measured only among similar rows, the effect runs {extremes(effect.ale, ruler, self.scale.change)}."
+        span = extremes(effect.ale, ruler, self.scale.change)
+        caption = f"Measured only among similar rows, the effect runs {span}."
         return Figure("Local effect (ALE)", caption, ruler.plot(axis, marks, shifted=(offset, second)))
 
     def _centered(self) -> Figure:
@@ -163,7 +166,8 @@ class FeatureFigures:
         lines = ruler.bundle(curves.mean.x, curves.lines, _LINES, "One row (ICI)")
         limits, note = _without_outliers(lines, curves.mean.y)
         marks: list[Mark] = [Rule(0), lines, ruler.curve(curves.mean, self.style.pen, "Average (PI)")]
-        caption = f"With every row set to each value, the error changes by amounts {extremes(curves.mean, ruler, lambda v: number(v, 2))}."
+        span = extremes(curves.mean, ruler, lambda value: number(value, 2))
+        caption = f"With every row set to each value, the change in the model’s error runs {span}."
         plot = ruler.plot(Axis("Change in loss", limits, signed=True), marks)
         return Figure("Where the feature matters for accuracy (PI and ICI)", caption + note, plot)
 
@@ -185,14 +189,14 @@ class FeatureFigures:
         )
         for index, group in enumerate(shown):
             pen, nudge = self.style.group_pen(attribute, group), 0.6 * ((index + 0.5) / len(shown) - 0.5)
-            marks.append(ruler.curve(curves[group], pen, clipped(group, 28), nudge=nudge))
+            marks.append(ruler.curve(curves[group], pen, legend_names(shown)[group], nudge=nudge))
         swings = {group: np.ptp([y for y in curves[group].y if y is not None] or [0]) for group in shown}
         most_moved, least_moved = max(shown, key=lambda g: swings[g]), min(shown, key=lambda g: swings[g])
-        caption = f"The curve spans {self.scale.amount(swings[most_moved])} for {clipped(most_moved, 40)}"
+        caption = f"The curve spans {self.scale.amount(swings[most_moved])} for {most_moved}"
         if len(shown) > 1 and self.scale.amount(swings[least_moved]) == self.scale.amount(swings[most_moved]):
             caption = f"Each group’s curve spans {self.scale.amount(swings[most_moved])}"
         elif len(shown) > 1:
-            caption += f" and {self.scale.amount(swings[least_moved])} for {clipped(least_moved, 40)}"
+            caption += f" and {self.scale.amount(swings[least_moved])} for {least_moved}"
         axis = (
             self.scale.level_axis() if method == "pdp" else self.scale.change_axis("From the group’s average")
         )

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from reportgen.render.figures.labels import MOST_ROWS, clipped, names_axis, rows_height
+from reportgen.render.figures.labels import MOST_ROWS, legend_names, names_axis, rows_height
 from reportgen.render.figures.plot import Axis, Column, Figure, Mark, Plot, Rule, Span
 from reportgen.render.figures.ruler import dots, ruler_for
 from reportgen.render.figures.style import Style, ratio, sentence_case
@@ -81,7 +81,7 @@ def _chart_figure(
             if len(main) > 1
             else style.pen
         )
-        label = clipped(series.label, 40) if len(chart.series) > 1 else ""
+        label = legend_names([s.label for s in main])[series.label] if len(chart.series) > 1 else ""
         marks.append(ruler.curve(series.curve, pen, label, nudge=0.6 * ((index + 0.5) / len(main) - 0.5)))
     axis = _chart_axis(chart, style)
     title = f"{titles.get(flag.check, flag.check)}: {subject_of(flag, style)}"
@@ -89,8 +89,9 @@ def _chart_figure(
 
 
 def _chart_axis(chart: Chart, style: Style) -> Axis:
-    """A chart is in the output's own units: levels, or else changes, which some values below zero betray."""
-    changes = any((y or 0) < 0 for series in chart.series for y in series.curve.y)
+    """In the output's own units: as a percent for a probability, or in points for a change in one."""
+    below_zero = any((y or 0) < 0 for series in chart.series for y in series.curve.y)
+    changes = below_zero or chart.y_label.startswith(("Effect", "Change"))
     if style.output.units.probability and changes:
         return style.output.change_axis(chart.y_label)
     return style.output.level_axis(chart.y_label)

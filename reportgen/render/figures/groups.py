@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
 
-from reportgen.render.figures.labels import MOST_ROWS, clipped, legend_lines, names_axis, rows_height
+from reportgen.render.figures.labels import MOST_ROWS, legend_lines, legend_names, names_axis, rows_height
 from reportgen.render.figures.plot import Axis, Bars, Column, Dots, Figure, Line, Mark, Plot, Rule, Span
 from reportgen.render.figures.ruler import dots
 from reportgen.render.figures.style import Style
@@ -112,7 +112,8 @@ def threshold_figure(
     if threshold := style.ratio_threshold:
         marks.append(Rule(threshold, THRESHOLD_PEN))
     (low, low_at, group), high = min(points), max(points)[0]
-    caption = f"At other cutoffs the ratios run from {low:.2f} ({group}, at {style.output.level(low_at)}) to {high:.2f}."
+    where = f"{group}, at {style.output.level(low_at)}"
+    caption = f"Across these cutoffs, the ratios run from {low:.2f} ({where}) to {high:.2f}."
     position = style.output.level_axis(f"Cutoff on the {result.model.output_name}")
     plot = _with_legend(Plot(position, Axis("Impact ratio", (0, min(max(high, 1.05), _WIDEST_RATIO))), marks))
     return Figure("If the cutoff moved", caption + note, plot)
@@ -136,7 +137,8 @@ def calibration_figure(
         if missed := [r for r in rows if r.calibration and r.mean_residual.value is not None]:
             worst = max(missed, key=lambda row: abs(row.mean_residual.value or 0))
             miss = worst.mean_residual.value or 0
-            caption += f" It is furthest off for {worst.group}: {style.output.amount(miss)} too {'low' if miss > 0 else 'high'} on average."
+            amount = f"{style.output.amount(miss)} too {'low' if miss > 0 else 'high'}"
+            caption += f" On average it is furthest off for {worst.group}: {amount}."
     plot = _with_legend(Plot(style.output.level_axis(), observed, marks))
     return Figure(f"Calibration by {style.label(rows[0].attribute)}", caption + note, plot)
 
@@ -158,7 +160,7 @@ def _group_lines(
                 style.group_pen(attribute, group),
                 low,
                 high,
-                clipped(group, 34),
+                legend_names(shown)[group],
             )
         )
     return lines, note

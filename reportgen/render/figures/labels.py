@@ -4,11 +4,13 @@ import textwrap
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 
 from reportgen.render.figures.plot import Axis
 
 MOST_ROWS = 26
 LINE_LENGTH = 26  # in Latin letters
+_LEGEND_LENGTH = 30
 _MOST_WRAPPED_ROWS = 10
 # Inches.
 _ROW = 0.114
@@ -23,11 +25,40 @@ def names_axis(names: Sequence[str], label: str = "", length: int = LINE_LENGTH,
     """Each name takes one line, or two if there are few. `Axis.shortened` spells out those that were cut."""
     wrap = wrap and len(names) <= _MOST_WRAPPED_ROWS
     whole = [" ".join(name.split()) or "(blank)" for name in names]
-    short = [_fitted(name, length, wrap) for name in whole]
+    cores, shared = _without_shared_words(whole, length * (1 + wrap))
+    short = [_fitted(core, length, wrap) for core in cores]
     repeated = {name for name, times in Counter(short).items() if times > 1}
-    short = [f"{name} ({row})" if name in repeated else name for row, name in enumerate(short, 1)]
-    cut = [(s, w) for s, w in zip(short, whole, strict=True) if "…" in s and s != w]
-    return Axis(label, names=short, shortened=cut)
+    marks = [f"({row}) " if name in repeated else "" for row, name in enumerate(short, 1)]
+    cut = [
+        mark + name
+        for mark, name, s, core in zip(marks, whole, short, cores, strict=True)
+        if s.count("…") > core.count("…")
+    ]
+    return Axis(
+        label, names=[mark + name for mark, name in zip(marks, short, strict=True)], shortened=shared + cut
+    )
+
+
+def legend_names(names: Sequence[str]) -> dict[str, str]:
+    """Short enough for a legend, and still distinct."""
+    return dict(zip(names, names_axis(names, length=_LEGEND_LENGTH, wrap=False).names, strict=True))
+
+
+def _without_shared_words(names: list[str], length: int) -> tuple[list[str], list[str]]:
+    """Names that are too long lose the words that they all start or end with. Also returns those words."""
+    long = [name.split() for name in names if _length(name) > length]
+    head, tail = _shared_start(long), _shared_start([words[::-1] for words in long])[::-1]
+    if len(long) < 2 or not 0 < len(head) + len(tail) < min(map(len, long)):
+        return names, []
+
+    def core(words: list[str]) -> str:
+        return "…" * bool(head) + " ".join(words[len(head) : len(words) - len(tail)]) + "…" * bool(tail)
+
+    return [core(n.split()) if _length(n) > length else n for n in names], [" ".join([*head, "…", *tail])]
+
+
+def _shared_start(names: list[list[str]]) -> list[str]:
+    return [words[0] for words in takewhile(lambda words: len(set(words)) == 1, zip(*names, strict=False))]
 
 
 def rows_height(axis: Axis, headings: int = 0) -> float:

@@ -49,7 +49,7 @@ def importance_figure(effects: Sequence[Effect], overview: Overview, style: Styl
     axis, loss = names_axis(labels), overview.importance_loss or "loss"
     marks: list[Mark] = [Rule(0), dots(range(len(labels)), estimates, Pen(style.accent, "o"))]
     caption = (
-        f"Shuffling {labels[0]} costs the most accuracy: {loss} changes by {number(estimates[0].value or 0, 2)}. "
+        f"Shuffling {labels[0]} costs the most: {loss} changes by {number(estimates[0].value or 0, 2)}. "
         f"Features that repeat each other share the credit.{_first_of(labels, ranked)}"
     )
     plot = Plot(axis, Axis(f"Rise in {loss} when shuffled"), marks, True, height=rows_height(axis, 1))

@@ -30,7 +30,7 @@ class _Side:
         names = [feature_value(value) for value in self.values]
         label = with_unit(self.label, self.unit)
         if self.levels:
-            return names_axis(names, label, length=20, wrap=False)
+            return replace(names_axis(names, label, length=20, wrap=False), turned=not down)
         step = math.ceil(len(names) / _MOST_NUMBERS_DOWN) if down else 1
         names = [name if index % step == 0 else "" for index, name in enumerate(names)]
         return Axis(label, (0, len(names) - 1) if edges else None, names=names)
@@ -41,7 +41,7 @@ class _Side:
             value = (
                 f"{feature_value(self.values[index])} to {feature_value(self.values[index + 1], self.unit)}"
             )
-        return f"{self.label} {clipped(value, 40)}"
+        return f"{self.label} {clipped(value, 90)}"
 
 
 def pair_figures(pair: PairEffect, style: Style) -> list[Figure]:
@@ -79,7 +79,8 @@ def _ale_figure(pair: PairEffect, surface: Surface, style: Style) -> Figure:
     heat = _heat(across, down, cells, has_data, style.curves.change_axis("Interaction"), edges=True)
     peak = _peak(abs(cells), has_data)
     caption = (
-        f"What the two do together, beyond their separate effects. It is largest, {style.curves.change(cells[peak])}, "
+        "What the two do together, beyond their separate effects. "
+        f"It is largest, {style.curves.change(cells[peak])}, "
         f"for {across.say(peak[0], edges=True)} and {down.say(peak[1], edges=True)}."
     )
     return Figure("Interaction alone (second-order ALE)", caption, _plot(across, down, heat, edges=True))

@@ -1,6 +1,6 @@
 """A plot as plain data: two axes and some marks.
 
-Marks are placed by position (`at`) and value. Positions run left to right, or top to bottom in a sideways plot.
+Marks are placed by position (`at`) and value. Positions run across, or down in a sideways plot.
 """
 
 from collections.abc import Sequence
@@ -21,8 +21,10 @@ class Axis:
     """Keeps a negligible effect from filling the plot."""
     names: Sequence[str] = ()
     """Labels for the positions 0, 1, 2 and so on, in place of numbers."""
-    shortened: Sequence[tuple[str, str]] = ()
-    """Names that had to be cut, each with its full text."""
+    shortened: Sequence[str] = ()
+    """The full text of names that had to be cut."""
+    turned: bool = False
+    """Names along the bottom are written upward, so that all of them fit."""
     extra_ticks: Sequence[tuple[float, str]] = ()
     """Named places past the end of the numbers."""
     last_tick: float | None = None
@@ -166,7 +168,7 @@ class Figure:
         return f"figure-{self.number}"
 
     @property
-    def shortened(self) -> list[tuple[str, str]]:
+    def shortened(self) -> list[str]:
         return [*self.plot.position.shortened, *self.plot.value.shortened]
 
     @property

@@ -17,7 +17,7 @@ from reportgen.result.findings import Region
 from reportgen.wording import feature_value
 
 _EPOCH = datetime.datetime(1970, 1, 1)
-_SPECIAL_ROOM = 0.17  # of the numeric axis, for each special point
+_SPECIAL_ROOM = 0.2  # of the numeric axis, for each special point
 _MOST_DOTTED_POINTS = 6
 
 
@@ -100,7 +100,7 @@ class LevelRuler(Ruler):
         return [Span(row - 0.5, row + 0.5, region.label, color) for row in rows]
 
     def say(self, value: Value) -> str:
-        return f"for {clipped(feature_value(value), 40)}"
+        return f"for {clipped(feature_value(value), 90)}"
 
 
 class NumberRuler(Ruler):
