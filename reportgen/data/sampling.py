@@ -16,6 +16,16 @@ def generator(seed: int, *purpose: str) -> np.random.Generator:
     return np.random.default_rng([seed, *(zlib.crc32(word.encode()) for word in purpose)])
 
 
+def floor_chances(total: int, strata: Sequence[Ints], group_rows: Sequence[Ints], size: int) -> Floats:
+    """Each row's least chance. `group_rows` counts each stratification in all the data, unknowns first."""
+    group_count = sum(map(np.count_nonzero, group_rows))
+    floor = size * min(0.1, _MOST_OF_SAMPLE_FOR_FLOORS / max(group_count, 1))
+    wanted = np.zeros(total)
+    for codes, rows in zip(strata, group_rows, strict=True):
+        wanted = np.maximum(wanted, np.minimum(1, floor / rows[codes + 1]))
+    return wanted
+
+
 @dataclass(frozen=True)
 class Sample:
     rows: Ints  # positions in the table, ascending
@@ -37,14 +47,15 @@ class Draw:
         tickets = generator(seed, "sample").random(total)
         if size >= total:
             return cls(tickets, np.ones(total), weights)
-        group_count = sum(len(np.unique(codes)) for codes in strata)
-        floor = size * min(0.1, _MOST_OF_SAMPLE_FOR_FLOORS / max(group_count, 1))
-        wanted = np.zeros(total)
-        for codes in strata:
-            wanted = np.maximum(wanted, np.minimum(1, floor / np.bincount(codes + 1)[codes + 1]))
+        wanted = floor_chances(total, strata, [np.bincount(codes + 1) for codes in strata], size)
+        return cls.of_size(tickets, wanted, weights, size)
+
+    @classmethod
+    def of_size(cls, tickets: Floats, wanted: Floats, weights: Floats, size: int) -> "Draw":
+        """Each row has at least its `wanted` chance. Rows whose tickets cannot win may be left out."""
         # The rest of the sample is spread evenly: raise everyone's chance until exactly `size` rows are in.
         outside = tickets[tickets >= wanted]
-        still_needed = max(size - (total - len(outside)), 0)
+        still_needed = max(size - (len(tickets) - len(outside)), 0)
         base = np.partition(outside, still_needed)[still_needed]
         return cls(tickets, np.maximum(wanted, base), weights)
 

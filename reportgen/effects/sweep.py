@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Ints
+from reportgen.effects.tiling import FINE
 from reportgen.models.predictor import Predictor
 
 PLAIN = "plain"
@@ -13,6 +14,8 @@ PLAIN = "plain"
 
 class Sweep:
     """`settings` has a column for each feature to change. Memory is bounded by the predictor's batch."""
+
+    tiling = FINE
 
     def __init__(self, predictor: Predictor, table: pd.DataFrame) -> None:
         self.predictor = predictor

@@ -23,7 +23,7 @@ Solver = Callable[[Patch, Ints, Ints], Floats]  # the margins of cells, from the
 
 _WIDEST = 5_000  # transformed columns; rows are held dense
 _PATCHED_VALUES = 2**21
-_PATCHED_ROWS = 20_000
+_PATCHED_ROWS = 4_000
 
 
 class Declined(Exception):

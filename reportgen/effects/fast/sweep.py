@@ -11,19 +11,13 @@ from reportgen.arrays import Floats, Ints
 from reportgen.effects.fast.cells import Cells, split_by_part, stacked
 from reportgen.effects.fast.links import Link, candidate_links
 from reportgen.effects.fast.patches import Patch, find_patches
-from reportgen.effects.fast.paths import Declined, Path, Solver, Spread, paths_for
+from reportgen.effects.fast.paths import Declined, PatchedColumns, Path, Solver, Spread, paths_for
 from reportgen.effects.fast.pipelines import Parts
 from reportgen.effects.sweep import Sweep
+from reportgen.effects.tiling import COARSE, FINE
 from reportgen.models.predictor import Predictor
 
-# Fixed, so that no choice of path and no order of addition depends on the threads, workers or batch size.
-BLOCK_ROWS = 2_560
 _FEWEST_CELLS_PER_SETTING = 8
-_MOST_CELLS_TOGETHER = 2**22
-
-
-def row_blocks(rows: Ints, size: int) -> list[Ints]:
-    return np.array_split(rows, max(1, -(-len(rows) // size)))
 
 
 class FastSweep(Sweep):
@@ -39,13 +33,15 @@ class FastSweep(Sweep):
             self.paths = paths_for(parts, self.table, spread) if self.separable else []
         except Exception:  # these read libraries' internals, which another version may lay out differently
             self.separable, self.paths = set(), []
+        self._predicts_cells = all(isinstance(path, PatchedColumns) for path in self.paths)
+        self.tiling = FINE if self._predicts_cells else COARSE
 
     def across_many(self, rows: Ints, all_settings: Sequence[pd.DataFrame]) -> Iterator[Floats]:
         if not self.paths:
             yield from super().across_many(rows, all_settings)
             return
-        blocks = row_blocks(rows, BLOCK_ROWS)
-        for group in _groups(all_settings, len(blocks[0])):
+        blocks = self.tiling.blocks(rows)
+        for group in self.tiling.groups(all_settings, len(blocks[0])):
             answers = [self._grids(block, group) for block in blocks]
             # Several blocks are finished one at a time, while each one's transformed rows are at hand.
             yield from map(
@@ -58,15 +54,15 @@ class FastSweep(Sweep):
             yield outputs.reshape(len(rows), len(settings))
 
     def each(self, rows: Ints, settings: pd.DataFrame) -> Floats:
-        if not self.paths:
+        if self._predicts_cells:  # a row is seldom repeated often enough here to pay for patching it
             return super().each(rows, settings)
         outputs = np.empty(len(rows))
-        for block, inside in blocks_of_cells(rows, BLOCK_ROWS):
-            asked = settings.take(inside)
+        for piece in self.tiling.positions(rows):
+            (block, at_row), asked = np.unique(rows[piece], return_inverse=True), settings.take(piece)
             picks = asked.groupby(list(asked), dropna=False, sort=False, observed=True).ngroup().to_numpy()
             _, first, picks = np.unique(picks, return_index=True, return_inverse=True)
-            cells = Cells(asked.take(first), np.searchsorted(block, rows[inside]), picks)
-            outputs[inside] = next(self._answers(block, [cells]))
+            cells = Cells(asked.take(first), at_row, picks)
+            outputs[piece] = next(self._answers(block, [cells]))
         return outputs
 
     def _answers(self, rows: Ints, questions: Sequence[Cells]) -> Iterator[Floats]:
@@ -84,23 +80,6 @@ class FastSweep(Sweep):
     def _suits(self, cells: Cells) -> bool:
         repeated = len(cells) >= _FEWEST_CELLS_PER_SETTING * len(cells.settings) > 0
         return repeated and self.separable.issuperset(cells.settings)
-
-
-def blocks_of_cells(rows: Ints, size: int) -> Iterator[tuple[Ints, Ints]]:
-    """Blocks of the distinct rows, each with the positions in `rows` that it covers."""
-    for block in row_blocks(np.unique(rows), size) if len(rows) else []:
-        yield block, np.flatnonzero((rows >= block[0]) & (rows <= block[-1]))
-
-
-def _groups(all_settings: Sequence[pd.DataFrame], row_count: int) -> Iterator[list[pd.DataFrame]]:
-    group: list[pd.DataFrame] = []
-    for settings in all_settings:
-        group.append(settings)
-        if sum(map(len, group)) * row_count >= _MOST_CELLS_TOGETHER:
-            yield group
-            group = []
-    if group:
-        yield group
 
 
 class _Trial:

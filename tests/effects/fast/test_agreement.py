@@ -228,7 +228,7 @@ class TestEveryPath:
             values = grid(table, *names).sample(500, replace=True, random_state=0)
             expected = Sweep(sweep.predictor, table).each(rows, values)
             np.testing.assert_allclose(sweep.each(rows, values), expected, rtol=1e-12)
-        assert sweep.method == method
+        assert sweep.method == ("plain" if method == PATCHED else method)
 
     def test_hundreds_of_levels(self, estimator, method):
         table, outcome = simulated(size=400, regions=200)

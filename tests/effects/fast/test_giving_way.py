@@ -16,6 +16,7 @@ from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures, Stand
 from reportgen.effects.fast import patches, paths, tree_pass
 from reportgen.effects.fast import sweep as fast
 from reportgen.effects.sweep import Sweep
+from reportgen.effects.tiling import Tiling
 from reportgen.errors import InputError
 from reportgen.models import predictor as predictor_module
 from tests.effects.fast.helpers import (
@@ -144,7 +145,7 @@ def test_small_questions_and_distinct_values_go_the_plain_way():
 
 @pytest.mark.usefixtures("eager")
 def test_threads_batches_and_the_cache_change_no_bit(monkeypatch):
-    monkeypatch.setattr(fast, "BLOCK_ROWS", 100)
+    monkeypatch.setattr(fast, "COARSE", Tiling(100, 3000))
     monkeypatch.setattr(tree_pass, "_ROW_TREES_TOGETHER", 300)
     predictor, all_settings = predictor_of(forest(), TABLE), [grid(TABLE, name) for name in TABLE]
     first = fast_sweep(predictor, TABLE)

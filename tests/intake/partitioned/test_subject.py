@@ -1,0 +1,137 @@
+"""A folder that is counted in pieces, against the same rows in one file."""
+
+import re
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from reportgen.errors import InputError
+from reportgen.intake.decision import is_favored
+from reportgen.intake.open_subject import open_subject
+from tests.intake.partitioned.folders import (
+    INPUTS,
+    applicants,
+    make_small_folders_large,
+    risk,
+    spec_for,
+    write,
+)
+
+RECORDED = {"target": "bad", "weight": "weight", "recorded_scores": "score"}
+CASES = {
+    "threshold": ({"data": RECORDED}, risk),
+    "ties at the threshold": ({}, lambda frame: risk(frame).round(1)),
+    "median": ({"outcome": {"favorable": "high"}}, risk),
+    "ties at the median": ({"outcome": {"favorable": "high"}}, lambda frame: risk(frame).round(1)),
+    "scores alone": ({"model": {"score_column": "score"}, "data": {}, "outcome": {"favorable": "low"}}, None),
+    "regression, no groups": (
+        {
+            "model": {"inputs": INPUTS, "task": "regression"},
+            "data": {"target": "score"},
+            "outcome": None,
+            "sensitive_attributes": [],
+            "intersections": [],
+        },
+        lambda frame: 1e6 + frame.income,
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def written(tmp_path_factory):
+    return write(applicants(), tmp_path_factory.mktemp("data"))
+
+
+@pytest.fixture
+def large(monkeypatch):
+    make_small_folders_large(monkeypatch)
+
+
+def subject_at(path, model=risk, **changes):
+    with open_subject(spec_for(**changes), model, path) as subject:
+        return subject
+
+
+def totals(subject):
+    """What group tables are computed from: sums by groups and decision."""
+    tally = subject.tally
+    means = {"score": tally.score, "spread": tally.score_variance + (tally.score - subject.decision.cut) ** 2}
+    if tally.target is not None:
+        means |= {"target": tally.target, "absolute": tally.absolute_error, "squared": tally.squared_error}
+    sums = {name: values * tally.weight for name, values in means.items()}
+    sums |= {"rows": tally.rows, "weight": tally.weight, "weight_squared": tally.weight_squared}
+    keys = [*tally.codes.values(), is_favored(subject.decision, tally.score)]
+    return pd.DataFrame(sums).groupby(keys).sum()
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_pieces_give_the_sums_and_the_sample_of_one_file(written, large, case):
+    changes, model = CASES[case]
+    whole, parts = (subject_at(path, model, **changes) for path in written)
+    assert parts.tally.rows.max() > 1 == whole.tally.rows.max()
+    assert parts.decision == whole.decision
+    pd.testing.assert_frame_equal(totals(parts), totals(whole), rtol=1e-10, check_index_type=False)
+    assert (parts.score_range, parts.residual_range) == (whole.score_range, whole.residual_range)
+
+    pd.testing.assert_frame_equal(parts.inputs.table, whole.inputs.table[list(parts.inputs.table)])
+    for field in ("scores", "target", "weights"):
+        np.testing.assert_array_equal(getattr(parts.inputs, field), getattr(whole.inputs, field))
+    np.testing.assert_array_equal(parts.draw.sample().weights, whole.draw.sample().weights)
+    assert [grouping.groups for grouping in parts.groupings] == [
+        grouping.groups for grouping in whole.groupings
+    ]
+    counts = {"rows_read", "rows_used", "left_out"}
+    assert parts.inputs.data.model_dump(include=counts) == whole.inputs.data.model_dump(include=counts)
+    assert parts.inputs.model == whole.inputs.model
+
+
+def test_the_stated_bound_on_auc_holds(written, large):
+    def auc(tally):
+        known = ~np.isnan(tally.target)
+        return roc_auc_score(tally.target[known], tally.score[known], sample_weight=tally.weight[known])
+
+    whole, parts = map(subject_at, written)
+    bound = float(re.search(r"AUC of all rows by at most ([\d.]+)\.", " ".join(parts.inputs.data.notes))[1])
+    assert 0 < abs(auc(parts.tally) - auc(whole.tally)) <= bound < 0.002
+
+
+def test_a_small_folder_is_read_like_one_file(written):
+    whole, parts = map(subject_at, written)
+    np.testing.assert_array_equal(parts.tally.score, whole.tally.score)
+    assert parts.inputs.data.notes == whole.inputs.data.notes
+
+
+def test_curves_from_every_row_gather_the_folder(written, large):
+    subject = subject_at(written[1], effects={"sample_rows": "all"})
+    assert len(subject.draw.sample().rows) == subject.inputs.data.rows_used
+
+
+def test_folder_names_are_columns(tmp_path, large):
+    table = applicants().dropna()
+    table.to_parquet(tmp_path, partition_cols=["sex"])
+    subject = subject_at(tmp_path)
+    counted = np.bincount(subject.tally.codes["sex"], subject.tally.rows)
+    assert dict(zip(subject.groupings[0].groups, counted, strict=True)) == dict(
+        table.sex[table.weight > 0].value_counts()
+    )
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "message"),
+    [("weight", -1, "negative weights"), ("score", 0.999, "does not reproduce")],
+)
+def test_a_fault_in_the_last_row_is_found(tmp_path, large, column, value, message):
+    table = applicants()
+    table.loc[len(table) - 1, "weight"] = 1
+    table.loc[len(table) - 1, column] = value
+    with pytest.raises(InputError, match=message):
+        subject_at(write(table, tmp_path)[1], data=RECORDED)
+
+
+def test_dask_without_its_package_names_the_extra(written, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(InputError, match="`dask` extra"):
+        subject_at(written[0], execution={"dask": "local"})
