@@ -17,8 +17,10 @@ from reportgen.data.labels import label_text
 
 # Missing where a number or a date is due. Elsewhere they may be real levels.
 USUAL_MISSING = frozenset(
-    ["na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "none", "nil", "missing", "\\n"]
-) | frozenset(["?", ".", "-", "--", "–", "—"])
+    {"na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "none", "nil", "missing", "\\n"}
+    | {"?", ".", "-", "--", "–", "—"}
+    | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#null!", "#name?"}
+)
 
 
 class Unreadable(Exception):

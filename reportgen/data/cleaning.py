@@ -1,6 +1,8 @@
 """What each column holds: a rule is learned from one table, and can then be applied to any like it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any, Literal
 
 import numpy as np
@@ -21,6 +23,7 @@ from reportgen.spec.sources import DataSpec
 Rule = NumberRule | DateRule | LevelRule
 Kind = Literal["numeric", "categorical", "date"]
 
+_EVIDENCE_ROWS = 2_000
 _MOST_CODES = 20  # with more distinct numbers than this, a stray word is an error and not a level
 _MOST_LEVELS_NAMED = 100  # past this, a level's name could point to a person
 
@@ -43,16 +46,16 @@ class Conventions:
 
     options: DataSpec
     typed: bool
-    decimal_shown: str | None
     decimal_usual: str | None
     missing: frozenset[str]  # in lowercase
+    decimal_shown: Callable[[], str | None]  # only looked for when a column's own values leave it open
 
     @classmethod
     def of(cls, table: RawTable, options: DataSpec) -> "Conventions":
-        shown = numbers.decimal_shown(table.columns, table.typed)
-        is_text_file = not table.typed and all(column.dtype != object for column in table.columns)
+        heads = [column.iloc[:_EVIDENCE_ROWS] for column in table.columns]
+        shown = cache(lambda: numbers.decimal_shown(heads, table.typed))
         missing = frozenset(["", *map(folded, options.missing or ())])
-        return cls(options, table.typed, shown, table.decimal if is_text_file else ".", missing)
+        return cls(options, table.typed, "." if table.typed else table.decimal, missing, shown)
 
     @property
     def decimal_stated(self) -> str | None:
@@ -136,7 +139,8 @@ def _are_numbers(cells: Cells, given: Mask, is_number: Mask, wanted: Wanted) -> 
         return bool(given.any() or cells.among({""}).all())
     nearly = is_number | cells.matching(r"[-+]?[\d.,]+\s*%")
     share = cells.counts[nearly].sum() / cells.counts[given].sum()
-    slips = is_number.any() and share >= 0.98
+    words = cells.counts[given & ~nearly].sum()
+    slips = is_number.any() and (share >= 0.98 or (words == 1 and share >= 0.9))
     if wanted.kind is None and (slips or (share > 0.5 and nearly.sum() > _MOST_CODES)):
         problem = numbers.not_numbers(cells, given & ~is_number)
         raise Unreadable(problem.cause, f"{problem.fix} If these are levels, give it `kind: categorical`.")
@@ -146,11 +150,13 @@ def _are_numbers(cells: Cells, given: Mask, is_number: Mask, wanted: Wanted) -> 
 def _as_numbered_levels(
     column: pd.Series, cells: Cells, values: Floats, wanted: Wanted, conventions: Conventions
 ) -> Cleaned:
-    """Whole numbers stay numbers. Other codes stay text, since 1.1 and 1.10 may be two."""
-    if holds_quantities(column) or not (values == np.trunc(values)).all() or not (abs(values) < 2**53).all():
+    """Codes stay numbers, unless that would make one level of two, such as 1.1 and 1.10."""
+    known = np.unique(values)
+    whole = (known == np.trunc(known)).all()
+    if holds_quantities(column) or not (abs(known) < 2**53).all() or (len(known) < len(values) and not whole):
         return _as_levels(column, cells, wanted, conventions)
-    known = tuple(int(value) for value in np.unique(values))
-    return _as_levels(column, cells, Wanted(levels=known, closed=True), conventions)
+    levels = tuple((known.astype(int) if whole else known).tolist())
+    return _as_levels(column, cells, Wanted(levels=levels, closed=True), conventions)
 
 
 def _as_levels(column: pd.Series, cells: Cells, wanted: Wanted, conventions: Conventions) -> Cleaned:

@@ -22,6 +22,7 @@ from reportgen.data.layout import HEAD_ROWS, extent, find_header, names_found, t
 from reportgen.data.raw import RawTable, require_few_columns
 from reportgen.errors import InputError, Problem
 from reportgen.spec import Spec
+from reportgen.wording import count
 
 OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _SEPARATORS = ",;\t|"
@@ -145,7 +146,7 @@ def _read_regular(path: Path, encoding: str, layout: _Layout, spec: Spec) -> lis
             continue
         texts = [column for column in columns if column.type == pa.string()]
         # A stray quote swallows the lines after it, and a value past the header means a shifted row.
-        if any(pc.any(pc.match_substring_regex(column, "[\r\n]")).as_py() for column in texts):
+        if any(map(_has_line_break, texts)):
             return None
         beyond = columns[extent(layout.header) :]
         return (
@@ -154,6 +155,11 @@ def _read_regular(path: Path, encoding: str, layout: _Layout, spec: Spec) -> lis
             else columns
         )
     return None
+
+
+def _has_line_break(column: pa.ChunkedArray) -> bool:
+    contents = (bytes(chunk.buffers()[2] or b"") for chunk in column.chunks)
+    return any(b"\n" in content or b"\r" in content for content in contents)
 
 
 def _plainly_decimal(cells: tuple[str, ...]) -> bool:
@@ -184,7 +190,7 @@ def _rows(lines: Iterator[str], path: Path, layout: _Layout) -> Iterator[list[st
             used = extent(row)
             if used > width or (0 < len(row) < named and used):
                 problem = _ragged(max(used, min(len(row), named)), named, layout, f"{path}, line {line}")
-                if used > 1 or named < 3 or not re.search(r"[^\W\d]", row[0]):
+                if used > 1 or named < 3 or re.fullmatch(r"[-\d.,]+", row[0]):
                     raise InputError(problem)
                 lone_cell = lone_cell or problem
             elif used > 1 and lone_cell:
@@ -198,9 +204,7 @@ def _rows(lines: Iterator[str], path: Path, layout: _Layout) -> Iterator[list[st
 
 
 def _ragged(cells: int, named: int, layout: _Layout, where: str) -> Problem:
-    cause = (
-        f"This line has {cells} cells where the header has {named}, with {layout.separator!r} between them."
-    )
+    cause = f"This line has {count(cells, 'cell')} where the header has {named}, with {layout.separator!r} between them."
     advice = (
         "Put quotes around a value that holds the separator" if cells > named else "Complete or remove it"
     )
@@ -208,6 +212,7 @@ def _ragged(cells: int, named: int, layout: _Layout, where: str) -> Problem:
 
 
 def _series(column: pa.ChunkedArray) -> pd.Series:
+    pa.default_memory_pool().release_unused()  # what the columns before this one took
     return pd.Series(
         pd.arrays.ArrowStringArray(column) if column.type == pa.string() else column.to_numpy(), copy=False
     )

@@ -29,12 +29,12 @@ def label_text(value: Any) -> str:
 
 def tidy(text: str) -> str:
     """Text without padding, doubled spaces or invisible marks."""
-    return " ".join(text.translate(_INVISIBLE).split())
+    return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
 
 
 def folded(text: str) -> str:
     """Text without differences of letter case and spacing."""
-    return unicodedata.normalize("NFC", tidy(text).casefold())
+    return tidy(unicodedata.normalize("NFKC", text)).casefold()
 
 
 def quoted(values: Iterable[Any]) -> str:
@@ -42,6 +42,11 @@ def quoted(values: Iterable[Any]) -> str:
     names = [repr(label_text(value)[:60]) for value in values]
     more = len(names) - _MOST_QUOTED
     return listing(names[:_MOST_QUOTED] + [f"{more:,} more"] * (more > 0))
+
+
+def unstopped(text: str) -> str:
+    """Folded, and without a full stop at the end of a word: `>50K.` is `>50K`."""
+    return re.sub(r"^([^.]+)\.$", r"\1", folded(text))
 
 
 def _quantity(text: str) -> Hashable:
@@ -89,8 +94,8 @@ class Finder:
 
 
 def label_finder(available: Iterable[Any]) -> Finder:
-    """Matches exactly, else up to spacing, case, number form or yes/true/1."""
-    return Finder(available, (str, tidy, folded, _quantity, _truth))
+    """Matches exactly, else up to spacing, case, a full stop, number form or yes/true/1."""
+    return Finder(available, (str, tidy, folded, unstopped, _quantity, _truth))
 
 
 def name_finder(available: Iterable[Any]) -> Finder:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from reportgen.data.cells import USUAL_MISSING
 from reportgen.data.labels import folded, label_text, name_finder, tidy
 from reportgen.data.raw import UNNAMED, RawTable
 from reportgen.wording import count
@@ -89,15 +90,16 @@ def _blank(column: pd.Series) -> np.ndarray:
 
 def _drop_other_rows(table: RawTable, cells_filled: np.ndarray) -> None:
     empty, headers = cells_filled == 0, _repeated_headers(table)
-    footer = _footer(table, cells_filled)
+    units, footer = _units(table), _footer(table, cells_filled)
     for rows, noun, what in (
         (empty, "empty row", ""),
+        (units, "row", " of units below the column names"),
         (headers, "repeat", " of the column names"),
         (footer, "row", " of totals or notes below the table"),
     ):
         if rows.any():
             table.repairs.append(f"Skipped {count(int(rows.sum()), noun)}{what}.")
-    if (dropped := empty | headers | footer).any():
+    if (dropped := empty | units | headers | footer).any():
         table.columns = [column[~dropped].reset_index(drop=True) for column in table.columns]
 
 
@@ -107,6 +109,19 @@ def _repeated_headers(table: RawTable) -> np.ndarray:
         if same.any() and not name.startswith(UNNAMED):
             same &= (column == name).to_numpy(dtype=bool, na_value=False)
     return same
+
+
+def _units(table: RawTable) -> np.ndarray:
+    """A first row that has words, and no number, above the columns of numbers."""
+    units = np.zeros(table.rows, dtype=bool)
+    above = []
+    for column in table.columns[:HEAD_ROWS]:
+        first, *below = (folded(label_text(cell)) for cell in column.iloc[:20].tolist())
+        given = [cell for cell in below if cell and cell not in USUAL_MISSING]
+        if len(given) >= 3 and _numbers_in(given) == len(given) and first and first not in USUAL_MISSING:
+            above.append(first)
+    units[0] = len(set(above)) > 1 and not _numbers_in(above)
+    return units
 
 
 def _footer(table: RawTable, cells_filled: np.ndarray) -> np.ndarray:

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from reportgen.data.cells import USUAL_MISSING, Cells
-from reportgen.data.labels import folded, label_finder, label_text, tidy
+from reportgen.data.labels import label_finder, label_text, tidy, unstopped
 
 
 def _key(value: Any) -> str:
     """Equal for spellings of one level. `01` and `1` may be two codes, but `1.0` is `1`."""
-    return re.sub(r"^(-?\d+)[.,]00?$", r"\1", folded(label_text(value)))
+    return re.sub(r"^(-?\d+)[.,]00?$", r"\1", unstopped(label_text(value)))
 
 
 def _sorted(levels: Collection[Any]) -> list[Any]:

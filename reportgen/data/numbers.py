@@ -1,6 +1,6 @@
 """Numbers as people write them: 1234.5, 1,234.50, 1.234,50, 1 234,5, $1,200, (300)."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +15,6 @@ from reportgen.data.labels import quoted
 _CURRENCIES = "$€£¥₹"
 _OTHER_MARK = {".": ",", ",": "."}
 _PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
-_EVIDENCE_ROWS = 2_000
 _EXACT_INTEGERS = 2**53
 # Each step leaves the decimal and thousands marks as they are.
 _DECORATIONS = (
@@ -60,8 +59,8 @@ def decimal_shown(columns: Iterable[pd.Series], typed: bool) -> str | None:
     for column in columns:
         if holds_quantities(column):
             marks |= set() if typed else {"."}
-        elif isinstance(column.dtype, pd.StringDtype):
-            cells = Cells.of(column.iloc[:_EVIDENCE_ROWS])
+        elif not typed or isinstance(column.dtype, pd.StringDtype):
+            cells = Cells.of(column)
             given = ~cells.among({"", *USUAL_MISSING})
             fitting = [mark for mark in ".," if not np.isnan(parse(cells, mark)[given]).any()]
             marks |= set(fitting if len(fitting) == 1 else ())
@@ -119,15 +118,19 @@ def not_numbers(cells: Cells, wrong: Mask) -> Unreadable:
     )
 
 
-def choose_decimal(cells: Cells, readings: dict[str, Floats], shown: str | None, usual: str | None) -> str:
+def choose_decimal(
+    cells: Cells, readings: dict[str, Floats], shown: Callable[[], str | None], usual: str | None
+) -> str:
     """`readings` holds the values under each mark. `shown` is other columns' mark, `usual` the format's."""
     point, comma = readings["."], readings[","]
     failures = {mark: np.isnan(numbers).sum() for mark, numbers in readings.items()}
     if failures["."] != failures[","]:
         return min(failures, key=lambda mark: failures[mark])
     differing = (point != comma) & ~np.isnan(point) & ~np.isnan(comma)
-    if not differing.any() or shown:
-        return shown or "."
+    if not differing.any():
+        return "."
+    if mark := shown():
+        return mark
     first = int(np.argmax(differing))
     example = str(cells.text[first])
     if usual and usual in example:

@@ -1,6 +1,9 @@
 """Excel and OpenDocument workbooks."""
 
+import re
+import zipfile
 from collections.abc import Collection
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +15,7 @@ from reportgen.data.layout import HEAD_ROWS, extent, find_header, names_found, t
 from reportgen.data.raw import RawTable, require_few_columns
 from reportgen.errors import InputError, Problem, suggest
 from reportgen.spec import Spec
+from reportgen.spec.limits import MAX_SHEET_CELLS
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
@@ -28,7 +32,7 @@ def read_workbook(path: Path, spec: Spec, expected: Collection[str]) -> RawTable
     columns = [pd.Series(cells, dtype=object) for cells in zip(*rows[index + 1 :], strict=True)]
     table = table_of(rows[index], columns, sum(bool(extent(row)) for row in rows[:index]))
     if chosen:
-        table.repairs.insert(0, f"The sheet {name!r} was read, as the one that has the columns needed.")
+        table.repairs.insert(0, f"The sheet {name!r} was read, as the one that holds the data.")
     return table
 
 
@@ -38,7 +42,23 @@ def largest_sheet(path: Path) -> str | None:
     return max(sheets, key=lambda name: sheets[name].height * sheets[name].width) if len(sheets) > 1 else None
 
 
+def _refuse_vast_sheets(path: Path) -> None:
+    """A sheet is read as a full grid, so one stray cell in its far corner would exhaust the memory."""
+    with zipfile.ZipFile(path) as archive:
+        for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
+            with archive.open(name) as sheet:
+                corner = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', sheet.read(4096))
+            columns = corner and reduce(lambda total, letter: 26 * total + letter - 64, corner[1], 0)
+            if corner and columns and columns * int(corner[2]) > MAX_SHEET_CELLS:
+                cell = (corner[1] + corner[2]).decode()
+                cause = f"A sheet reaches to cell {cell}, past the limit of {MAX_SHEET_CELLS:,} cells."
+                fix = "Delete the rows and columns outside the table, or save it as CSV."
+                raise InputError(Problem(cause, fix, str(path)))
+
+
 def _open(path: Path) -> Any:
+    if zipfile.is_zipfile(path):
+        _refuse_vast_sheets(path)
     with path.open("rb") as file:
         return CalamineWorkbook.from_filelike(file)
 
@@ -71,6 +91,7 @@ def _choose(book: Any, path: Path, spec: Spec, expected: Collection[str]) -> tup
         for name, sheet in sheets.items()
     }
     best = [name for name in sheets if found[name] == max(found.values())]
+    best = [name for name in best if min(sheets[name].width, sheets[name].height) > 1] or best  # not notes
     if len(best) > 1:
         cause = f"The workbook has several sheets that could hold the data: {quoted(best)}."
         raise InputError(Problem(cause, "Name one in `data.sheet`.", str(path)))

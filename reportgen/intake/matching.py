@@ -23,7 +23,8 @@ from reportgen.spec import Spec
 from reportgen.spec.analysis import AttributeSpec
 from reportgen.wording import count, listing, percent
 
-_ROWS_KEPT_WHOLE = 200_000  # past this, text columns that the audit does not need are let go
+# Past these sizes, text columns that the audit does not need are let go.
+_ROWS_KEPT_WHOLE, _COLUMNS_KEPT_WHOLE = 200_000, 200
 _FEWEST_IDENTIFIERS = 50
 _ROWS_TO_NAME_A_LEVEL = 5
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|ssn)$|^id[\W_]|^index$|^Unnamed: )|[a-z](Id|ID)$")
@@ -54,13 +55,14 @@ def match_columns(
     raw: RawTable, naming: Naming, conventions: Conventions, expected: Sequence[Expected], target: Wanted
 ) -> Matched:
     """Takes the columns out of `raw` as it goes, so that the table is never in memory twice."""
-    spec, matched, rows = naming.spec, Matched(), raw.rows
+    spec, matched = naming.spec, Matched()
+    is_small = raw.rows <= _ROWS_KEPT_WHOLE and len(naming.others) <= _COLUMNS_KEPT_WHOLE
     of_input = {name: entry for (name, _), entry in zip(naming.feeds, expected, strict=True)}
     model_names, feeds = dict(naming.feeds), {}
     for name, position in sorted((naming.positions | naming.others).items(), key=lambda entry: entry[1]):
         column, raw.columns[position] = raw.columns[position], pd.Series(dtype=float)
         if name in naming.others:
-            if rows <= _ROWS_KEPT_WHOLE or column.dtype.kind in "iuf":
+            if is_small or column.dtype.kind in "iuf":
                 _keep_if_cheap(matched, name, column, conventions)
             continue
         wanted = target if name == spec.data.target else _wanted(spec, name, of_input.get(name, Expected()))

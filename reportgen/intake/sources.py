@@ -84,6 +84,9 @@ def unusable_at(spec: Spec, keys: KeyPath) -> Iterator[None]:
         raise InputError(spec.problem(keys, error.cause, error.fix)) from error
     except OSError as error:
         raise InputError(spec.problem(keys, f"The model cannot be read ({error.strerror}).")) from error
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        cause = f"The model is not built as its library's models usually are ({error!r})."
+        raise InputError(spec.problem(keys, cause, "Audit it through a `callable`.")) from error
 
 
 def _open_path(spec: Spec, path: Path) -> ModelSource:

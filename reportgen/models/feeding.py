@@ -45,7 +45,8 @@ class Feed:
             levels.append(self.expected.blank)  # where the code -1 points
         if dtype is not object and (dtype is not None or self.expected.kind == "numeric"):
             return _cast(np.array(levels, dtype=float)[codes], dtype or float)
-        return pd.Series(levels, dtype=dtype).take(codes).set_axis(pd.RangeIndex(len(codes)))
+        typed = pd.Series(levels, dtype=dtype)
+        return pd.Series(typed.array.take(codes), dtype=typed.dtype, copy=False)
 
 
 def _cast(values: np.ndarray, dtype: Any) -> np.ndarray:

@@ -4,6 +4,7 @@ MAX_SPEC_BYTES = 1_000_000
 MAX_SPEC_DEPTH = 20
 MAX_SPEC_VALUES = 100_000  # after aliases are expanded
 MAX_COLUMNS = 5_000
+MAX_SHEET_CELLS = 50_000_000
 MAX_LEVELS = 50_000  # of one feature
 MAX_GROUPS = 100  # of one sensitive attribute
 MAX_INTERSECTION_GROUPS = 1_000

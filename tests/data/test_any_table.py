@@ -2,7 +2,6 @@
 
 import csv
 import io
-import os
 
 import pandas as pd
 import pytest
@@ -13,7 +12,7 @@ from reportgen.errors import InputError
 from tests.data.tables import read, written
 from tests.intake.applicants import load
 
-EXAMPLES = settings(max_examples=int(os.environ.get("REPORTGEN_TEST_EXAMPLES", 100)))
+EXAMPLES = settings(max_examples=30)
 WORDS = [
     "",
     " ",

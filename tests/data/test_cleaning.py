@@ -96,6 +96,7 @@ def test_the_spec_settles_the_order_of_day_and_month(tmp_path):
             ["male ", "male ", "Male", "New  York", "New York"],
             ["Male", "Male", "Male", "New York", "New York"],
         ),
+        ([">50K", ">50K.", "Zu\u0308rich", "Zürich"], [">50K", ">50K", "Zürich", "Zürich"]),
         (["TRUE", "false", "True"], [True, False, True]),
     ],
 )
@@ -106,6 +107,8 @@ def test_levels(values, expected, tmp_path):
 def test_codes_declared_categorical_are_not_read_as_quantities(tmp_path):
     inputs = read(file_of(tmp_path, ["1.1", "1.10"]), features={"x": {"kind": "categorical"}})
     assert inputs.table.x.tolist() == ["1.1", "1.10"]
+    inputs = read(file_of(tmp_path, ["0,5", "1"]), features={"x": {"kind": "categorical"}})
+    assert inputs.table.x.tolist() == [0.5, 1]
 
 
 def test_a_frames_own_types_are_understood():

@@ -82,6 +82,11 @@ def test_decimal_commas_are_not_taken_for_separators(text, tmp_path):
     assert read(written(tmp_path, text)).table.x.tolist() == [1.5, 2.5]
 
 
+def test_a_row_of_units_is_skipped(tmp_path):
+    inputs = read(written(tmp_path, "age,pay,sex\nyears,USD,\n" + "30,5,F\n" * 3))
+    assert (inputs.table.age.tolist(), len(inputs.data.repairs)) == ([30] * 3, 1)
+
+
 def test_what_was_skipped_is_recorded(tmp_path):
     repairs = read(
         written(tmp_path, "Export\n" + FORMS["totals and a note"].replace("DE\n", "DE\n,,,,\n"))
@@ -158,6 +163,11 @@ def workbook(folder, **sheets):
 def test_a_sheet_with_a_title_and_numbers_stored_as_text(tmp_path):
     mixed = PLAIN.assign(income=[1200.5, "n/a", "80,25"], zip=["01234", 90210, "00501"])
     assert_frame_equal(read(workbook(tmp_path, Data=mixed)).table, EXPECTED)
+
+
+def test_text_in_a_sheet_may_use_either_mark(tmp_path):
+    assert "could mean 3.111 or 3111" in refused(workbook(tmp_path, Data=PLAIN.assign(income="3.111")))
+    assert read(workbook(tmp_path, Data=PLAIN.assign(income=3.111))).table.income[0] == 3.111
 
 
 def test_a_sheet_is_chosen_by_name_number_or_columns(tmp_path):

@@ -1,4 +1,5 @@
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -11,6 +12,13 @@ def test_too_many_columns(form, tmp_path):
     frame = pd.DataFrame(np.zeros((2, limits.MAX_COLUMNS + 1))).add_prefix("c")
     data = frame if form == "frame" else written(tmp_path, frame.to_csv(index=False))
     assert "5,001 columns; the limit is 5,000" in refused(data)
+
+
+def test_a_stray_cell_in_a_sheets_far_corner(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1048576"] = "age", "x"
+    book.save(tmp_path / "d.xlsx")
+    assert "reaches to cell XFD1048576" in refused(tmp_path / "d.xlsx")
 
 
 def test_too_many_levels():

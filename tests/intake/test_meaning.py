@@ -50,10 +50,10 @@ def test_an_output_about_the_other_class_is_pointed_out():
 
 
 def test_a_stray_label_is_not_silently_counted_as_negative():
-    table = TABLE.assign(status=TABLE.status.mask(TABLE.index < 5, "approved."))
-    assert "holds 'approved.'" in refusal(WORDS, table, model={"positive_class": "approved"}, data=TARGET)
-    notes = scored({"s": [1, 2, 3], "y": ["a", "b", "a."]}, positive_class="a").model.notes
-    assert notes == ["The audit compares 'a' with all other outcomes together: 'a.' and 'b'."]
+    table = TABLE.assign(status=TABLE.status.mask(TABLE.index < 5, "aproved"))
+    assert "holds 'aproved'" in refusal(WORDS, table, model={"positive_class": "approved"}, data=TARGET)
+    notes = scored({"s": [1, 2, 3], "y": ["a", "b", "c"]}, positive_class="a").model.notes
+    assert notes == ["The audit compares 'a' with all other outcomes together: 'b' and 'c'."]
 
 
 def test_rows_without_a_target_stay_and_every_other_loss_is_counted():
