@@ -20,6 +20,7 @@ ID = "adverse_trend"
 WIDE, NARROW = 0.2, 0.05
 _WIDE_SDS, _NARROW_SDS = 0.2, 0.4
 _LEAST_OF_FALL_IN_CLIFF = 0.5
+_ABOUT_THE_SAME = 1.15
 _NEXT_STEP = (
     "Ask why the model should treat these values worse, and whether a rule, a gap in the training data or "
     "overfitting put the change there."
@@ -199,7 +200,7 @@ def _describe_trend(
             feature.numbers >= cliff.at if upward else feature.numbers < cliff.at,
             f"{'at or past' if upward else 'below'} {at}",
         )
-        if size <= 1.15 * cliff.size:
+        if size <= _ABOUT_THE_SAME * cliff.size:
             start, end = cliff.below, cliff.at
     low, high = feature.shown(sorted([start, end]))
     people = case.people(past)
@@ -208,7 +209,8 @@ def _describe_trend(
         "people_affected": people,
         "details": [
             f"{count(people, 'person is', 'people are')} {where}.",
-            f"The estimate is the largest change in a moving average over {percent(width)} of the rows.",
+            f"The estimate, {case.units.amount(size)}, is the largest change in a moving average over "
+            f"{percent(width)} of the rows.",
         ],
     }
 
@@ -216,9 +218,9 @@ def _describe_trend(
 def _beside_cliff(case: Case, cliff: Cliff, size: float, ends: str, width: float) -> str:
     """The estimate, where it is not the cliff's own size."""
     amount = case.units.amount(size)
-    if size > 1.15 * cliff.size:
+    if size > _ABOUT_THE_SAME * cliff.size:
         return f", and {amount} in all {ends}"
-    if amount != case.units.amount(cliff.size):
+    if cliff.size > _ABOUT_THE_SAME * size:
         return f" ({amount} as an average over {percent(width)} of people)"
     return ""
 

@@ -86,49 +86,43 @@ class TrendCurve:
     def largest_fall(self, width: float) -> Fall:
         """Of the moving average over this share of the rows."""
 
-        def size(values: Floats, shares: Floats) -> float:
-            averages = _moving_average(values, shares, width)
-            return float((np.maximum.accumulate(averages) - averages).max())
+        def size(values: Floats, shares: Floats) -> Floats:
+            averages = _moving_averages(values, shares, width)
+            return (np.maximum.accumulate(averages, axis=1) - averages).max(axis=1)
 
-        averages = _moving_average(self.values, self.shares, width)
+        averages = _moving_averages(self.values, self.shares, width)[0]
         trough = int((np.maximum.accumulate(averages) - averages).argmax())
         peak = int(averages[: trough + 1].argmax())
-        return self._fall(size, averages[peak], averages[trough], _POSITIONS[peak] * (1 - width), floor=0)
+        # The fall ends where the curve first gets down to the low average, and starts where it last was high.
+        slack, places = _LEVEL_SLACK * (averages[peak] - averages[trough]), np.arange(len(self.nodes))
+        high = (self.values >= averages[peak] - slack) & (
+            np.cumsum(self.shares) > _POSITIONS[peak] * (1 - width)
+        )
+        end = int(((self.values <= averages[trough] + slack) & (places > high.argmax())).argmax())
+        return self._fall(size, int(places[high & (places < end)].max(initial=0)), end, floor=0)
 
     def shortfall_from(self, first: int, width: float) -> Fall:
         """How far the nodes from `first` on average below the best `width` of all rows before them."""
+        total = self.shares[:first].sum()
 
         def earlier(values: Floats, shares: Floats) -> Floats:
-            total = shares[:first].sum()
-            return _moving_average(values[:first], shares[:first] / total, min(width / total, 1))
+            return _moving_averages(values[..., :first], shares[..., :first], min(width / total, 1))
 
-        def size(values: Floats, shares: Floats) -> float:
-            return float(
-                earlier(values, shares).max() - values[first:] @ shares[first:] / shares[first:].sum()
-            )
+        def size(values: Floats, shares: Floats) -> Floats:
+            later = (values * shares)[..., first:].sum(axis=-1) / (shares[..., first:].sum(axis=-1) + 1e-300)
+            return earlier(values, shares).max(axis=1) - later
 
-        averages, total = earlier(self.values, self.shares), self.shares[:first].sum()
-        begins = _POSITIONS[averages.argmax()] * max(total - width, 0)
+        begins = _POSITIONS[earlier(self.values, self.shares).argmax()] * max(total - width, 0)
         start, end = np.searchsorted(
             np.cumsum(self.shares), [begins + 1e-9, min(begins + width, total) - 1e-9]
         )
-        return replace(self._fall(size, 0, 0, 0, floor=-math.inf), start=int(start), end=int(end))
+        return self._fall(size, int(start), int(end), floor=-math.inf)
 
-    def _fall(
-        self, size: Callable[[Floats, Floats], float], top: float, bottom: float, begins: float, floor: float
-    ) -> Fall:
+    def _fall(self, size: Callable[[Floats, Floats], Floats], start: int, end: int, floor: float) -> Fall:
+        value = float(size(self.values, self.shares)[0])
         # Differences in the last digits of the outputs are no fall.
-        value = size(self.values, self.shares)
         value = value if abs(value) > 1e-9 * np.ptp(self.values) else 0.0
-        draws = np.array(
-            [size(self.values + e, s) for e, s in zip(self.errors, self.share_draws, strict=True)]
-        )
-        null = np.array([size(errors, self.shares) for errors in self.errors])
-        # The fall ends where the curve first gets down to the low average, and starts where it last was high.
-        slack, places = _LEVEL_SLACK * (top - bottom), np.arange(len(self.nodes))
-        high = (self.values >= top - slack) & (np.cumsum(self.shares) > begins)
-        end = int(((self.values <= bottom + slack) & (places > high.argmax())).argmax())
-        start = int(places[high & (places < end)].max(initial=0))
+        draws, null = size(self.values + self.errors, self.share_draws), size(self.errors, self.shares)
         return Fall(from_draws(value, draws, floor), p_from_null(value, null, self.rows / _BINS), start, end)
 
 
@@ -188,7 +182,11 @@ def _node_shares(nodes: Floats, observed: Observed) -> Floats:
     return shares[:-1] / shares.sum()
 
 
-def _moving_average(values: Floats, shares: Floats, width: float) -> Floats:
+def _moving_averages(values: Floats, shares: Floats, width: float) -> Floats:
+    """For each curve, its mean over a window of this share of the rows, at each position of the window."""
+    values, shares = np.broadcast_arrays(np.atleast_2d(values), shares + 1e-12)
+    shares = shares / shares.sum(axis=1, keepdims=True)
+    # Laid end to end, all the curves are integrated by one interpolation.
     ranks, areas = (np.concatenate([[0], np.cumsum(parts)]) for parts in (shares, shares * values))
-    starts = _POSITIONS * (1 - width)
+    starts = np.arange(len(values))[:, None] + _POSITIONS * (1 - width)
     return (np.interp(starts + width, ranks, areas) - np.interp(starts, ranks, areas)) / width

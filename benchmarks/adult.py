@@ -1,0 +1,56 @@
+"""The Adult rows and the models that the benchmarks share."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import ColumnTransformer
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+SAMPLE = Path("/work/shared/data/adult.csv")
+TARGET, POSITIVE = "income", ">50K"
+NUMERIC = ["age", "education_num", "capital_gain", "capital_loss", "hours_per_week"]
+CATEGORICAL = [
+    *("workclass", "education", "marital_status", "occupation"),
+    *("relationship", "race", "sex", "native_country"),
+]
+FEATURES = NUMERIC + CATEGORICAL
+GRID_POINTS = 30
+
+
+def rows(count=10_000):
+    """Floats and no missing values, since some of the other tools accept nothing else."""
+    table = pd.read_csv(SAMPLE, nrows=count)[[*FEATURES, TARGET]]
+    return table.fillna("Unknown").astype(dict.fromkeys(NUMERIC, float))
+
+
+def estimator(kind):
+    if kind == "lightgbm":
+        from lightgbm import LGBMClassifier
+
+        return LGBMClassifier(n_estimators=200, random_state=0, verbose=-1)
+    if kind == "xgboost":
+        from xgboost import XGBClassifier
+
+        return XGBClassifier(n_estimators=200, random_state=0)
+    if kind == "forest":
+        return RandomForestClassifier(n_estimators=100, random_state=0)
+    return LogisticRegression(max_iter=1000)
+
+
+def pipeline(kind, table):
+    numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
+    one_hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+    levels = make_pipeline(SimpleImputer(strategy="most_frequent"), one_hot)
+    columns = ColumnTransformer([("numbers", numbers, NUMERIC), ("levels", levels, CATEGORICAL)])
+    return make_pipeline(columns, estimator(kind)).fit(table[FEATURES], table[TARGET] == POSITIVE)
+
+
+def grids(table):
+    """Evenly spaced values of each numeric feature, and every level of the others."""
+    spaced = {name: np.linspace(table[name].min(), table[name].max(), GRID_POINTS) for name in NUMERIC}
+    return spaced | {name: np.array(sorted(table[name].unique()), dtype=object) for name in CATEGORICAL}

@@ -1,0 +1,89 @@
+"""Each statistic's true value, from a large population. Nothing here uses reportgen."""
+
+import numpy as np
+from scipy.special import expit, logit
+from simulation_worlds import members
+
+WIDE, NARROW = 0.2, 0.05
+
+
+def subset(rows, chosen):
+    return {name: column[chosen] for name, column in rows.items()}
+
+
+def output_at(world, rows, name, values):
+    return world.output(rows | {name: np.broadcast_to(values, rows[name].shape)})
+
+
+def ale(world, rows, name, edges):
+    """Apley's curve at these edges, centered over the rows."""
+    bins = (np.searchsorted(edges, rows[name]) - 1).clip(0, len(edges) - 2)
+    changes = output_at(world, rows, name, edges[bins + 1]) - output_at(world, rows, name, edges[bins])
+    curve = np.cumsum(
+        [0, *np.bincount(bins, changes, len(edges) - 1) / np.bincount(bins, None, len(edges) - 1).clip(1)]
+    )
+    return curve - np.interp(rows[name], edges, curve).mean()
+
+
+def largest_fall(world, rows, name, width, sign, direction=1):
+    edges = np.unique(np.quantile(rows[name], np.linspace(0, 1, 401), method="nearest"))
+    effects = sign * np.interp(np.sort(rows[name])[::direction], edges, ale(world, rows, name, edges))
+    sums, window = np.cumsum([0, *effects[:: max(len(effects) // 4000, 1)]]), width * min(len(effects), 4000)
+    averages = (sums[round(window) :] - sums[: -round(window)]) / round(window)
+    return (np.maximum.accumulate(averages) - averages).max()
+
+
+def divergence(world, rows, name, masks, most=8000):
+    grid = np.quantile(rows[name], (np.arange(30) + 0.5) / 30)
+    cells = np.searchsorted((grid[1:] + grid[:-1]) / 2, rows[name])
+    focus = np.minimum(*(np.bincount(cells[mask], minlength=30) / mask.sum() for mask in masks))
+    focus /= focus.sum()
+    sides = [subset(rows, np.flatnonzero(mask)[:most]) for mask in masks]
+    scales = [[np.column_stack([output_at(world, side, name, x) for x in grid]) for side in sides]]
+    if world.kind == "probability":
+        odds = [logit(curves.clip(1e-6, 1 - 1e-6)) for curves in scales[0]]
+        shared = np.average(
+            [one.mean(axis=0) for one in odds], axis=0, weights=[mask.sum() for mask in masks]
+        )
+        shared -= shared @ focus
+        scales.append(
+            [p - expit((one @ focus)[:, None] + shared) for p, one in zip(scales[0], odds, strict=True)]
+        )
+    gaps = [own.mean(axis=0) - other.mean(axis=0) for own, other in scales]
+    return min(np.abs(gap - gap @ focus) @ focus for gap in gaps)
+
+
+def direct_effect(world, rows, name):
+    """Of level 1 against level 0."""
+    own = subset(rows, rows[name] == 1)
+    return np.abs(world.output(own) - output_at(world, own, name, 0)).mean()
+
+
+def carried_by_zip(world, rows):
+    """The marked codes act alike, so ALE is one step, taken by the rows on either side of it."""
+    marked, last = rows["zip"] < world.zips // 3, world.zips - 1
+    changes = output_at(world, rows, "zip", 0) - output_at(world, rows, "zip", last)
+    sizes = marked.sum() / (world.zips // 3), (~marked).sum() / (world.zips - world.zips // 3)
+    step = np.average([changes[marked].mean(), changes[~marked].mean()], weights=sizes)
+    return abs(step * (marked[rows["race"] == 1].mean() - marked[rows["race"] == 0].mean()))
+
+
+def favored(world, outputs, threshold):
+    return outputs >= threshold if world.favorable == "high" else outputs < threshold
+
+
+def impact_ratio(world, rows, threshold, attribute, group, reference):
+    decisions = favored(world, world.output(rows), threshold)
+    return (
+        decisions[members(rows, attribute, group)].mean()
+        / decisions[members(rows, attribute, reference)].mean()
+    )
+
+
+def error_gap(world, rows, threshold):
+    """Women against men: in wrong unfavorable decisions or, for regression, in the mean residual."""
+    outputs, expected, women = world.output(rows), world.expected_outcome(rows), rows["sex"] == 1
+    if world.kind == "regression":
+        return world.sign * ((expected - outputs)[women].mean() - (expected - outputs)[~women].mean())
+    deserving, denied = expected if world.sign > 0 else 1 - expected, ~favored(world, outputs, threshold)
+    return np.subtract(*(np.average(denied[side], weights=deserving[side]) for side in (women, ~women)))
