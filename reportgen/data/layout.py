@@ -38,7 +38,7 @@ def find_header(head: Sequence[Row], expected: Collection[str]) -> int:
     """The row with the most `expected` names; of several, the first that is about as wide as the data."""
     rows = [filled(row) for row in head]
     widest = max(map(len, rows), default=0)
-    above_data = []
+    above_data: list[int] = []
     for index, cells in enumerate(rows):
         if (
             len(cells) > widest / 2

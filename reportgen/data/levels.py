@@ -41,7 +41,7 @@ class LevelRule:
         """The level that each value stands for, or None if it is missing."""
         finder, shown = label_finder(self.known), self.shown
         missing = {_key(text) for text in self.missing}
-        levels = []
+        levels: list[Any] = []
         for value in values:
             key = _key(value)
             if key in missing:

@@ -60,7 +60,8 @@ def meaning_of(spec: Spec, model: Model | None, columns: dict[str, pd.Series]) -
     label = options.positive_class
     if index is not None and _named_classes(model) and not _is_bare(label_text(_named_classes(model)[index])):
         label = label_text(_named_classes(model)[index])
-    level, notes = None, []
+    level = None
+    notes: list[str] = []
     if target is not None:
         level, notes = _target_level(spec, _named_classes(model), index, labels)
         label = label if _is_bare(label_text(level)) and not spec.data.positive_label else label_text(level)

@@ -32,7 +32,7 @@ def load_folder(folder: Path, trusted_types: Collection[str]) -> Model:
     try:
         manifest = yaml.safe_load((folder / "MLmodel").read_bytes())
         flavor = next((manifest["flavors"][name] for name in _FLAVORS if name in manifest["flavors"]), None)
-        file = flavor and folder / (flavor.get("pickled_model") or flavor["data"])
+        file = folder / (flavor.get("pickled_model") or flavor["data"]) if flavor else folder
         signature = json.loads((manifest.get("signature") or {}).get("inputs") or "[]")
         columns = {
             entry["name"]: entry["type"]

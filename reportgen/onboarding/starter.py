@@ -36,7 +36,9 @@ def starter_spec(
     data: Path, model: str | None, folder: Path, reading: dict[str, str], trusted_types: Iterable[str] = ()
 ) -> Starter:
     """`folder` is where the spec will be. `reading` holds keys of its `data` section, such as `sheet`."""
-    source = _model_source(model) | ({"trusted_types": list(trusted_types)} if trusted_types else {})
+    source = _model_source(model)
+    if trusted_types:
+        source["trusted_types"] = list(trusted_types)
     spec = as_spec({"model": source, "data": reading})
     fitted = _load(spec) if model else None
     raw, reading = _read(spec, data_source(spec, data), fitted, reading)
@@ -81,7 +83,7 @@ def _read(
         with suppress(InputError):
             return read_table(path, spec, expected), reading
         with explained_failures(path):
-            reading = reading | {"sheet": sheets.largest_sheet(path)}
+            reading = reading | {"sheet": sheets.largest_sheet(path) or "1"}
         spec = as_spec({"model": {}, "data": reading})
     try:
         return read_table(path, spec, expected, _SURVEYED_ROWS), reading
@@ -120,7 +122,8 @@ def _commented(entry: str, comment: str) -> str:
 
 class _Writer:
     def __init__(self, survey: Survey) -> None:
-        self.survey, self.model, self.to_do = survey, survey.model, []
+        self.survey, self.model = survey, survey.model
+        self.to_do: list[str] = []
         self.candidates = survey.targets()
         self.scores = survey.score if self.model is None else None
         self.target = self._sure_target()

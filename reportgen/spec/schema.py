@@ -1,13 +1,13 @@
 """The spec's JSON Schema, which also accepts the short forms that the spec does."""
 
-from typing import Any
+from typing import Any, get_args
 
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from reportgen.spec.fields import Several, names_with_options
 from reportgen.spec.root import Spec
 
-_AS_LIST = Several.__metadata__[0].func  # type: ignore[misc]
+_AS_LIST = get_args(Several)[1].func
 _NAME = {"type": ["string", "number", "boolean"]}
 
 

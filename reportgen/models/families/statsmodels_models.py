@@ -77,8 +77,8 @@ def _from_formula(results: Any, design: Any) -> Model:
                 expected.setdefault(name, Expected())
         if isinstance(tree, ast.Call) and ast.unparse(tree.func) == "C":
             tree = tree.args[0]
-        if (name := _plain_variable(tree)) and (levels or (is_numeric and expected[name].kind is None)):
-            expected[name] = stored_levels(levels) if levels else NUMERIC
+        if (plain := _plain_variable(tree)) and (levels or (is_numeric and expected[plain].kind is None)):
+            expected[plain] = stored_levels(levels) if levels else NUMERIC
     return Model("", results.predict, names=tuple(expected), expectations=lambda _: list(expected.values()))
 
 
