@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
@@ -10,8 +11,9 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import SVC
 
-SAMPLE = Path("/work/shared/data/adult.csv")
+SAMPLE = Path(__file__).parent.parent / "example_configs" / "data" / "adult.csv"
 TARGET, POSITIVE = "income", ">50K"
 NUMERIC = ["age", "education_num", "capital_gain", "capital_loss", "hours_per_week"]
 CATEGORICAL = [
@@ -39,6 +41,8 @@ def estimator(kind):
         return XGBClassifier(n_estimators=200, random_state=0)
     if kind == "forest":
         return RandomForestClassifier(n_estimators=100, random_state=0)
+    if kind == "svm":
+        return SVC()
     return LogisticRegression(max_iter=1000)
 
 
@@ -54,3 +58,17 @@ def grids(table):
     """Evenly spaced values of each numeric feature, and every level of the others."""
     spaced = {name: np.linspace(table[name].min(), table[name].max(), GRID_POINTS) for name in NUMERIC}
     return spaced | {name: np.array(sorted(table[name].unique()), dtype=object) for name in CATEGORICAL}
+
+
+def save(kind, folder, training_rows=None):
+    """Writes the rows and a fitted pipeline, and returns a spec for them."""
+    table = rows()
+    folder.mkdir(parents=True, exist_ok=True)
+    table.to_csv(folder / "adult.csv", index=False)
+    joblib.dump(pipeline(kind, table[:training_rows]), folder / f"{kind}.joblib")
+    return {
+        "model": {"path": f"{kind}.joblib", "positive_class": "True"},
+        "data": {"path": "adult.csv", "target": TARGET, "positive_label": POSITIVE},
+        "outcome": {"favorable": "high", "threshold": 0.5},
+        "sensitive_attributes": {"sex": {}, "race": {}, "age": {"bands": [40, 62]}},
+    }

@@ -8,13 +8,17 @@ import time
 from pathlib import Path
 
 import psutil
+import yaml
 
-REPORTGEN = str(Path(sys.executable).with_name("reportgen"))
+HERE = Path(__file__).parent
+REPORTGEN = Path(sys.executable).with_name("reportgen")
 
 
 def options(description, rounds):
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--rounds", type=int, default=rounds, help="how often each contender runs")
+    folder = HERE.parent / "build" / "benchmarks"
+    parser.add_argument("--folder", type=Path, default=folder, help="keeps data and models between runs")
     return parser
 
 
@@ -29,14 +33,21 @@ def interleaved(contenders, rounds):
     return [statistics.median(times) for times in seconds]
 
 
-def run(*command):
-    subprocess.run([str(word) for word in command], check=True, stdout=subprocess.DEVNULL)
+def audit_command(folder, name, spec, formats):
+    """Saves the spec as `name`.yaml. The command writes its results to the subfolder `name`."""
+    path = folder / f"{name}.yaml"
+    path.write_text(yaml.safe_dump(spec))
+    return [REPORTGEN, "run", path, "-o", folder / name, "--formats", formats, "--quiet"]
+
+
+def run(command):
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
 
 def run_watched(command, others=()):
     """Seconds, and peak resident gigabytes: of the command with its children, then of each other process."""
     start = time.perf_counter()
-    process = psutil.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
+    process = psutil.Popen(command, stdout=subprocess.DEVNULL)
     watched = [process, *(psutil.Process(other.pid) for other in others)]
     peaks = [0] * len(watched)
     while process.poll() is None:

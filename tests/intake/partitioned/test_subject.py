@@ -50,7 +50,7 @@ def large(monkeypatch):
     make_small_folders_large(monkeypatch)
 
 
-def subject_at(path, model=risk, **changes):
+def subject_at(path, model=risk, /, **changes):
     with open_subject(spec_for(**changes), model, path) as subject:
         return subject
 
