@@ -17,6 +17,7 @@ Row = Sequence[Any]
 HEAD_ROWS = 100
 _MOST_FOOTER_ROWS = 10
 _NUMBER_OR_DATE = re.compile(r"[-+$€£(]?[\d.,:/ -]*\d[)%]?")
+_RULE = r"[-–—=_+\s]*"
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt):?")
 
 
@@ -90,17 +91,30 @@ def _blank(column: pd.Series) -> np.ndarray:
 
 def _drop_other_rows(table: RawTable, cells_filled: np.ndarray) -> None:
     empty, headers = cells_filled == 0, _repeated_headers(table)
-    units, footer = _units(table), _footer(table, cells_filled)
+    lines = _ruled_lines(table) & ~empty
+    units, footer = _units(table) & ~lines, _footer(table, cells_filled * ~lines)
     for rows, noun, what in (
         (empty, "empty row", ""),
+        (lines, "row", " of nothing but dashes"),
         (units, "row", " of units below the column names"),
         (headers, "repeat", " of the column names"),
         (footer, "row", " of totals or notes below the table"),
     ):
         if rows.any():
             table.repairs.append(f"Skipped {count(int(rows.sum()), noun)}{what}.")
-    if (dropped := empty | units | headers | footer).any():
+    if (dropped := empty | lines | units | headers | footer).any():
         table.columns = [column[~dropped].reset_index(drop=True) for column in table.columns]
+
+
+def _ruled_lines(table: RawTable) -> np.ndarray:
+    """Database clients draw these under the header. A long table keeps any past its first and last rows."""
+    lines = np.zeros(table.rows, dtype=bool)
+    rows = np.r_[:HEAD_ROWS, -HEAD_ROWS:0] % table.rows if len(table.columns) > 1 else np.arange(0)
+    for column in table.columns:
+        cells = column.iloc[rows].tolist()
+        rows = rows[[bool(pd.isna(cell) or re.fullmatch(_RULE, str(cell))) for cell in cells]]
+    lines[rows] = True
+    return lines
 
 
 def _repeated_headers(table: RawTable) -> np.ndarray:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from reportgen.data.cells import Cells, Unreadable
@@ -36,6 +37,7 @@ class Matched:
     rules: dict[str, Rule] = field(default_factory=dict)
     feeds: list[Feed] = field(default_factory=list)
     unseen: list[str] = field(default_factory=list)  # inputs with levels that the model never saw
+    infinite: list[str] = field(default_factory=list)  # inputs with infinite values
     repairs: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
@@ -44,11 +46,11 @@ class Matched:
     def advice(self) -> str:
         """The likely causes, should the model fail."""
         gaps = [feed.column for feed in self.feeds if feed.has_missing]
-        causes = [f"missing values in {quoted(gaps)}"] * bool(gaps)
+        causes = [f"infinite values in {quoted(self.infinite)}"] * bool(self.infinite)
+        causes += [f"missing values in {quoted(gaps)}"] * bool(gaps)
         causes += [f"levels that it never saw in {listing(self.unseen)}"] * bool(self.unseen)
-        return f"The data has {listing(causes)}; if the model cannot take them, fill or remove them." * bool(
-            causes
-        )
+        advice = f"The data has {listing(causes)}; if the model cannot take them, fill or remove them."
+        return advice if causes else ""
 
 
 def match_columns(
@@ -72,6 +74,7 @@ def match_columns(
             if name in of_input:
                 _refuse_identifier(spec, name, cleaned.values)
                 _count_unseen(matched, spec, name, cleaned.values, of_input[name], raw.name)
+                _note_odd_values(matched, name, cleaned.values)
                 feeds[name] = _feed(name, model_names[name], column, cleaned, of_input[name], raw.in_memory)
         except InputError as error:
             matched.problems += error.problems
@@ -134,6 +137,15 @@ def _refuse_identifier(spec: Spec, name: str, values: pd.Series) -> None:
     if pd.to_numeric(values.dropna().iloc[:20].astype(object), errors="coerce").notna().all():
         fix += " If it is a quantity, give it `kind: numeric`."
     raise InputError(spec.problem(("features", name) if spec.features else ("model", "inputs"), cause, fix))
+
+
+def _note_odd_values(matched: Matched, name: str, values: pd.Series) -> None:
+    if not values.count():
+        matched.notes.append(
+            f"The input {name!r} is missing in every row. Check that the export is complete."
+        )
+    elif values.dtype.kind == "f" and np.isinf(values).any():
+        matched.infinite.append(name)
 
 
 def _count_unseen(

@@ -109,6 +109,8 @@ class _Resolver:
     def _nearest(self, name: str) -> str:
         if len(self.headers) == 1:
             return f"It was read as one column, {self.headers[0][:60]!r}: check `data.separator`."
+        if "," in name and all(map(self.finder.all, name.split(","))):
+            return f"A list needs brackets: [{name}]."
         return suggest(name, map(tidy, self.headers))
 
     def _name_of(self, written: str) -> str:

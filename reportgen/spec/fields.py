@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import sys
 from collections import Counter
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -26,6 +27,8 @@ _CONSTANTS = {"true": True, "false": False, "null": None, "~": None}
 def _as_number(value: Any) -> Any:
     """Unquoted numbers become numbers; `01234` and `1:30` stay text."""
     if isinstance(value, Unquoted):
+        if len(value) > sys.float_info.max_10_exp:
+            return str(value)
         if _INTEGER.fullmatch(value):
             return int(value)
         return float(value) if _DECIMAL.fullmatch(value) else str(value)

@@ -48,7 +48,13 @@ def _read(path: Path) -> tuple[Mapping[str, Any], Origin]:
     if len(source) > MAX_SPEC_BYTES:
         cause = f"The spec is larger than the limit of {MAX_SPEC_BYTES:,} bytes."
         raise InputError(Problem(cause, "Check that this is the YAML spec and not the data.", str(path)))
-    content, lines = read_yaml(source, str(path))
+    try:
+        text = source.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = source.count(b"\n", 0, error.start) + 1
+        problem = Problem("This is not UTF-8 text.", "Save the spec as UTF-8.", f"{path}, line {line}")
+        raise InputError(problem) from error
+    content, lines = read_yaml(text, str(path))
     if not isinstance(content, dict):
         cause = (
             "The spec is empty." if content is None else "The spec is not a mapping of `key: value` lines."

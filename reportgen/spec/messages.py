@@ -19,7 +19,6 @@ _WANTED = {
     "finite": "a finite number",
     "float": "a number, with a point for decimals and no `%`",
     "int": "a whole number, without separators",
-    "model": "a mapping of `key: value` lines",
     "string": "text; if it starts with `[` or `{`, put it in quotes",
     "tuple": "a list, such as [a, b]",
 }
@@ -54,10 +53,18 @@ def _reword(detail: ErrorDetails, keys: KeyPath) -> tuple[str, str]:
     given = _shown(detail["input"])
     if kind == "extra_forbidden":
         return f"Unknown key {key!r}.", _fix_unknown_key(key, keys[:-1])
-    if kind == "missing":
+    if kind == "missing" or (detail["input"] is None and key in _WHEN_MISSING):
         return f"`{key}` is required.", _WHEN_MISSING.get(key, "Add it.")
     if detail["loc"][-1:] == ("int",):
         return f"{given} cannot be used here.", "It should be a number, a date or a level."
+    if kind == "model_type":
+        known = ", ".join(list(_section_at(keys).model_fields)[:4])
+        return (
+            f"{given} cannot be used here.",
+            f"It should hold `key: value` lines, with keys such as {known}.",
+        )
+    if kind == "tuple_type" and keys[0] in ("pairs", "intersections"):
+        return f"{given} cannot be used here.", "It should be a list of lists, such as [[a, b]]."
     if kind == "value_error":
         return str(context["error"]), ""
     if kind == "literal_error":
@@ -84,16 +91,20 @@ def _shown(value: Any) -> str:
     return repr(str(value)[:80])
 
 
-def _fix_unknown_key(key: str, parents: KeyPath) -> str:
+def _section_at(keys: KeyPath) -> type[BaseModel]:
     section: type[BaseModel] = Spec
-    remaining = iter(parents)
+    remaining = iter(keys)
     for name in remaining:
         if (field := section.model_fields.get(str(name))) is None:
             continue
         if section is Spec and name in ("features", "sensitive_attributes"):
             next(remaining, None)  # the user's own column name
         section = next(sections_in(field.annotation), section)
-    fix = suggest(key, section.model_fields)
+    return section
+
+
+def _fix_unknown_key(key: str, parents: KeyPath) -> str:
+    fix = suggest(key, _section_at(parents).model_fields)
     homes = [
         f"under `{name}:`"
         for name, field in Spec.model_fields.items()

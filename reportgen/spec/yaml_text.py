@@ -3,35 +3,43 @@
 YAML's own typing would turn `Yes`, `NO` and `01234` into something else, so scalars stay text here.
 """
 
+import re
+from itertools import pairwise
 from typing import Any
 
 import yaml
 
 from reportgen.errors import InputError, Problem
 from reportgen.spec.fields import Unquoted
-from reportgen.spec.limits import MAX_SPEC_DEPTH, MAX_SPEC_VALUES
+from reportgen.spec.limits import MAX_SPEC_BYTES, MAX_SPEC_DEPTH, MAX_SPEC_VALUES
 from reportgen.spec.origin import KeyPath
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NULL_TAG = "tag:yaml.org,2002:null"
 _MERGE_TAG = "tag:yaml.org,2002:merge"
+_GROUPED = re.compile(r"-?[1-9]\d{0,2},\d\d\d(\.\d+)?")
+_COMMENTED_COLOR = re.compile(r"(?<=color): +(#\w+)")
 _TOO_DEEP = f"The spec nests deeper than the limit of {MAX_SPEC_DEPTH} levels."
+_TOO_LONG = f"The spec is larger than the limit of {MAX_SPEC_BYTES:,} bytes, counting aliases in full."
 _TOO_MANY = f"The spec holds more than the limit of {MAX_SPEC_VALUES:,} values, counting aliases in full."
 
 
-def read_yaml(source: bytes, name: str) -> tuple[Any, dict[KeyPath, int]]:
+def read_yaml(source: str, name: str) -> tuple[Any, dict[KeyPath, int]]:
+    source = source.replace("\xa0", " ")  # text copied from a web page is spaced with these
     try:
         _refuse_oversized(source, name)
         root = yaml.compose(source, _Loader)
     except yaml.MarkedYAMLError as error:
-        raise InputError(_syntax_problem(error, name)) from error
-    except yaml.YAMLError as error:
-        raise InputError(Problem("This is not UTF-8 text.", "Save the spec as UTF-8.", name)) from error
-    unpacker = _Unpacker(name)
+        raise InputError(_syntax_problem(error, source, name)) from error
+    except yaml.reader.ReaderError as error:
+        line = source.count("\n", 0, source.find(chr(error.character))) + 1
+        cause = f"The spec holds the control character {chr(error.character)!r}."
+        raise InputError(Problem(cause, "Remove it.", f"{name}, line {line}")) from error
+    unpacker = _Unpacker(source, name)
     return (None if root is None else unpacker.unpack(root, ())), unpacker.lines
 
 
-def _refuse_oversized(source: bytes, name: str) -> None:
+def _refuse_oversized(source: str, name: str) -> None:
     """Measured on the event stream, because composing recurses once per level."""
     depth = 0
     for seen, event in enumerate(yaml.parse(source, _Loader)):
@@ -41,10 +49,19 @@ def _refuse_oversized(source: bytes, name: str) -> None:
             raise InputError(Problem(cause, "Shorten it.", f"{name}, line {event.start_mark.line + 1}"))
 
 
-def _syntax_problem(error: yaml.MarkedYAMLError, name: str) -> Problem:
+def _syntax_problem(error: yaml.MarkedYAMLError, source: str, name: str) -> Problem:
     mark = error.problem_mark or error.context_mark
     context = error.context or ""
-    if "single document" in context:
+    line = source[mark.index - mark.column :].partition("\n")[0] if mark else ""
+    if "nesting depth" in str(error.problem):  # the parser's own limit, which it can reach by looking ahead
+        fix = _TOO_DEEP
+    elif line.startswith("```"):
+        fix = "Remove the ``` lines around the spec."
+    elif line.lstrip(" ").startswith("\t"):
+        fix = "Indent with spaces, not tabs."
+    elif re.search("escape|hexa?decimal", str(error.problem)):
+        fix = "A Windows path goes in single quotes, or takes `/` for `\\`."
+    elif "single document" in context:
         fix = "Remove the second `---`: a spec is one document."
     elif "flow" in context or "quoted" in context:
         mark = error.context_mark or mark
@@ -52,7 +69,7 @@ def _syntax_problem(error: yaml.MarkedYAMLError, name: str) -> Problem:
     else:
         fix = (
             "If a value holds `: ` or starts with one of > | * & ! % @, put it in quotes. "
-            "Otherwise check the indentation, which must be spaces and not tabs."
+            "Otherwise check the indentation, and that a space follows each key's colon."
         )
     return Problem(
         f"This is not valid YAML ({error.problem}).", fix, f"{name}, line {mark.line + 1 if mark else 1}"
@@ -60,10 +77,10 @@ def _syntax_problem(error: yaml.MarkedYAMLError, name: str) -> Problem:
 
 
 class _Unpacker:
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, source: str, name: str) -> None:
+        self.source, self.name = source, name
         self.lines: dict[KeyPath, int] = {}
-        self.values_seen = 0
+        self.values_seen = self.characters_seen = 0
 
     def unpack(self, node: yaml.Node, keys: KeyPath, depth: int = 0) -> Any:
         self.values_seen += 1
@@ -75,16 +92,33 @@ class _Unpacker:
             return self._mapping(node, keys, depth)
         if isinstance(node, yaml.SequenceNode):
             return self._sequence(node, keys, depth)
+        return self._scalar(node)
+
+    def _scalar(self, node: yaml.Node) -> str:
+        self.characters_seen += len(node.value)
+        if self.characters_seen > MAX_SPEC_BYTES:
+            raise self._error(node, _TOO_LONG, "Use fewer aliases.")
         if node.tag.startswith("!") or "python" in node.tag:
             raise self._error(node, f"YAML reads {node.tag!r} as a tag.", "If it is text, put it in quotes.")
         return str(node.value) if getattr(node, "style", None) else Unquoted(node.value)
 
     def _sequence(self, node: yaml.SequenceNode, keys: KeyPath, depth: int) -> list[Any]:
+        self._refuse_thousands_commas(node)
         for index, item in enumerate(node.value):
             self.lines[(*keys, index)] = item.start_mark.line + 1
             if isinstance(item, yaml.ScalarNode):  # names in a list are looked up by name too
                 self.lines[(*keys, item.value)] = item.start_mark.line + 1
         return [self.unpack(item, (*keys, index), depth + 1) for index, item in enumerate(node.value)]
+
+    def _refuse_thousands_commas(self, node: yaml.SequenceNode) -> None:
+        """YAML reads `[10,000, 20,500]` as four numbers."""
+        joined = [(a, b) for a, b in pairwise(node.value) if b.start_mark.index == a.end_mark.index + 1]
+        for first, second in joined:
+            text = self.source[first.start_mark.index : second.end_mark.index]
+            others_are_spaced = len(joined) < len(node.value) - 1
+            if _GROUPED.fullmatch(text) and (others_are_spaced or second.value.startswith("0")):
+                fix = f"Write {text.replace(',', '')}, or put a space after the comma."
+                raise self._error(first, f"In a list, {text} is two numbers.", fix)
 
     def _mapping(self, node: yaml.MappingNode, keys: KeyPath, depth: int) -> dict[str, Any]:
         merged: dict[str, Any] = {}
@@ -97,11 +131,15 @@ class _Unpacker:
                 raise self._error(
                     key, "A key must be a name.", "If the value starts with `{`, put it in quotes."
                 )
-            path = (*keys, key.value)
+            path = (*keys, str(self._scalar(key)))
             if key.value in own:
                 cause = f"The key {key.value!r} is repeated; it first appears on line {self.lines[path]}."
                 raise self._error(key, cause, "Keep one.")
             self.lines[path] = key.start_mark.line + 1
+            # `- age: {…}` in a list is looked up as `age: {…}`.
+            self.lines.setdefault(tuple(part for part in path if isinstance(part, str)), self.lines[path])
+            if color := _COMMENTED_COLOR.match(self.source, key.end_mark.index):
+                raise self._error(key, f"YAML reads {color[1]} as a comment.", "Put it in quotes.")
             own[key.value] = None if value.tag == _NULL_TAG else self.unpack(value, path, depth + 1)
         return merged | own
 

@@ -47,6 +47,9 @@ FORMS = {
     "n/a for a number": CLEAN.replace("51,,", "51,n/a,"),
     "whole numbers with decimals": CLEAN.replace("\n34,", "\n34.0,"),
     "repeated header": CLEAN.replace("DE\n", f"DE\n{HEADER}\n"),
+    "a database client's rule and count": CLEAN.replace("y\n", "y\n---,------,---,---,-------\n")
+    + "\n(3 rows)\n",
+    "dashes for units": CLEAN.replace("y\n", "y\n-,-,,,\n"),
     "totals and a note": CLEAN + "Total,1280.75,,,\n\nSource: the loan system\n",
 }
 

@@ -137,7 +137,7 @@ def test_a_function_gets_the_callers_frame_as_it_is_and_cannot_change_it():
         scores = 0.5 * (frame.sex == " Male") + frame.city.cat.codes / 10 + 0.1
         frame["age"] *= 0
         frame.iloc[:, 2] = -1.0
-        frame.drop(columns="plan", inplace=True)
+        del frame["plan"]
         return scores
 
     table = TABLE.assign(
@@ -162,3 +162,14 @@ def test_sensitive_columns_are_cleaned_like_inputs(tmp_path):
     ).table
     assert table.sex.tolist() == ["Male", "Male", "Female"]
     np.testing.assert_array_equal(table.age, [30, np.nan, 70])
+
+
+def test_a_list_without_brackets_is_pointed_out():
+    assert "A list needs brackets: [age, sex]" in refusal(lambda frame: 0, TABLE, features="age, sex")
+
+
+def test_an_empty_input_is_noted_and_an_infinite_one_is_named():
+    model, options = pipeline().fit(TABLE[INPUTS], TABLE.status), {"positive_class": "approved"}
+    notes = load(model, TABLE.assign(city=None), model=options).data.notes
+    assert notes == ["The input 'city' is missing in every row. Check that the export is complete."]
+    assert "infinite values in 'age'" in refusal(model, TABLE.assign(age=np.inf), model=options)
