@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -54,6 +55,10 @@ class Axis:
 
     def interpolation(self) -> sparse.csr_array:
         """Working rows by nodes: multiplied by a curve, it gives the curve's value at each row."""
+        return self._interpolation
+
+    @cached_property
+    def _interpolation(self) -> sparse.csr_array:
         codes = self.feature.codes
         below = self.node_of_levels()[codes]
         above, fraction = below.copy(), np.zeros(len(codes))
@@ -83,9 +88,11 @@ class AleFit:
         """The curve at every working row; zero for a level that was not examined."""
         return self.axis.interpolation() @ self.values
 
-    def margins(self) -> Floats:
-        """Half the width of the 95% interval at each node."""
+    def margins(self, mixes: Floats | None = None) -> Floats:
+        """Half the width of the 95% interval at each node, or at each row of `mixes` times the nodes."""
         paths = self._centered(self.axis.accumulate(np.eye(len(self.steps))))
+        if mixes is not None:
+            paths = mixes @ paths
         variance = ((paths @ self.step_covariance) * paths).sum(axis=1).clip(min=0) + self.centering_variance
         # Satterthwaite: a node whose variance comes from a few rows gets a wider interval.
         parts = paths**2 * np.diag(self.step_covariance)

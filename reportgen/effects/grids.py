@@ -59,7 +59,7 @@ def bin_edges(observed: Observed, bins: int) -> Floats:
 
 
 def grid_points(observed: Observed, count: int) -> Floats:
-    """Half of the points follow the rows; the others fill the widest gaps, so that the tails are drawn too."""
+    """Half of the points follow the rows; the others fill the widest gaps, to draw the tails too."""
     if len(observed.values) <= count:
         return observed.values
     low, high = observed.bulk()

@@ -26,7 +26,7 @@ def numeric_effects(subject: Subject, sweep: Sweep, feature: Feature, edges: Flo
     axis = Axis(feature, edges, np.arange(len(feature.levels)), hub)
 
     step_of_row[(feature.numbers < edges[0]) | (feature.numbers > edges[-1])] = -1
-    sample = _covering(subject, step_of_row)
+    sample = covering_sample(subject, step_of_row)
     entries = [(sample.rows, step_of_row[sample.rows], sample.weights)]
     # Only the spec's own edges can leave a bin empty. The nearest rows then cross it.
     for empty in np.setdiff1d(np.arange(bins), step_of_row):
@@ -42,7 +42,7 @@ def categorical_effects(subject: Subject, sweep: Sweep, feature: Feature, order:
     """Each row takes the steps to and from its own level."""
     axis = Axis(feature, np.empty(0), order)
     node_of_row = axis.node_of_levels()[feature.codes]
-    sample = _covering(subject, node_of_row)
+    sample = covering_sample(subject, node_of_row)
     nodes = node_of_row[sample.rows]
     entries = [
         (sample.rows[takes], steps[takes], sample.weights[takes])
@@ -51,7 +51,7 @@ def categorical_effects(subject: Subject, sweep: Sweep, feature: Feature, order:
     return _crossed(subject, sweep, axis, feature.values_of_levels(order), entries)
 
 
-def _covering(subject: Subject, cell_of_row: Ints) -> Sample:
+def covering_sample(subject: Subject, cell_of_row: Ints) -> Sample:
     """The audit's sample, topped up so that no bin or level goes unseen. Cell -1 is left out."""
     sizes = np.bincount(cell_of_row + 1)
     wanted = max(2, min(_ROWS_PER_CELL, _MOST_ADDED_ROWS // len(sizes)))

@@ -28,7 +28,7 @@ class Measured:
 
 
 def measure_all(subject: Subject, sweep: Sweep, progress: Progress = silent) -> dict[str, Measured]:
-    """Every input that varies, by name in alphabetical order, so that nothing depends on the columns' order."""
+    """Every input that varies, in alphabetical order, so that nothing depends on the columns' order."""
     similarity = Similarity(subject.features, subject.inputs.weights)
     shown = set(shown_features(subject))
     varying = [feature for _, feature in sorted(subject.features.items()) if not feature.is_constant]
@@ -62,7 +62,7 @@ def _measure_local(subject: Subject, sweep: Sweep, feature: Feature, similarity:
 
 
 def _order_by_effect(subject: Subject, sweep: Sweep, feature: Feature) -> Ints:
-    """For many levels. In any other order the steps' errors pile up like a random walk and swamp the curve."""
+    """For many levels. In any other order the steps' errors pile up and swamp the curve."""
     by_size = np.argsort(-feature.level_weights(subject.inputs.weights), kind="stable")
     levels = np.sort(by_size[:MOST_LEVELS_EXAMINED])
     sample = subject.draw.plain(_SCREENING_ROWS)

@@ -1,0 +1,162 @@
+"""Reasons to read a feature's curves with care. Each is raised by a measurement."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.arrays import Floats
+from reportgen.data.features import REGULAR
+from reportgen.effects.ale import AleFit
+from reportgen.effects.association import Associations
+from reportgen.effects.curves import ale_places
+from reportgen.effects.distribution import drawn_range
+from reportgen.effects.grids import Observed, bin_edges
+from reportgen.effects.local import numeric_effects
+from reportgen.effects.scale import Scale
+from reportgen.effects.sweep import Sweep
+from reportgen.effects.traces import Traces
+from reportgen.effects.uncertainty import mean_with_margin, spread
+from reportgen.intake.subject import Subject
+from reportgen.result.effects import Caveat
+from reportgen.wording import count, feature_value, listing, percent
+
+# In standard deviations of the output.
+_NOTICEABLE, _CLEAR_MOVE = 0.05, 0.2
+# Of the larger of the two effects compared.
+_DISAGREEMENT = 0.3
+_EACH_WAY = 0.15  # of the rows
+_THIN_ROWS, _THIN_SHARE, _THIN_STRETCH = 30, 0.03, 0.2
+_THIN_BIN_ROWS = 10
+_COMPARISON_ROWS = 500
+_MOST_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Doubts:
+    subject: Subject
+    sweep: Sweep
+    scale: Scale
+    associations: Associations
+
+    def about(self, traces: Traces, fit: AleFit) -> list[Caveat]:
+        found = (self._disagreement(traces, fit), self._opposites(traces), self._bin_sensitivity(fit))
+        return [*filter(None, found), *self._thin_data(traces, fit)]
+
+    def _differ(self, first: Floats, second: Floats, weights: Floats) -> bool:
+        """Whether two curves differ in shape enough to change what a reader concludes."""
+        gap = spread(first - second, weights)
+        larger = max(float(spread(first, weights)), float(spread(second, weights)))
+        return bool(gap > max(_DISAGREEMENT * larger, _NOTICEABLE * self.scale.sd, self.scale.rounding_noise))
+
+    def _disagreement(self, traces: Traces, fit: AleFit) -> Caveat | None:
+        feature, (x, mixes) = traces.feature, ale_places(traces, fit)
+        ale, shares = mixes @ fit.values, (mixes > 0) @ fit.node_shares
+        if feature.is_categorical:
+            outputs, weights = traces.matrix[:, [traces.x.index(level) for level in x]], traces.sample.weights
+        elif self._differ(np.interp(fit.axis.edges, traces.ice.points, traces.mean), ale, shares):
+            # Asked again at the ALE's own edges, or the two grids alone could make the curves differ.
+            sample = self.subject.draw.plain(_COMPARISON_ROWS)
+            settings = feature.values_of_numbers(fit.axis.edges).to_frame(feature.name)
+            outputs, weights = self.scale.link(self.sweep.across(sample.rows, settings)), sample.weights
+        else:
+            return None
+        shares = shares / shares.sum()
+        pdp, margins = mean_with_margin(outputs - (outputs @ shares)[:, None], weights)
+        gaps = pdp - (ale - ale @ shares)
+        by_chance = np.sqrt(shares @ (margins**2 + fit.margins(mixes) ** 2))
+        if not (self._differ(pdp, ale, shares) and np.sqrt(shares @ gaps**2) > by_chance):
+            return None
+        partners = [other.label for other in self.associations.partners(feature)[:_MOST_NAMED]]
+        return Caveat(
+            kind="pdp_ale_disagree",
+            text=f"PDP and ALE disagree, typically by {self.scale.amount(np.sqrt(shares @ gaps**2))}. "
+            f"In the data, {feature.label} goes with {listing(partners) or 'other features'}, so the PDP "
+            "asks about combinations that rarely occur. Prefer ALE where data is dense, and read it "
+            "locally, from one value to the next.",
+        )
+
+    def _opposites(self, traces: Traces) -> Caveat | None:
+        weights, shapes = traces.sample.weights / traces.sample.weights.sum(), traces.shapes
+        scaled = shapes * np.sqrt(traces.shares)
+        strongest = np.linalg.eigh(scaled.T @ (scaled * weights[:, None]))[1][:, -1]
+        start, end = traces.contrast((weights * (scaled @ strongest)) @ shapes)
+        changes = shapes[:, end] - shapes[:, start]
+        clear = max(_CLEAR_MOVE * self.scale.sd, self.scale.rounding_noise)
+        up, down = weights @ (changes > clear), weights @ (changes < -clear)
+        is_flat = np.ptp(traces.mean[traces.populated]) < 0.5 * (weights @ np.abs(changes))
+        if min(up, down) < _EACH_WAY or not is_flat:
+            return None
+        return Caveat(
+            kind="opposite_ice",
+            text=f"The average hides opposite effects: {traces.journey(start, end)}, the output clearly "
+            f"rises for {percent(up)} of rows and clearly falls for {percent(down)}.",
+        )
+
+    def _bin_sensitivity(self, fit: AleFit) -> Caveat | None:
+        feature, edges, weights = fit.axis.feature, fit.axis.edges, self.subject.inputs.weights
+        if feature.is_categorical:
+            return None
+        observed = Observed.of(feature.numbers, weights).between(edges[0], edges[-1])
+        if not len(np.setdiff1d(observed.values, edges)):
+            return None
+        finer = np.union1d(edges, bin_edges(observed, len(edges) - 1 + len(edges) // 2))
+        other = numeric_effects(self.subject, self.sweep, feature, finer).fit(self.scale.link)
+        regular = weights * (feature.codes == REGULAR)
+        if not self._differ(fit.at_rows(), other.at_rows(), regular):
+            return None
+        gap = self.scale.amount(float(spread(fit.at_rows() - other.at_rows(), regular)))
+        return Caveat(
+            kind="bin_sensitive",
+            text=f"The ALE curve changes shape with the number of bins: with {len(finer) - 1} in place of "
+            f"{len(edges) - 1}, it typically moves by {gap}. Do not rely on its detail.",
+        )
+
+    def _thin_data(self, traces: Traces, fit: AleFit) -> list[Caveat]:
+        feature = traces.feature
+        if feature.is_categorical:
+            rows = np.bincount(feature.codes)
+            return _rare([feature.levels[code] for code in traces.ice.levels if rows[code] < _THIN_ROWS])
+        numbers = np.sort(feature.numbers[feature.codes == REGULAR])
+        values, rows = np.unique(numbers, return_counts=True)
+        if len(values) <= len(fit.axis.edges) and np.isin(traces.ice.points, values).all():
+            return _rare([feature_value(value) for value in feature.shown(values[rows < _THIN_ROWS])])
+        low, high = drawn_range(feature, Observed.of(feature.numbers, self.subject.inputs.weights))
+        drawn = np.clip([*traces.ice.points, *fit.axis.edges], low, high)
+        caveats = []
+        for stretch in _thin_stretches(numbers, drawn.min(), drawn.max()):
+            start, end = feature.shown(stretch)
+            place = f"between {feature_value(start)} and {feature_value(end, feature.options.unit)}"
+            text = f"Data is thin {place}: fewer than {_THIN_ROWS} rows lie there."
+            caveats.append(Caveat(kind="thin_data", text=text, start=start, end=end))
+        if len(numbers) < _THIN_BIN_ROWS * (len(fit.axis.edges) - 1):
+            text = f"Data is thin throughout: the ALE bins average fewer than {_THIN_BIN_ROWS} rows."
+            caveats.append(Caveat(kind="thin_data", text=text))
+        return caveats
+
+
+def _rare(names: list[str]) -> list[Caveat]:
+    if not names:
+        return []
+    if len(names) > _MOST_NAMED + 1:
+        names[_MOST_NAMED:] = [count(len(names) - _MOST_NAMED, "other value")]
+    each = " each" * (len(names) > 1)
+    return [
+        Caveat(
+            kind="thin_data", text=f"Data is thin for {listing(names)}: fewer than {_THIN_ROWS} rows{each}."
+        )
+    ]
+
+
+def _thin_stretches(numbers: Floats, low: float, high: float) -> list[tuple[float, float]]:
+    """Up to two wide parts of the axis that hold very few of the sorted `numbers`."""
+    most = max(1, min(_THIN_ROWS, int(_THIN_SHARE * len(numbers))))
+    inside = numbers[(numbers >= low) & (numbers <= high)]
+    padded = np.concatenate([np.full(most, low), inside, np.full(most, high)])
+    starts, ends = padded[:-most], padded[most:]
+    widths, stretches = ends - starts, []
+    for _ in range(2):
+        widest = int(widths.argmax())
+        if widths[widest] > _THIN_STRETCH * (high - low):
+            stretches.append((float(starts[widest]), float(ends[widest])))
+            widths = np.where((starts < ends[widest]) & (ends > starts[widest]), 0, widths)
+    return sorted(stretches)

@@ -1,0 +1,139 @@
+"""From the measurements to what a result stores: each feature, the pairs and the overview."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import combinations
+
+import numpy as np
+
+from reportgen.arrays import Floats
+from reportgen.effects.curves import FEWEST_ROWS_FOR_CURVES
+from reportgen.effects.feature_effect import EffectBuilder
+from reportgen.effects.interactions import measure_interactions
+from reportgen.effects.measure import Measured
+from reportgen.effects.pairs import WEAKEST_INTERACTION, pair_effect
+from reportgen.effects.plan import shown_features
+from reportgen.effects.scale import Scale
+from reportgen.effects.sweep import Sweep
+from reportgen.effects.traces import trace
+from reportgen.effects.uncertainty import spread
+from reportgen.intake.subject import Subject
+from reportgen.progress import Progress, silent, tracked
+from reportgen.result.effects import Effect, Interaction, Overview, PairEffect, Skipped
+from reportgen.wording import count
+
+
+@dataclass(frozen=True)
+class Description:
+    overview: Overview | None = None
+    effects: list[Effect] = field(default_factory=list)
+    pairs: list[PairEffect] = field(default_factory=list)
+    not_tested: list[str] = field(default_factory=list)
+
+
+def describe(
+    subject: Subject, sweep: Sweep, measured: Mapping[str, Measured], progress: Progress = silent
+) -> Description:
+    scale, shown = Scale.of(subject), shown_features(subject)
+    builder = EffectBuilder(subject, sweep, scale)
+    unexplained = scale.link(subject.inputs.scores)
+    effects = []
+    for one in tracked(list(measured.values()), "Computing curves", progress):
+        fit = one.local.fit(scale.link)
+        unexplained = unexplained - fit.at_rows()
+        if one.ice:
+            effects.append(builder.effect(trace(subject, one.feature, one.ice, scale), one.local, fit))
+    if subject.spec.features is None:
+        effects.sort(key=lambda effect: -round(effect.size / (scale.sd or 1), 9))
+    else:
+        effects.sort(key=lambda effect: shown.index(effect.feature))
+    interactions, pairs = _pairs(subject, sweep, scale, measured, effects, progress)
+    overview = Overview(
+        scale="logit" if scale.is_logit else "output",
+        mean_prediction=scale.mean,
+        sample_rows=len(subject.draw.sample().rows),
+        sampling=" ".join(_sampling(subject, bool(interactions), bool(pairs))),
+        explained_share=_explained_share(subject, scale, unexplained),
+        importance_loss=builder.importance.loss_name if builder.importance else None,
+        interactions=interactions,
+        skipped=[
+            Skipped(feature=name, reason=f"Every row has the same value, {subject.features[name].levels[0]}.")
+            for name in sorted(shown)
+            if name not in measured
+        ],
+        not_shown=sorted(set(subject.features).difference(shown)),
+    )
+    return Description(overview, effects, pairs, list(_not_tested(subject, measured, overview)))
+
+
+def _pairs(
+    subject: Subject,
+    sweep: Sweep,
+    scale: Scale,
+    measured: Mapping[str, Measured],
+    effects: list[Effect],
+    progress: Progress,
+) -> tuple[list[Interaction], list[PairEffect]]:
+    spec = subject.spec
+    stated = [(first, second) for first, second in spec.pairs or () if {first, second} <= measured.keys()]
+    # A feature interacts only as far as its ICE curves differ.
+    ranked = sorted(
+        effects, key=lambda effect: (-round(effect.heterogeneity / (scale.sd or 1), 9), effect.feature)
+    )
+    searched = combinations([effect.feature for effect in ranked[: spec.effects.interaction_features]], 2)
+    candidates = stated + [pair for pair in searched if pair not in stated and pair[::-1] not in stated]
+    interactions = measure_interactions(subject, sweep, scale, candidates, progress)
+    if spec.pairs is None:
+        strong = [one for one in interactions if one.strength > WEAKEST_INTERACTION * scale.sd]
+        chosen = strong[: spec.effects.auto_pairs]
+    else:
+        chosen = [one for pair in stated for one in interactions if one.features == pair]
+    pairs = []
+    for one in tracked(chosen, "Computing pairs", progress):
+        first, second = (measured[name].local for name in one.features)
+        pairs.append(
+            pair_effect(subject, sweep, scale, (first, second), one, "spec" if stated else "interaction")
+        )
+    return interactions, pairs
+
+
+def _explained_share(subject: Subject, scale: Scale, unexplained: Floats) -> float | None:
+    weights = subject.inputs.weights
+    whole = float(spread(scale.link(subject.inputs.scores), weights))
+    return 1 - float(spread(unexplained, weights) / whole) ** 2 if whole > scale.rounding_noise else None
+
+
+def _sampling(subject: Subject, has_interactions: bool, has_pairs: bool) -> Iterator[str]:
+    rows, total, working = (
+        subject.draw.sample().rows,
+        subject.inputs.data.rows_used,
+        len(subject.inputs.table),
+    )
+    if len(rows) == total:
+        yield f"Curves use all {count(total, 'row')}."
+    else:
+        how = ", stratified so that small groups are in it and weighted back" if subject.attributes else ""
+        yield f"Curves use a seeded sample of {len(rows):,} of the {total:,} rows{how}."
+        yield "ALE adds rows where a bin or a level would have few."
+    if working < total:
+        yield f"Grids, the counts beside curves and the search for proxies use a sample of {working:,} rows."
+    effects = subject.spec.effects
+    for used, what, size in (
+        (has_pairs, "Two-feature PDPs use", effects.pair_rows),
+        (has_interactions, "Interaction strengths use", effects.interaction_rows),
+    ):
+        if used and size != "all" and size < total:
+            yield f"{what} {count(size, 'row')}."
+    sampled = (np.bincount(a.codes[rows] + 1, minlength=len(a.groups) + 1)[1:] for a in subject.attributes)
+    if any((sizes < FEWEST_ROWS_FOR_CURVES).any() for sizes in sampled):
+        yield f"Groups with fewer than {FEWEST_ROWS_FOR_CURVES} of these rows have no curves of their own."
+
+
+def _not_tested(subject: Subject, measured: Mapping[str, Measured], overview: Overview) -> Iterator[str]:
+    spec = subject.spec
+    for pair in spec.pairs or ():
+        if constant := [spec.label_of(name) for name in pair if name not in measured]:
+            names = " × ".join(map(spec.label_of, pair))
+            yield f"The pair {names} was not examined, because {constant[0]} is the same in every row."
+    if spec.effects.importance_curves and overview.importance_loss is None:
+        yield "Importance curves were asked for, but need true outcomes (`data.target`)."

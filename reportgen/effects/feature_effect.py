@@ -1,0 +1,90 @@
+"""Everything that is stored about one feature's effect."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from reportgen.effects import curves
+from reportgen.effects.ale import AleFit, LocalEffects
+from reportgen.effects.association import Associations
+from reportgen.effects.caveats import Doubts
+from reportgen.effects.distribution import distribution, drawn_range
+from reportgen.effects.grids import Observed, bin_of
+from reportgen.effects.ice import MOST_LEVELS_SHOWN
+from reportgen.effects.importance import Importance
+from reportgen.effects.plan import stated_order
+from reportgen.effects.reading import reading
+from reportgen.effects.scale import Scale
+from reportgen.effects.split import Splitter
+from reportgen.effects.sweep import Sweep
+from reportgen.effects.traces import Traces, pooled_name
+from reportgen.effects.uncertainty import spread
+from reportgen.intake.subject import Subject
+from reportgen.result.effects import Effect, IceLines
+from reportgen.wording import count, number
+
+
+class EffectBuilder:
+    def __init__(self, subject: Subject, sweep: Sweep, scale: Scale) -> None:
+        self._subject, self._scale = subject, scale
+        self._doubts = Doubts(subject, sweep, scale, Associations(subject.features, subject.inputs.weights))
+        self._splitter = Splitter(subject.features, subject.draw.sample().rows)
+        self.importance = Importance.of(subject, sweep)
+
+    def effect(self, traces: Traces, local: LocalEffects, fit: AleFit) -> Effect:
+        subject, scale, feature, importance = self._subject, self._scale, traces.feature, self.importance
+        weights = subject.inputs.weights
+        view = None if feature.is_categorical else drawn_range(feature, Observed.of(feature.numbers, weights))
+        wants_curves = subject.spec.effects.importance_curves
+        return Effect(
+            feature=feature.name,
+            label=feature.label,
+            unit=feature.options.unit,
+            kind=feature.kind,
+            pdp=curves.pdp_curve(traces, scale),
+            ice=IceLines(lines=traces.matrix[traces.lines].tolist(), anchor=traces.anchor),
+            centered_pdp=curves.mean_curve(traces.x, traces.centered, traces.sample.weights),
+            derivative=curves.derivative(traces),
+            ale=curves.ale_curve(traces, fit),
+            ale_shifted=curves.ale_curve(traces, fit, shift=scale.mean),
+            special=curves.special_points(subject, traces, fit, scale),
+            by_group=curves.group_curves(subject, traces, local, scale),
+            distribution=distribution(traces, weights),
+            pooled_level=pooled_name(traces.ice),
+            size=self._above_noise(float(spread(fit.at_rows(), weights))),
+            heterogeneity=self._above_noise(traces.heterogeneity),
+            permutation_importance=importance.permutation(traces) if importance else None,
+            importance_curves=importance.curves(traces) if importance and wants_curves else None,
+            reading=reading(traces, fit, scale, view),
+            caveats=self._doubts.about(traces, fit),
+            split=self._splitter.split(traces, scale),
+            notes=list(self._notes(traces, fit)),
+        )
+
+    def _above_noise(self, size: float) -> float:
+        return size if size > self._scale.rounding_noise else 0.0
+
+    def _notes(self, traces: Traces, fit: AleFit) -> Iterator[str]:
+        feature, ice, edges = traces.feature, traces.ice, fit.axis.edges
+        if ice.pooled:
+            chosen = "that the spec lists" if feature.options.grid else "with the most rows times effect"
+            yield (
+                f"Of {len(feature.levels):,} levels, the figures show the {len(ice.levels)} {chosen}, "
+                f"and pool the rest as “{pooled_name(ice)}”."
+            )
+        if unexamined := len(feature.levels) - len(fit.axis.levels):
+            yield f"ALE covers the {len(fit.axis.levels):,} largest levels, and leaves out {unexamined:,}."
+        many = feature.is_categorical and len(feature.levels) > MOST_LEVELS_SHOWN
+        if many and (unexamined or stated_order(self._subject.spec, feature) is None):
+            yield "With so many levels, ALE steps through them in order of effect, and not of similarity."
+        if feature.options.ale_edges:
+            inside = (feature.numbers >= edges[0]) & (feature.numbers <= edges[-1])
+            if (~inside & ~np.isnan(feature.numbers)).any():
+                yield "Rows outside the spec’s `ale_edges` add nothing to the shape of the ALE curve."
+            if empty := len(edges) - 1 - len(np.unique(bin_of(feature.numbers[inside], edges))):
+                yield f"The spec’s `ale_edges` leave {count(empty, 'bin')} empty; the nearest rows stand in."
+        if self._scale.is_logit and np.isin(ice.matrix, (0, 1)).any():
+            yield (
+                "Probabilities of exactly 0 or 1 have no log-odds, and are drawn as if they were "
+                f"{number(self._scale.floor, 2)} away from that."
+            )

@@ -1,0 +1,98 @@
+"""How much the model's accuracy rests on a feature: permutation importance, and its curves."""
+
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.arrays import Floats, Ints
+from reportgen.data.features import REGULAR, Feature
+from reportgen.data.sampling import Sample, generator
+from reportgen.effects.curves import mean_curve
+from reportgen.effects.sweep import Sweep
+from reportgen.effects.traces import Traces
+from reportgen.effects.uncertainty import estimate, mean_with_margin
+from reportgen.intake.decision import is_positive
+from reportgen.intake.subject import Subject
+from reportgen.result.base import Estimate
+from reportgen.result.effects import ImportanceCurves
+
+_DONORS = 3
+_LOSSES = {"probability": "Brier score", "value": "mean squared error", "score": "share of wrong decisions"}
+
+
+class Importance:
+    """For the sampled rows whose true outcome is known."""
+
+    def __init__(self, subject: Subject, sweep: Sweep, sample: Sample, target: Floats) -> None:
+        self._subject, self._sweep, self._sample = subject, sweep, sample
+        self._target = target[sample.rows, None]
+        self._known = ~np.isnan(self._target[:, 0])
+        self.loss_name = _LOSSES[subject.inputs.model.output]
+
+    @classmethod
+    def of(cls, subject: Subject, sweep: Sweep) -> "Importance | None":
+        sample, target = subject.draw.sample(), subject.inputs.target
+        if target is None or np.isnan(target[sample.rows]).all():
+            return None
+        return cls(subject, sweep, sample, target)
+
+    def permutation(self, traces: Traces) -> Estimate:
+        """The rise in loss when each row takes the feature's value from another row."""
+        feature = traces.feature
+        places = _ice_columns(traces)
+        if places is not None:
+            # ICE has asked about every value, so all permutations can be averaged exactly.
+            shares = np.bincount(places, self._subject.inputs.weights, traces.ice.matrix.shape[1])
+            outputs = np.hstack([traces.ice.matrix, traces.ice.special])
+            rises = self._rise_in_loss(outputs) @ (shares / shares.sum())
+        else:
+            settings = (
+                feature.column.take(self._donors(feature)).reset_index(drop=True).to_frame(feature.name)
+            )
+            outputs = self._sweep.each(np.repeat(self._sample.rows, _DONORS), settings)
+            rises = self._rise_in_loss(outputs.reshape(-1, _DONORS)).mean(axis=1)
+        return estimate(*mean_with_margin(rises[self._known], self._sample.weights[self._known]))
+
+    def curves(self, traces: Traces) -> ImportanceCurves:
+        rises = traces.transformed(self._rise_in_loss)
+        return ImportanceCurves(
+            mean=mean_curve(traces.x, rises[self._known], self._sample.weights[self._known]),
+            lines=rises[traces.lines[self._known[traces.lines]]].tolist(),
+        )
+
+    def _rise_in_loss(self, outputs: Floats) -> Floats:
+        return self._loss(outputs) - self._loss(self._subject.inputs.scores[self._sample.rows, None])
+
+    def _loss(self, outputs: Floats) -> Floats:
+        if self._subject.inputs.model.output == "score":
+            outputs = is_positive(self._subject.decision, outputs).astype(float)
+        return (outputs - self._target) ** 2
+
+    def _donors(self, feature: Feature) -> Ints:
+        """For each row, one donor from each third of the feature's distribution."""
+        order = np.lexsort([feature.numbers, feature.codes])
+        cumulative = np.cumsum(self._subject.inputs.weights[order])
+        offsets = generator(self._subject.spec.seed, "donors", feature.name).random(len(self._twins))
+        shares = (offsets[self._twins, None] + np.arange(_DONORS)) / _DONORS
+        return order[np.searchsorted(cumulative, shares.ravel() * cumulative[-1])]
+
+    @cached_property
+    def _twins(self) -> Ints:
+        """Equal rows share a number, and so their donors: a weight of two then equals a repeated row."""
+        rows, twins = self._sample.rows, np.zeros(len(self._sample.rows), dtype=np.int64)
+        for _, feature in sorted(self._subject.features.items()):
+            for values in (feature.numbers[rows], feature.codes[rows]):
+                ranks = np.unique(values, return_inverse=True)[1]
+                twins = np.unique(twins * len(rows) + ranks, return_inverse=True)[1]
+        return twins
+
+
+def _ice_columns(traces: Traces) -> Ints | None:
+    """Each working row's own column among the ICE outputs, or None if some row has none."""
+    feature, ice = traces.feature, traces.ice
+    if feature.is_categorical:
+        return None if ice.pooled else np.argsort(ice.levels)[feature.codes]
+    regular = feature.codes == REGULAR
+    if not np.isin(feature.numbers[regular], ice.points).all():
+        return None
+    return np.where(regular, np.searchsorted(ice.points, feature.numbers), len(ice.points) + feature.codes)

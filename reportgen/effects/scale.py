@@ -1,0 +1,54 @@
+"""The scale that curves are drawn on: the output itself, or its log-odds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logit
+
+from reportgen.arrays import Floats
+from reportgen.effects.uncertainty import spread
+from reportgen.intake.subject import Subject
+from reportgen.wording import OutputUnits, number
+
+_FARTHEST_FROM_CERTAINTY = 1e-3
+
+
+@dataclass(frozen=True)
+class Scale:
+    units: OutputUnits
+    is_logit: bool
+    floor: float  # stands in for a probability of exactly 0, which has no log-odds
+    mean: float  # of the outputs, on this scale
+    sd: float
+
+    @classmethod
+    def of(cls, subject: Subject) -> "Scale":
+        scores, weights = subject.tally.score, subject.tally.weight
+        is_logit = subject.spec.effects.scale == "logit"
+        doubts = np.minimum(scores, 1 - scores)
+        floor = float(np.min(doubts[doubts > 0] / 2, initial=_FARTHEST_FROM_CERTAINTY))
+        values = _log_odds(scores, floor) if is_logit else scores
+        mean, sd = np.average(values, weights=weights), spread(values, weights)
+        return cls(subject.inputs.model.units, is_logit, floor, float(mean), float(sd))
+
+    def link(self, outputs: Floats) -> Floats:
+        return _log_odds(outputs, self.floor) if self.is_logit else outputs
+
+    @property
+    def rounding_noise(self) -> float:
+        """Differences below this come from the arithmetic, and not from the model."""
+        return 1e-12 * (abs(self.mean) + self.sd)
+
+    def amount(self, change: float) -> str:
+        return f"{number(abs(change), 2)} in log-odds" if self.is_logit else self.units.amount(change)
+
+    def move(self, change: float) -> str:
+        """ "rises by 7 points"."""
+        if abs(change) <= max(self.rounding_noise, 1e-3 * self.sd):
+            return "stays level"
+        return f"{'rises' if change > 0 else 'falls'} by {self.amount(change)}"
+
+
+def _log_odds(probabilities: Floats, floor: float) -> Floats:
+    certain = -logit(floor)
+    return np.nan_to_num(logit(probabilities), posinf=certain, neginf=-certain)
