@@ -20,6 +20,14 @@ def folder_sha256(folder: Path, files: list[Path]) -> str:
     return hashlib.sha256(listing.encode()).hexdigest()
 
 
+def require_writable(folder: Path) -> None:
+    """Fails before the long work, and creates nothing."""
+    nearest = next(place for place in (folder, *folder.absolute().parents) if os.path.lexists(place))
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        cause = f"Cannot write here: {nearest} is {'read-only' if nearest.is_dir() else 'not a folder'}."
+        raise OutputError(Problem(cause, "Choose another folder with -o.", str(folder)))
+
+
 def write_together(folder: Path, contents: Mapping[str, bytes]) -> list[Path]:
     """Write every file beside its place first, and move them in only when all are complete."""
     staged = {folder / name: folder / f".{name}.{os.getpid()}.partial" for name in contents}

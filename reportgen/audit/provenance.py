@@ -1,0 +1,95 @@
+"""What an audit ran on and with, so that it can be repeated and verified."""
+
+import datetime
+import hashlib
+import os
+import platform
+import shlex
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reportgen.checks.performance import performance
+from reportgen.errors import InputError, Problem
+from reportgen.files import templates_sha256
+from reportgen.intake.subject import Subject
+from reportgen.result.scope import Provenance, Spread
+from reportgen.spec import Spec
+from reportgen.version import __version__
+
+_COMPUTING_LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy")
+_DRAWING_LIBRARIES = ("matplotlib", "weasyprint")
+
+
+def creation_time(spec: Spec) -> datetime.datetime:
+    if spec.report.date:
+        return datetime.datetime.combine(spec.report.date, datetime.time(), datetime.UTC)
+    if not (epoch := os.environ.get("SOURCE_DATE_EPOCH")):
+        return datetime.datetime.now(datetime.UTC).replace(microsecond=0)
+    try:
+        return datetime.datetime.fromtimestamp(int(epoch), datetime.UTC)
+    except (ValueError, OverflowError, OSError) as error:
+        fix = "Set it to the seconds since 1970, or unset it."
+        raise InputError(Problem(f"{epoch!r} is not a time.", fix, "SOURCE_DATE_EPOCH")) from error
+
+
+def command_line(spec: Spec, model: Any, data: Any) -> str | None:
+    """With file names only: a report is mailed on, and the folders of its author's machine stay private."""
+    if spec.origin.file is None or model is not None or not isinstance(data, str | os.PathLike | None):
+        return None
+    replaced = [] if data is None else ["--data", Path(data).name]
+    return shlex.join(["reportgen", "run", spec.origin.file.name, *replaced])
+
+
+def provenance(
+    stated: Spec, subject: Subject, created: datetime.datetime, command: str | None, sweep: str | None
+) -> Provenance:
+    """`stated` is the spec as it was given."""
+    inputs, tally, origin, templates = subject.inputs, subject.tally, stated.origin, stated.report.templates
+    libraries = {*_COMPUTING_LIBRARIES, *_DRAWING_LIBRARIES, *inputs.libraries}
+    return Provenance(
+        created=created,
+        reportgen_version=__version__,
+        python_version=platform.python_version(),
+        libraries={name: version for name in sorted(libraries) if (version := _version(name))},
+        seed=stated.seed,
+        spec_name=origin.file.name if origin.file else None,
+        spec_sha256=origin.sha256 or hashlib.sha256(stated.model_dump_json().encode()).hexdigest(),
+        data_sha256=inputs.data_sha256,
+        model_sha256=inputs.model_sha256,
+        templates_sha256=templates_sha256(stated.resolve(templates)) if templates else None,
+        rows_read=inputs.data.rows_read,
+        rows_used=inputs.data.rows_used,
+        sweep=sweep,
+        command=command,
+        prediction=_prediction(subject),
+        residual=_residual(subject),
+        performance=performance(subject),
+        effective_rows=tally.effective_rows() if stated.data.weight else None,
+    )
+
+
+def _version(distribution: str) -> str | None:
+    try:
+        return metadata.version(distribution)
+    except metadata.PackageNotFoundError:
+        return None
+
+
+def _prediction(subject: Subject) -> Spread:
+    tally, (low, high) = subject.tally, subject.score_range
+    mean = np.average(tally.score, weights=tally.weight)
+    variance = np.average((tally.score - mean) ** 2 + tally.score_variance, weights=tally.weight)
+    return Spread(min=low, mean=float(mean), max=high, sd=float(np.sqrt(variance)))
+
+
+def _residual(subject: Subject) -> Spread | None:
+    tally = subject.tally
+    if subject.residual_range is None or tally.target is None or tally.squared_error is None:
+        return None
+    known, (low, high) = ~np.isnan(tally.target), subject.residual_range
+    mean = np.average((tally.target - tally.score)[known], weights=tally.weight[known])
+    variance = np.average(tally.squared_error[known], weights=tally.weight[known]) - mean**2
+    return Spread(min=low, mean=float(mean), max=high, sd=float(np.sqrt(max(variance, 0))))

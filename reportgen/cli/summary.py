@@ -1,0 +1,59 @@
+"""What `run` prints: the flags with their ids, and the gate."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+
+from reportgen.result.audit import AuditResult
+from reportgen.result.findings import Finding
+from reportgen.wording import count
+
+_MOST_IDS_PER_STORY = 6
+
+
+def summary_lines(result: AuditResult) -> Iterator[str]:
+    statuses = Counter(finding.status for finding in result.findings)
+    counts = [f"{statuses[status]} {status}" for status in ("flagged", "inconclusive", "clear")]
+    counts += [count(statuses["error"], "failed check")] * bool(statuses["error"])
+    yield f"{result.title}: {count(result.data.rows_used, 'row')}; " + (
+        f"{', '.join(counts)}."
+        if any(f.status != "not_applicable" for f in result.findings)
+        else "no check applied."
+    )
+    by_id = {finding.id: finding for finding in result.findings}
+    for story in result.stories:
+        yield f"\n[{story.severity}] {story.headline}"
+        yield from (_id_line(by_id[id]) for id in story.findings[:_MOST_IDS_PER_STORY])
+        if more := story.findings[_MOST_IDS_PER_STORY:]:
+            yield f"    and {len(more)} more in the report"
+    for finding in result.findings:
+        if finding.status == "error":
+            yield f"\n[error] {finding.summary}\n{_id_line(finding)}"
+
+
+def review_lines(result: AuditResult) -> Iterator[str]:
+    """What a reviewer has to act on. It is printed even with --quiet."""
+    lapsed = {
+        f.disposition.pattern: f.disposition
+        for f in result.findings
+        if f.disposition and f.disposition.expired
+    }
+    for pattern, judgement in lapsed.items():
+        yield f"Warning: The disposition for {pattern} expired on {judgement.expires}, and no longer counts."
+    for judgement in result.unmatched_dispositions:
+        yield f"Warning: The disposition for {judgement.pattern} matches no open finding."
+    if result.gate and not result.gate.passed:
+        yield f"The gate failed on {count(len(result.gate.failing), 'finding')}:"
+        failing = [finding for finding in result.findings if finding.id in result.gate.failing]
+        yield from map(_id_line, failing)
+        if example := next((finding.id for finding in failing if finding.status != "error"), None):
+            yield "To accept one, add to the spec:\n  dispositions:"
+            quoted = json.dumps(example, ensure_ascii=False)
+            yield f'    - {{finding: {quoted}, decision: accepted, by: "", reason: "", expires: YYYY-MM-DD}}'
+
+
+def _id_line(finding: Finding) -> str:
+    judged = finding.disposition
+    if judged is None:
+        return f"    {finding.id}"
+    return f"    {finding.id}  ({judged.decision.replace('_', ' ')}{', expired' * judged.expired})"
