@@ -8,6 +8,7 @@ from reportgen.progress import Progress, silent
 from reportgen.render.document import Document
 from reportgen.render.publish import Delivery, publish
 from reportgen.result.audit import AuditResult
+from reportgen.result.comparison import Comparison
 
 
 def write_report(
@@ -35,3 +36,25 @@ def write_report(
         return report_document(result, delivery.templates)
 
     return publish("report", "result.json", result.to_json(), compose, delivery)
+
+
+def write_comparison(
+    comparison: Comparison,
+    out: str | os.PathLike[str],
+    formats: Iterable[str] | None = None,
+    *,
+    templates: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
+    progress: Progress = silent,
+) -> list[Path]:
+    """As `write_report`, for `comparison.json` and its report. The default formats are html and pdf."""
+    delivery = Delivery.checked(
+        out, comparison.report.formats if formats is None else formats, templates, jobs, progress
+    )
+
+    def compose() -> Document:
+        from reportgen.render.comparison import comparison_document
+
+        return comparison_document(comparison)
+
+    return publish("comparison", "comparison.json", comparison.to_json(), compose, delivery)

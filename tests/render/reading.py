@@ -18,7 +18,11 @@ from reportgen.render.report import report_document
 
 def page_of(result, templates=None):
     """The HTML report, without the time that its images would take."""
-    return Pages(report_document(result, templates), templates, Pictures(1, silent)).for_screen()
+    return page_for(report_document(result, templates), templates)
+
+
+def page_for(document, templates=None):
+    return Pages(document, templates, Pictures(1, silent)).for_screen()
 
 
 def outline_of(result):

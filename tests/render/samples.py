@@ -278,6 +278,11 @@ def result(report=None, spec=None, **changes):
     return AuditResult(**fields | changes)
 
 
+def edited(sample, part, **changes):
+    """The sample, with changes inside one of its parts."""
+    return sample.model_copy(update={part: getattr(sample, part).model_copy(update=changes)})
+
+
 def bare(**changes):
     """Scores alone, with no groups and no findings: no figures, so it renders quickly."""
     nothing = {key: [] for key in ("findings", "attributes", "groups", "gaps", "effects", "pairs")}

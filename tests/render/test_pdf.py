@@ -53,13 +53,15 @@ def crowded_pdf(tmp_path_factory):
 
 
 @pytest.mark.skipif(not shutil.which("verapdf"), reason="needs verapdf on PATH")
-def test_verapdf_accepts_both_standards(written, crowded_pdf):
-    command = ["verapdf", "--format", "text", "--verbose", written / "report.pdf", crowded_pdf]
+def test_verapdf_accepts_both_standards(written, crowded_pdf, compared):
+    files = [written / "report.pdf", crowded_pdf, compared / "comparison.pdf"]
+    command = ["verapdf", "--format", "text", "--verbose", *files]
     quick_start = os.environ | {"JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
     verdicts = subprocess.run(command, capture_output=True, text=True, env=quick_start).stdout
     assert [(line.split()[0], line.split()[-1]) for line in verdicts.splitlines()] == [
         ("PASS", "3a"),
         ("PASS", "2a"),
+        ("PASS", "3a"),
     ]
 
 

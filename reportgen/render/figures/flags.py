@@ -7,7 +7,7 @@ from dataclasses import replace
 from reportgen.render.figures.labels import MOST_ROWS, legend_names, names_axis, rows_height
 from reportgen.render.figures.plot import Axis, Column, Figure, Mark, Plot, Rule, Span
 from reportgen.render.figures.ruler import dots, ruler_for
-from reportgen.render.figures.style import Style, ratio, sentence_case
+from reportgen.render.figures.style import Measures, Style, ratio, sentence_case
 from reportgen.render.figures.theme import THRESHOLD_PEN, Pen, nth_pen
 from reportgen.result.effects import Effect
 from reportgen.result.findings import Chart, Finding
@@ -38,7 +38,7 @@ def subject_of(finding: Finding, style: Style) -> str:
     return ", ".join(filter(None, (feature, finding.group))) or attribute or "the model"
 
 
-def measured(value: float, finding: Finding, style: Style) -> str:
+def measured(value: float, finding: Finding, style: Measures) -> str:
     """A finding's estimate or threshold, with its unit."""
     if finding.unit == "ratio":
         return ratio(value, finding.threshold, style.ratio_digits)
@@ -47,7 +47,7 @@ def measured(value: float, finding: Finding, style: Style) -> str:
     return ("−" if value < 0 else "") + style.scale_of(finding.unit).amount(value)
 
 
-def interval_of(finding: Finding, style: Style) -> str:
+def interval_of(finding: Finding, style: Measures) -> str:
     """ "5.1 to 7.3 points", or nothing if the estimate has no interval."""
     low, high = finding.estimate.low, finding.estimate.high
     if low is None or high is None:

@@ -64,18 +64,30 @@ _POINTS = Scale(OutputUnits("share", probability=True))
 _PLAIN = Scale(OutputUnits("number", probability=False))
 
 
-class Style:
+class Measures:
+    """How one audit's numbers are written."""
+
+    def __init__(self, units: OutputUnits, logit: bool, largest_effect: float, profile: str | None) -> None:
+        self.output, self.logit = Scale(units), logit
+        if logit:
+            about = units.name.removeprefix("probability of ").removeprefix("chance of ")
+            units = OutputUnits(f"log-odds of {about}", False)
+        # Small effects are drawn against the largest, so that noise looks as flat as it is.
+        self.curves = Scale(units, largest_effect)
+        self.ratio_digits = 3 if profile == "nyc-ll144" else 2
+
+    def scale_of(self, unit: Unit) -> Scale:
+        """The scale of a finding's estimate."""
+        return {"output": self.output, "share": _POINTS}.get(unit, _PLAIN)
+
+
+class Style(Measures):
     def __init__(self, result: AuditResult) -> None:
+        logit = result.overview is not None and result.overview.scale == "logit"
+        largest = max((effect.size for effect in result.effects), default=0)
+        super().__init__(result.model.units, logit, largest, result.spec.profile)
         self.accent = accent_color(result.spec.report.color)
         self.pen = Pen(self.accent, width=1.6)
-        self.output = Scale(result.model.units)
-        units = result.model.units
-        if result.overview and result.overview.scale == "logit":
-            units = OutputUnits(f"log-odds of {units.name.removeprefix('probability of ')}", False)
-        # Small effects are drawn against the largest, so that noise looks as flat as it is.
-        self.curves = Scale(units, max((effect.size for effect in result.effects), default=0))
-        self.logit = units != result.model.units
-        self.ratio_digits = 3 if result.spec.profile == "nyc-ll144" else 2
         tested = (f for f in result.findings if f.check == "outcome_disparity" and f.unit == "ratio")
         self.ratio_threshold = next((finding.threshold for finding in tested if finding.threshold), None)
         self._spec = result.spec
@@ -97,7 +109,3 @@ class Style:
         if group not in groups:
             groups.append(group)
         return nth_pen(groups.index(group))
-
-    def scale_of(self, unit: Unit) -> Scale:
-        """The scale of a finding's estimate."""
-        return {"output": self.output, "share": _POINTS}.get(unit, _PLAIN)
