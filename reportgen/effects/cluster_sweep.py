@@ -11,6 +11,7 @@ import pandas as pd
 from reportgen.arrays import Floats, Ints
 from reportgen.effects.fast.sweep import FastSweep
 from reportgen.effects.sweep import Sweep
+from reportgen.effects.tiling import Question
 from reportgen.intake.workers import Workers
 from reportgen.models.predictor import Predictor
 
@@ -44,9 +45,9 @@ def _across(predictor: Predictor, station: _Station, task: tuple[Ints, list[pd.D
     return list(sweep.across_many(*task)), sweep.used, sweep.gave_way
 
 
-def _each(predictor: Predictor, station: _Station, task: tuple[Ints, pd.DataFrame]) -> _Done:
+def _each(predictor: Predictor, station: _Station, task: list[Question]) -> _Done:
     sweep = station.sweep(predictor)
-    return sweep.each(*task), sweep.used, sweep.gave_way
+    return sweep.each_many(task), sweep.used, sweep.gave_way
 
 
 class ClusterSweep(Sweep):
@@ -66,12 +67,8 @@ class ClusterSweep(Sweep):
         for _ in groups:
             yield from map(np.vstack, zip(*[next(results) for _ in blocks], strict=True))
 
-    def each(self, rows: Ints, settings: pd.DataFrame) -> Floats:
-        outputs, pieces = np.empty(len(rows)), list(self.tiling.positions(rows))
-        results = self._run(_each, [(rows[piece], settings.take(piece)) for piece in pieces])
-        for piece, result in zip(pieces, results, strict=True):
-            outputs[piece] = result
-        return outputs
+    def each_many(self, questions: Sequence[Question]) -> list[Floats]:
+        return self.tiling.in_pieces(questions, lambda pieces: self._run(_each, list(pieces)))
 
     def _run(self, function: Any, tasks: Sequence[Any]) -> Iterator[Any]:
         for outputs, used, gave_way in self._workers.map(function, (self.predictor, self._station), tasks):

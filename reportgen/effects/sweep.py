@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Ints
-from reportgen.effects.tiling import FINE
+from reportgen.effects.tiling import FINE, Question
 from reportgen.models.predictor import Predictor
 
 PLAIN = "plain"
@@ -44,7 +44,11 @@ class Sweep:
 
     def each(self, rows: Ints, settings: pd.DataFrame) -> Floats:
         """Row i under setting i. A row may appear more than once."""
-        return self._predict(rows, settings, np.arange(len(rows)))
+        return self.each_many([(rows, settings)])[0]
+
+    def each_many(self, questions: Sequence[Question]) -> list[Floats]:
+        """`each` for several pairs of rows and settings, which can then share work or run side by side."""
+        return [self._predict(rows, settings, np.arange(len(rows))) for rows, settings in questions]
 
     def _predict(self, rows: Ints, settings: pd.DataFrame, picks: Ints) -> Floats:
         self.used.add(PLAIN)

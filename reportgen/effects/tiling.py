@@ -4,22 +4,25 @@ The sizes are fixed, so that no choice of path and no order of addition depends 
 workers, or on the predictor's batch.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from reportgen.arrays import Ints
+from reportgen.arrays import Floats, Ints
+
+Question = tuple[Ints, pd.DataFrame]  # row i under setting i
 
 
 @dataclass(frozen=True)
 class Tiling:
     block_rows: int
     group_cells: int  # features are taken together until one block has this many cells
+    run_cells: int | None = None  # if set, questions share nothing, and each is cut into runs this long
 
     def blocks(self, rows: Ints) -> list[Ints]:
-        return np.array_split(rows, max(1, -(-len(rows) // self.block_rows)))
+        return _split(rows, self.block_rows)
 
     def groups(self, all_settings: Sequence[pd.DataFrame], row_count: int) -> list[list[pd.DataFrame]]:
         groups: list[list[pd.DataFrame]] = []
@@ -29,13 +32,44 @@ class Tiling:
             groups[-1].append(settings)
         return groups
 
-    def positions(self, rows: Ints) -> Iterator[Ints]:
-        """For each block of the distinct rows, where they are in `rows`, which may repeat them."""
-        order = np.argsort(rows, kind="stable")
-        ordered = rows[order]
-        for block in self.blocks(np.unique(rows)) if len(rows) else []:
-            yield np.sort(order[slice(*np.searchsorted(ordered, [block[0], block[-1] + 1]))])
+    def in_pieces(
+        self,
+        questions: Sequence[Question],
+        solve: Callable[[Iterable[list[Question]]], Iterable[Iterable[Floats]]],
+    ) -> list[Floats]:
+        """Cuts the questions into pieces, has `solve` answer those in order, and joins the answers."""
+        pieces = list(self._pieces([rows for rows, _ in questions]))
+        asked = (
+            [(questions[index][0][places], questions[index][1].take(places)) for index, places in piece]
+            for piece in pieces
+        )
+        outputs = [np.empty(len(rows)) for rows, _ in questions]
+        for piece, answers in zip(pieces, solve(asked), strict=True):
+            for (index, places), answer in zip(piece, answers, strict=True):
+                outputs[index][places] = answer
+        return outputs
+
+    def _pieces(self, all_rows: Sequence[Ints]) -> Iterator[list[tuple[int, Ints]]]:
+        """Each piece lists some questions, by index, with the places of its cells in them."""
+        asking = {index: rows for index, rows in enumerate(all_rows) if len(rows)}
+        if self.run_cells:
+            for index, rows in asking.items():
+                yield from ([(index, run)] for run in _split(np.arange(len(rows)), self.run_cells))
+        elif asking:
+            firsts = [block[0] for block in self.blocks(np.unique(np.concatenate(list(asking.values()))))]
+            by_block = {index: _by_block(rows, firsts) for index, rows in asking.items()}
+            for block in range(len(firsts)):
+                yield [(index, places[block]) for index, places in by_block.items() if len(places[block])]
 
 
-COARSE = Tiling(2_560, 2**22)  # where a cell costs next to nothing, and a call of the pipeline costs much
-FINE = Tiling(256, 2**14)  # where the model predicts every cell
+def _split(values: Ints, most: int) -> list[Ints]:
+    return np.array_split(values, max(1, -(-len(values) // most)))
+
+
+def _by_block(rows: Ints, firsts: Sequence[int]) -> list[Ints]:
+    order = np.argsort(rows, kind="stable")
+    return np.split(order, np.searchsorted(rows[order], firsts[1:]))
+
+
+COARSE = Tiling(4_096, 2**22)  # where a cell costs next to nothing, and a call of the pipeline costs much
+FINE = Tiling(512, 2**14, 2**13)  # where the model predicts every cell

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -27,6 +28,20 @@ class Cells:
     def grid(cls, row_count: int, settings: pd.DataFrame) -> "Cells":
         rows, picks = np.arange(row_count), np.arange(len(settings))
         return cls(settings, np.repeat(rows, len(picks)), np.tile(picks, row_count))
+
+    @classmethod
+    def paired(cls, at_row: Ints, settings: pd.DataFrame) -> "Cells":
+        """Row i under setting i, with each distinct setting kept once."""
+        picks = np.zeros(len(at_row), dtype=np.intp)
+        for _, column in settings.items():
+            codes, distinct = pd.factorize(column, use_na_sentinel=False)
+            _, first, picks = np.unique(picks * len(distinct) + codes, return_index=True, return_inverse=True)
+        return cls(settings.take(first), at_row, picks)
+
+    @cached_property
+    def rows(self) -> Ints:
+        """Those of the block that have a cell."""
+        return np.flatnonzero(np.bincount(self.at_row))
 
     def take(self, positions: Ints) -> "Cells":
         return Cells(self.settings, self.at_row[positions], self.at_setting[positions])

@@ -53,7 +53,7 @@ class Path(ABC):
     def numbers(self, transformed: Any) -> Floats:
         return dense(transformed)
 
-    def pays(self, row_count: int, cells: Cells) -> bool:
+    def pays(self, cells: Cells) -> bool:
         """Whether this is faster than the next path. It is reckoned, never timed, so that runs repeat."""
         return True
 
@@ -88,9 +88,9 @@ class OnePass(Path):
     def numbers(self, transformed: Any) -> Floats:
         return self.model.numbers(transformed)[:, self.ensemble.used_columns]
 
-    def pays(self, row_count: int, cells: Cells) -> bool:
+    def pays(self, cells: Cells) -> bool:
         predicting = len(cells) * steps_per_row(self.ensemble) * self.model.step_cost
-        return pass_cost(self.ensemble, row_count, len(cells.settings)) < predicting
+        return pass_cost(self.ensemble, len(cells.rows), len(cells.settings)) < predicting
 
     def solver(self, matrix: Floats) -> Solver:
         rows = self.ensemble.answers(matrix, np.ones(matrix.shape[1], dtype=bool))

@@ -14,10 +14,11 @@ from reportgen.effects.fast.patches import Patch, find_patches
 from reportgen.effects.fast.paths import Declined, PatchedColumns, Path, Solver, Spread, paths_for
 from reportgen.effects.fast.pipelines import Parts
 from reportgen.effects.sweep import Sweep
-from reportgen.effects.tiling import COARSE, FINE
+from reportgen.effects.tiling import COARSE, FINE, Question
 from reportgen.models.predictor import Predictor
 
 _FEWEST_CELLS_PER_SETTING = 8
+_SHARED_SOLVER_FROM = 0.8  # a question about a smaller share of its block is solved on its own rows
 
 
 class FastSweep(Sweep):
@@ -53,17 +54,16 @@ class FastSweep(Sweep):
         for settings, outputs in zip(group, answers, strict=True):
             yield outputs.reshape(len(rows), len(settings))
 
-    def each(self, rows: Ints, settings: pd.DataFrame) -> Floats:
+    def each_many(self, questions: Sequence[Question]) -> list[Floats]:
         if self._predicts_cells:  # a row is seldom repeated often enough here to pay for patching it
-            return super().each(rows, settings)
-        outputs = np.empty(len(rows))
-        for piece in self.tiling.positions(rows):
-            (block, at_row), asked = np.unique(rows[piece], return_inverse=True), settings.take(piece)
-            picks = asked.groupby(list(asked), dropna=False, sort=False, observed=True).ngroup().to_numpy()
-            _, first, picks = np.unique(picks, return_index=True, return_inverse=True)
-            cells = Cells(asked.take(first), at_row, picks)
-            outputs[piece] = next(self._answers(block, [cells]))
-        return outputs
+            return super().each_many(questions)
+        return self.tiling.in_pieces(questions, partial(map, self._scattered))
+
+    def _scattered(self, piece: list[Question]) -> Iterator[Floats]:
+        block = np.unique(np.concatenate([rows for rows, _ in piece]))
+        return self._answers(
+            block, [Cells.paired(np.searchsorted(block, rows), asked) for rows, asked in piece]
+        )
 
     def _answers(self, rows: Ints, questions: Sequence[Cells]) -> Iterator[Floats]:
         suited = [self._suits(cells) for cells in questions]
@@ -93,7 +93,7 @@ class _Trial:
     def answers(self) -> Iterator[Floats | None]:
         """None where no fast path serves."""
         for index, cells in enumerate(self.questions):
-            paths = [path for path in self.paths if path.pays(len(self.rows), cells)]
+            paths = [path for path in self.paths if path.pays(cells)]
             attempts = (self._attempt(path, index) for path in paths)
             yield next((outputs for outputs in attempts if outputs is not None), None)
 
@@ -122,7 +122,13 @@ class _Trial:
                 raise
         solver, link, patches = self._prepared[path]
         patch, cells = patches[index], self.questions[index]
-        return None if patch is None else link(solver(patch, cells.at_row, cells.at_setting))
+        if patch is None:
+            return None
+        at_row = cells.at_row
+        if len(cells.rows) < _SHARED_SOLVER_FROM * len(self.rows):
+            solver = path.solver(path.known[self.rows[cells.rows]][0])
+            at_row = np.searchsorted(cells.rows, at_row)
+        return link(solver(patch, at_row, cells.at_setting))
 
     def _prepare(self, path: Path) -> tuple[Solver, Link, list[Patch | None]]:
         """Raises StopIteration unless some link gives every row its own score."""
