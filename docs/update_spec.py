@@ -40,7 +40,7 @@ def kind(field: dict[str, Any]) -> str:
         return ", ".join(f"`{value}`" for value in only.get("enum") or [only["const"]])
     if only.get("type") == "array":
         return f"list ({kind(only['items'])})"
-    limits = [f"{sign} {only[key]}" for key, sign in BOUNDS.items() if key in only]
+    limits = [f"{sign} {only[key]:.15g}" for key, sign in BOUNDS.items() if key in only]
     name = only.get("format") or only.get("type", "mapping")
     return ", ".join([WORDS.get(name, name), *limits])
 

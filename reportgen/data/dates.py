@@ -25,7 +25,7 @@ def look_like_dates(cells: Cells) -> Mask:
 
 def is_day_first(cells: Cells) -> bool:
     """Settled by any day past the twelfth."""
-    text = pd.Series(cells.text.filter(cells.matching(_YEAR_LAST + _TIME)).to_pylist(), dtype=object)
+    text = pd.Series(cells.text.to_pylist(), dtype=object)[cells.matching(_YEAR_LAST + _TIME)]
     first, second = text.str.extract(r"(\d+)\D(\d+)").astype(int).to_numpy().T
     if (first > 12).any() and (second > 12).any():
         examples = quoted([text[first > 12].iloc[0], text[second > 12].iloc[0]])

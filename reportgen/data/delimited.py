@@ -204,7 +204,8 @@ def _rows(lines: Iterator[str], path: Path, layout: _Layout) -> Iterator[list[st
 
 
 def _ragged(cells: int, named: int, layout: _Layout, where: str) -> Problem:
-    cause = f"This line has {count(cells, 'cell')} where the header has {named}, with {layout.separator!r} between them."
+    cause = f"This line has {count(cells, 'cell')} where the header has {named}"
+    cause += f", with {layout.separator!r} between them."
     advice = (
         "Put quotes around a value that holds the separator" if cells > named else "Complete or remove it"
     )

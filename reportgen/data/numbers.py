@@ -31,10 +31,10 @@ def parse(cells: Cells, decimal: str) -> Floats:
     numbers, text = cells.stored_numbers.copy(), cells.text
     todo = np.isnan(numbers)
     plain = todo & cells.matching(_PLAIN if decimal == "." else r"[-+]?\d+")
-    numbers[plain] = _floats(text.filter(plain))
+    numbers[plain] = _floats(text.filter(pa.array(plain)))
     todo &= ~plain & cells.matching(r"[^A-Za-z]*\d[^A-Za-z]*([eE][-+]?\d+)?|(?i:[-+]?inf(inity)?)")
     if todo.any():
-        numbers[todo] = _parse_decorated(text.filter(todo), decimal)
+        numbers[todo] = _parse_decorated(text.filter(pa.array(todo)), decimal)
     return numbers
 
 

@@ -16,14 +16,8 @@ from reportgen.spec.sources import DataSpec, ModelSpec
 
 SPEC_VERSION = 1
 
-Features = Annotated[
-    dict[str, FeatureSpec],
-    BeforeValidator(names_with_options, json_schema_input_type=dict[str, FeatureSpec | None] | list[Text]),
-]
-Attributes = Annotated[
-    dict[str, AttributeSpec],
-    BeforeValidator(names_with_options, json_schema_input_type=dict[str, AttributeSpec | None] | list[Text]),
-]
+Features = Annotated[dict[str, FeatureSpec], BeforeValidator(names_with_options)]
+Attributes = Annotated[dict[str, AttributeSpec], BeforeValidator(names_with_options)]
 Intersection = Annotated[tuple[Text, ...], Field(min_length=2), AfterValidator(require_distinct)]
 Pair = Annotated[tuple[Text, ...], Field(min_length=2, max_length=2), AfterValidator(require_distinct)]
 

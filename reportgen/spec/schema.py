@@ -20,7 +20,9 @@ class _WithShortForms(GenerateJsonSchema):
         if function is _AS_LIST:
             return {"anyOf": [full, full["items"]]}
         if function is names_with_options:
-            mapping = full["anyOf"][0]
+            mapping = full | {
+                "additionalProperties": {"anyOf": [full["additionalProperties"], {"type": "null"}]}
+            }
             return {"anyOf": [mapping, {"type": "array", "items": {"anyOf": [_NAME, mapping]}}, _NAME]}
         return full
 

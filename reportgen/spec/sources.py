@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from reportgen.spec.fields import Choice, FreeForm, Section, Several, Share, Text, require_distinct
 
@@ -17,12 +17,10 @@ class TrainSpec(Section):
     params: FreeForm = Field(default_factory=dict)
     """Arguments for the scikit-learn estimator."""
 
-
-def _estimator_alone(value: Any) -> Any:
-    return {"estimator": value} if isinstance(value, str) else value
-
-
-Recipe = Annotated[TrainSpec, BeforeValidator(_estimator_alone, json_schema_input_type=TrainSpec | str)]
+    @model_validator(mode="before")
+    @classmethod
+    def _estimator_alone(cls, value: Any) -> Any:
+        return {"estimator": value} if isinstance(value, str) else value
 
 
 class ModelSpec(Section):
@@ -30,7 +28,7 @@ class ModelSpec(Section):
     """A saved model. Give exactly one of `path`, `callable`, `train` and `score_column`."""
     callable: Text | None = None
     """`file.py:name` or `package.module:name`: takes a DataFrame, returns one number per row."""
-    train: Recipe | None = None
+    train: TrainSpec | None = None
     """Fit a model on part of the data, and audit it on the rest."""
     score_column: Text | None = None
     """A column of recorded scores. The group checks run; there are no curves."""
