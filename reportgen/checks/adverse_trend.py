@@ -135,7 +135,10 @@ def _protected_range(case: Case, panel: Panel, curve: TrendCurve, start: float) 
     name, group = panel.grouping.name, f"{feature_value(start)} and over"
     first = int(np.searchsorted(curve.nodes, start))
     if not 0 < first < len(curve.nodes):
-        reason = f"The data has no row with {panel.grouping.label} {'under ' + feature_value(start) if not first else group}."
+        reason = (
+            f"The data has no row with {panel.grouping.label} "
+            f"{'under ' + feature_value(start) if not first else group}."
+        )
         return panel.not_applicable(ID, reason, name, group, "protected_range")
     fall, numbers = curve.shortfall_from(first, WIDE), curve.feature.numbers
     few = min(case.people(numbers >= start), case.people(numbers < start)) < MIN_ROWS
@@ -232,7 +235,10 @@ def _describe_range(case: Case, question: _Question, fall: Fall, start: float) -
     )
     gap = f"{case.units.amount(size)} {'worse' if size > 0 else 'better'}" if size else "no worse"
     group = question.subject["group"]
-    statement = f"the {case.units.name} is {gap} at {feature.label} {group} than in the most favored range below that ({best})"
+    statement = (
+        f"the {case.units.name} is {gap} at {feature.label} {group} than in the most favored range "
+        f"below that ({best})"
+    )
     return statement, {
         "measure": "shortfall from the most favored lower range",
         "region": Region(start=start, end=float(curve.nodes[-1]), label=f"{gap} at {group}"),

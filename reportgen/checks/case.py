@@ -20,7 +20,7 @@ from reportgen.intake.subject import Subject
 from reportgen.result.findings import Finding
 from reportgen.spec import Spec
 from reportgen.spec.checks import CheckSettings
-from reportgen.wording import OutputUnits, feature_value
+from reportgen.wording import OutputUnits, feature_value, number, percent
 
 SET_IN_SPEC = "Set in the spec"
 _POINTS = OutputUnits("share", probability=True)
@@ -85,7 +85,7 @@ class Case:
             raise NotApplicable("The audit has recorded scores only, and this check needs the model itself.")
 
     def others(self, panel: Panel) -> list[Measured]:
-        """The inputs but the attribute itself, by name, so that nothing depends on the order of the columns."""
+        """Every input but the attribute itself, by name, so that the columns' order does not matter."""
         return [self.measured[name] for name in sorted(self.measured) if name != panel.grouping.name]
 
     def random(self, *purpose: str) -> np.random.Generator:
@@ -118,6 +118,11 @@ def value_text(feature: Feature, quantity: float) -> str:
 def points(share: float) -> str:
     """The size of a difference between shares."""
     return _POINTS.amount(share)
+
+
+def rate_text(share: float) -> str:
+    """With a decimal, so that a reader who subtracts or divides two rates gets the stated result."""
+    return f"{number(100 * share)}%" if 0.1 <= share <= 0.99 else percent(share)
 
 
 def share_limit(settings: CheckSettings, stated: float | None, default: float) -> Limit:

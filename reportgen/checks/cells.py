@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.arrays import Floats, Ints, Mask
-from reportgen.checks.intervals import Auc, Mean, Share
+from reportgen.checks.intervals import Auc, Mean, Share, totals
 from reportgen.data.tally import Tally
 from reportgen.intake.decision import is_favored, is_positive
 from reportgen.result.scope import DecisionRule
@@ -122,5 +122,5 @@ class Outcomes(Cells):
     @cached_property
     def auc(self) -> Auc:
         ranks = np.cumsum(np.diff(self.scores, prepend=self.scores[:1]) > 0)
-        positive, negative = (np.bincount(ranks, self.weights * (self.target == label)) for label in (1, 0))
+        positive, negative = (totals(ranks, self.weights * (self.target == label)) for label in (1, 0))
         return Auc.of(positive, negative, self.positives.effective_rows, self.negatives.effective_rows)

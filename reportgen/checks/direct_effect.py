@@ -10,7 +10,7 @@ from reportgen.arrays import Floats
 from reportgen.checks.case import Case, Check
 from reportgen.checks.intervals import Mean, Share, normal_p
 from reportgen.checks.panels import Contrast, Panel
-from reportgen.checks.verdicts import Pending, Trial, Verdict, decide
+from reportgen.checks.verdicts import Pending, Trial, Verdict, capitalized, decide
 from reportgen.effects.grids import Observed
 from reportgen.intake.decision import is_favored
 from reportgen.result.findings import Finding
@@ -18,7 +18,7 @@ from reportgen.wording import count, percent
 
 ID = "direct_effect"
 _SDS = 0.1
-_MOST_ROWS = 20_000  # for one attribute
+_MOST_ROWS, _LEAST_GROUP_ROWS = 6000, 300  # for one attribute, and for each of its groups
 _NEXT_STEP = "Establish whether this attribute may be used for this decision at all, and refit without it."
 
 
@@ -71,9 +71,8 @@ def reference_value(case: Case, contrast: Contrast, times: int) -> pd.Series:
 
 def _swap(case: Case, contrast: Contrast) -> _Swap:
     own, other = contrast.masks
-    sample = case.subject.draw.plain(
-        _MOST_ROWS // len(contrast.panel.cells), np.flatnonzero(own & other.any())
-    )
+    size = max(_MOST_ROWS // len(contrast.panel.cells), _LEAST_GROUP_ROWS)
+    sample = case.subject.draw.plain(size, np.flatnonzero(own & other.any()))
     actual = case.subject.inputs.scores[sample.rows]
     if not len(actual):
         return _Swap(actual, actual, sample.weights)
@@ -103,15 +102,20 @@ def _finding(case: Case, contrast: Contrast, swap: _Swap, verdict: Verdict) -> F
         if better > worse
         else "worsens"
     )
-    side = "the favorable side of the median" if rule.basis == "median" else "a favorable decision"
+    side = "a place on the favorable side of the median" if rule.basis == "median" else "a favorable decision"
+    winners, losers = (count(people, "person", "people") if people else "nobody" for people in (won, lost))
+    flips = f"{winners} would gain {side}, and {losers} would lose it."
+    if len(swap.actual) < rows:
+        flips = f"judging by a sample, {flips}"
     return verdict.finding(
-        f"{change} {verb} the {case.units.name} by {case.units.amount(verdict.trial.estimate.value or 0)} on average",
+        f"{change} {verb} the {case.units.name} by "
+        f"{case.units.amount(verdict.trial.estimate.value or 0)} on average",
         **fields,
         people_affected=round(rows * (gains != 0).mean()),
         details=[
             f"Counted as {contrast.reference}, {percent(better)} of {contrast.who} would do better and "
             f"{percent(worse)} worse.",
-            f"{count(won, 'person', 'people')} would gain {side}, and {lost:,} would lose it.",
+            capitalized(flips),
         ],
         next_step=_NEXT_STEP,
     )

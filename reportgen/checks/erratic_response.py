@@ -1,5 +1,6 @@
 """Does the model zigzag for some people in a group?"""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -7,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from reportgen.arrays import Floats, Ints
-from reportgen.checks.case import Case, Check, points, share_limit
+from reportgen.checks.case import Case, Check, points, rate_text, share_limit
 from reportgen.checks.ice_pairs import IcePair, beyond_shared_odds, ice_pairs, log_odds
 from reportgen.checks.intervals import Share, difference
-from reportgen.checks.verdicts import Pending, Trial, Verdict, decide
+from reportgen.checks.panels import Contrast
+from reportgen.checks.verdicts import Limit, Pending, Trial, Untried, Verdict, decide
 from reportgen.effects.grids import Observed
 from reportgen.result.findings import Finding, Region
-from reportgen.wording import percent
 
 ID = "erratic_response"
 _SDS, _USUAL_QUANTILE, _SHARE_GAP = 0.4, 0.95, 0.05
@@ -44,18 +45,25 @@ def run(case: Case) -> list[Finding]:
         for measured in case.others(panel):
             if measured.ice is None or len(measured.ice.points) < _LEAST_POINTS:
                 continue
-            pending += panel.reference_findings(ID, measured.feature.name)
-            for pair in ice_pairs(case, panel, measured.feature, measured.ice):
-                trial, zigzags = pair.unmeasured(limit), _zigzags(case, pair, margin)
-                if zigzags:
-                    excess = difference(zigzags.own.estimate(), zigzags.other.estimate())
-                    p_value = zigzags.own.p_against(zigzags.other)
-                    trial = Trial(excess, limit, p_value, pair.contrast.comparisons, pair.doubt)
-                pending.append((trial, partial(_finding, case, pair, zigzags)))
+            pair_of = ice_pairs(case, panel, measured.feature, measured.ice)
+            attempt = partial(_attempt, case, pair_of, limit, margin)
+            pending += panel.reference_trials(ID, attempt, measured.feature.name)
+            pending += map(attempt, panel.contrasts())
     return decide(pending) or [
         panel.not_applicable(ID, "No other input shown is a quantity with three or more values.")
         for panel in case.attribute_panels
     ]
+
+
+def _attempt(
+    case: Case, pair_of: Callable[[Contrast], IcePair], limit: Limit, margin: float, contrast: Contrast
+) -> Untried:
+    pair = pair_of(contrast)
+    trial, zigzags = pair.unmeasured(limit), _zigzags(case, pair, margin)
+    if zigzags:
+        excess = difference(zigzags.own.estimate(), zigzags.other.estimate())
+        trial = Trial(excess, limit, zigzags.own.p_against(zigzags.other), contrast.comparisons, pair.doubt)
+    return trial, partial(_finding, case, pair, zigzags)
 
 
 def _doubling_back(curves: Floats) -> Floats:
@@ -101,8 +109,10 @@ def _finding(case: Case, pair: IcePair, zigzags: _Zigzags | None, verdict: Verdi
         )
     excess = zigzags.own.value - zigzags.other.value
     statement = (
-        f"as {label} rises, the {case.units.name} zigzags for {percent(zigzags.own.value)} of {contrast.who} and "
-        f"{percent(zigzags.other.value)} of {contrast.whom}: {points(excess) + ' more' if excess > 0 else 'no more'}"
+        f"as {label} rises, the {case.units.name} zigzags for {rate_text(zigzags.own.value)} of "
+        f"{contrast.who} and "
+        f"{rate_text(zigzags.other.value)} of {contrast.whom}: "
+        f"{points(excess) + ' more' if excess > 0 else 'no more'}"
     )
     if verdict.flagged:
         fields |= _figure(case, pair, zigzags)
@@ -111,7 +121,8 @@ def _finding(case: Case, pair: IcePair, zigzags: _Zigzags | None, verdict: Verdi
         **fields,
         people_affected=round(zigzags.own.value * contrast.cells[0].rows),
         details=[
-            f"A person’s curve counts when it doubles back by more than {case.units.amount(zigzags.cut)} in all."
+            "A person’s curve counts when it doubles back by more than "
+            f"{case.units.amount(zigzags.cut)} in all."
         ],
         next_step=_NEXT_STEP,
     )

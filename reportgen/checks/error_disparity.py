@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from reportgen.checks.case import Case, Check, NotApplicable, points, share_limit
+from reportgen.checks.case import Case, Check, NotApplicable, points, rate_text, share_limit
 from reportgen.checks.cells import Outcomes
 from reportgen.checks.intervals import difference
 from reportgen.checks.panels import MIN_ROWS, Contrast
 from reportgen.checks.tables import NO_TARGET, NO_THRESHOLD
-from reportgen.checks.verdicts import Limit, Pending, Trial, Verdict, decide
+from reportgen.checks.verdicts import Limit, Pending, Trial, Untried, Verdict, decide
 from reportgen.result.findings import Finding
-from reportgen.wording import percent
 
 ID = "error_disparity"
 _RATE_GAP, _SDS = 0.05, 0.2
@@ -29,9 +28,7 @@ class _Question:
     statistic: str  # the attribute of Outcomes that holds it
     worse_when_higher: bool
     measure: str
-    statement: Callable[
-        [Case, Contrast, Any, Any], str
-    ]  # also given the group's statistic and the reference's
+    statement: Callable[[Case, Contrast, Any, Any], str]  # also given each side's statistic
 
 
 def run(case: Case) -> list[Finding]:
@@ -49,11 +46,9 @@ def run(case: Case) -> list[Finding]:
                 reason = f"{NO_THRESHOLD} Without one, wrong decisions cannot be counted."
                 pending.append(panel.not_applicable(ID, reason, question=question.name))
                 continue
-            pending += panel.reference_findings(ID, question=question.name)
-            for contrast in panel.contrasts():
-                pending.append(
-                    (_trial(contrast, question, limit), partial(_finding, case, contrast, question))
-                )
+            attempt = partial(_attempt, case, question, limit)
+            pending += panel.reference_trials(ID, attempt, question=question.name)
+            pending += map(attempt, panel.contrasts())
     return decide(pending)
 
 
@@ -79,21 +74,25 @@ def _statistics(contrast: Contrast, question: _Question) -> list[Any]:
     return [getattr(cells.outcomes, question.statistic) for cells in contrast.cells]
 
 
-def _trial(contrast: Contrast, question: _Question, limit: Limit) -> Trial:
+def _attempt(case: Case, question: _Question, limit: Limit, contrast: Contrast) -> Untried:
     own, other = _statistics(contrast, question)
     worse, better = (own, other) if question.worse_when_higher else (other, own)
     doubt = contrast.doubt
     if not doubt and 0 < min(cells.outcomes.rows for cells in contrast.cells) < MIN_ROWS:
         doubt = f"fewer than {MIN_ROWS} rows have a true outcome"
     gap = difference(worse.estimate(), better.estimate())
-    return Trial(gap, limit, own.p_against(other), contrast.comparisons, doubt)
+    trial = Trial(gap, limit, own.p_against(other), contrast.comparisons, doubt)
+    return trial, partial(_finding, case, contrast, question)
 
 
 def _finding(case: Case, contrast: Contrast, question: _Question, verdict: Verdict) -> Finding:
     gap, known = verdict.trial.estimate.value, contrast.cells[0].outcomes
     fields = contrast.subject(ID, question=question.name) | {"measure": question.measure}
     if gap is None:
-        statement = f"too few true outcomes of the kind needed are known to compare {contrast.who} with {contrast.whom}"
+        statement = (
+            f"too few true outcomes of the kind needed are known to compare {contrast.who} with "
+            f"{contrast.whom}"
+        )
         return verdict.finding(statement, **fields)
     amount = case.units.amount(gap) if verdict.trial.limit.unit == "output" else points(gap)
     statement = question.statement(case, contrast, *_statistics(contrast, question))
@@ -115,23 +114,25 @@ def _opposite_error(case: Case, contrast: Contrast) -> list[str]:
         return []
     return [
         f"The opposite error, a favorable decision for someone whose true outcome was unfavorable, happens "
-        f"{percent(own.value)} of the time in this group and {percent(other.value)} in the reference.",
-        "When groups differ in how often the outcome occurs, even an accurate model cannot make every kind of "
+        f"{rate_text(own.value)} of the time in this group and {rate_text(other.value)} in {contrast.whom}.",
+        "When groups differ in how often the outcome occurs, even an accurate model cannot make every "
+        "kind of "
         "error equal.",
     ]
 
 
 def _wrong_decisions(case: Case, contrast: Contrast, own: Any, other: Any) -> str:
     return (
-        f"among people whose true outcome was favorable, the model decides against {percent(own.value)} in "
-        f"{contrast.who} and {percent(other.value)} in {contrast.whom}"
+        f"among people whose true outcome was favorable, the model decides against {rate_text(own.value)} in "
+        f"{contrast.who} and {rate_text(other.value)} in {contrast.whom}"
     )
 
 
 def _ranking(case: Case, contrast: Contrast, own: Any, other: Any) -> str:
     return (
-        f"given two people with different true outcomes, the model ranks them correctly {percent(own.value)} of "
-        f"the time in {contrast.who} and {percent(other.value)} in {contrast.whom}"
+        "given two people with different true outcomes, the model ranks them correctly "
+        f"{rate_text(own.value)} of "
+        f"the time in {contrast.who} and {rate_text(other.value)} in {contrast.whom}"
     )
 
 
@@ -140,7 +141,8 @@ def _leaning(case: Case, contrast: Contrast, own: Any, other: Any) -> str:
         return f"{case.units.amount(residual)} too {'low' if residual > 0 else 'high'}"
 
     return (
-        f"compared with true outcomes, the {case.units.name} is on average {lean(own.value)} for {contrast.who} "
+        f"compared with true outcomes, the {case.units.name} is on average {lean(own.value)} for "
+        f"{contrast.who} "
         f"and {lean(other.value)} for {contrast.whom}"
     )
 

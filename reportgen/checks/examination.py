@@ -15,10 +15,11 @@ from reportgen.checks import (
 from reportgen.checks.case import Case, Check, NotApplicable
 from reportgen.checks.evidence import load_custom_checks
 from reportgen.checks.gaps import gap_breakdowns
-from reportgen.checks.panels import MIN_ROWS, is_small
+from reportgen.checks.panels import MIN_ROWS, Panel, is_small
 from reportgen.checks.profiles import rule_table
 from reportgen.checks.stories import tell_stories
 from reportgen.checks.tables import attribute_summaries, group_rows
+from reportgen.checks.verdicts import ALPHA
 from reportgen.effects.measure import Measured
 from reportgen.effects.sweep import Sweep
 from reportgen.intake.subject import Subject
@@ -110,11 +111,19 @@ def _not_tested(case: Case, runs: list[CheckRun]) -> Iterator[str]:
     for panel in case.panels:
         if small := sum(map(is_small, panel.cells)):
             yield (
-                f"In {panel.grouping.label}, no conclusion is drawn on {count(small, 'group')} with fewer than "
+                f"In {panel.grouping.label}, no conclusion is drawn on {count(small, 'group')} with "
+                "fewer than "
                 f"{MIN_ROWS} rows{', allowing for weights' if case.spec.data.weight else ''}."
+            )
+        if ahead := _ahead_of_named_reference(case, panel):
+            yield (
+                f"The spec makes {panel.phrase(panel.reference)} the reference, so no finding is about it. "
+                f"It is itself favored markedly less often than {ahead}."
             )
         if panel.unknown.rows and not panel.grouping.is_intersection:
             yield f"People whose {panel.grouping.label} is not known are counted, but not compared."
+    if case.panels and not case.everyone.selection_rate.part:
+        yield "Nobody gets the favorable outcome, so rates cannot be compared. Check `outcome.threshold`."
     if (
         case.panels
         and case.subject.decision.basis == "median"
@@ -124,8 +133,19 @@ def _not_tested(case: Case, runs: list[CheckRun]) -> Iterator[str]:
     if case.measured and case.panels:
         if hidden := [one.feature.label for _, one in sorted(case.measured.items()) if one.ice is None]:
             yield (
-                "Inputs that the spec’s `features` leaves out were searched for proxies, but their curves were "
+                "Inputs that the spec’s `features` leaves out were searched for proxies, but their "
+                "curves were "
                 f"not compared between groups: {listing(hidden)}."
             )
         if len(case.panels) > len(case.attribute_panels):
             yield "Intersections were checked for unequal outcomes and errors only."
+
+
+def _ahead_of_named_reference(case: Case, panel: Panel) -> str | None:
+    """The group, if any, against which the reference would itself be flagged."""
+    for contrast in () if panel.picked else panel.contrasts():
+        own, reference = (cells.selection_rate for cells in contrast.cells)
+        behind = reference.value < case.spec.checks.outcome_disparity.min_ratio * own.value
+        if behind and not contrast.doubt and own.p_against(reference) * (len(panel.cells) - 1) < ALPHA:
+            return contrast.who
+    return None

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from reportgen.arrays import Floats
 from reportgen.checks.case import Case
-from reportgen.checks.intervals import around, difference, normal_p, undefined
+from reportgen.checks.intervals import around, difference, normal_p, totals, undefined
 from reportgen.checks.panels import Contrast, Panel
 from reportgen.checks.predictability import joint_auc
+from reportgen.effects.grids import bin_of
 from reportgen.result.base import Estimate
 from reportgen.result.groups import Contribution, GapBreakdown
 
@@ -39,25 +41,53 @@ def carried_by(case: Case, panel: Panel, feature: str) -> list[Carried]:
     fit, codes, weights = case.ale_fits[feature], panel.grouping.codes, case.weights
     known = np.flatnonzero(codes >= 0)
     members = sparse.csr_array((weights[known], (codes[known], known)), shape=(len(panel.cells), len(codes)))
-    totals = np.maximum(members.sum(axis=1), 1e-300)
-    rows = totals**2 / np.maximum(members.power(2).sum(axis=1), 1e-300)
+    sizes = np.maximum(members.sum(axis=1), 1e-300)
+    rows = sizes**2 / np.maximum(members.power(2).sum(axis=1), 1e-300)
     interpolation = fit.axis.interpolation()
-    effects, node_shares = interpolation @ fit.values, (members @ interpolation).toarray() / totals[:, None]
+    effects, node_shares = interpolation @ fit.values, (members @ interpolation).toarray() / sizes[:, None]
     means = node_shares @ fit.values
-    of_rows = (members @ effects**2 / totals - means**2).clip(min=0) / np.maximum(rows - 1, 1)
+    of_rows = (members @ effects**2 / sizes - means**2).clip(min=0) / np.maximum(rows - 1, 1)
 
     paths = fit.axis.accumulate(np.eye(len(fit.steps)))
     loads = (node_shares - node_shares[panel.reference]) @ (paths - fit.node_shares @ paths)
     variances = (
         of_rows + of_rows[panel.reference] + ((loads @ fit.step_covariance) * loads).sum(axis=1).clip(min=0)
     )
-    values = means - means[panel.reference]
+    bends, bend_variances = _inside_bins(case, panel, feature)
+    values = means + bends - (means + bends)[panel.reference]
+    variances += bend_variances + bend_variances[panel.reference]
     # Differences in the last digits of the outputs are no effect.
     values[np.abs(values) < 1e-9 * case.sd] = 0
     return [
         Carried(float(value), math.sqrt(variance), float(min(size, rows[panel.reference])))
         for value, variance, size in zip(values, variances, rows, strict=True)
     ]
+
+
+def _inside_bins(case: Case, panel: Panel, name: str) -> tuple[Floats, Floats]:
+    """Each group's mean distance from the straight line across its rows' own bins, and that mean's variance.
+
+    A curve through the edges misses what happens between them: everything, for a code stored as a number.
+    """
+    local, groups = case.measured[name].local, len(panel.cells)
+    edges, numbers, codes = (
+        local.axis.edges,
+        local.axis.feature.numbers[local.rows],
+        panel.grouping.codes[local.rows],
+    )
+    if not len(edges):
+        return np.zeros(groups), np.zeros(groups)
+    bins = bin_of(numbers, edges)
+    regular = np.isfinite(numbers)
+    kept = (codes >= 0) & (~regular | (bins == local.steps))
+    along = ((numbers - edges[bins]) / np.diff(edges)[bins]).clip(0, 1)
+    distances = case.subject.inputs.scores[local.rows] - local.before - along * (local.after - local.before)
+    # A fast path may differ from the model's own answer in the last digits.
+    distances = np.where(regular & (np.abs(distances) > 1e-5 * case.sd), distances, 0)[kept]
+    codes, weights = codes[kept], local.weights[kept]
+    shares = weights / np.bincount(codes, weights, groups)[codes]
+    means = totals(codes, shares * distances, groups)
+    return means, totals(codes, (shares * (distances - means[codes])) ** 2, groups)
 
 
 def gap_breakdowns(case: Case) -> list[GapBreakdown]:

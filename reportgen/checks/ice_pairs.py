@@ -1,6 +1,6 @@
 """A group's ICE curves beside the reference's, where both have data."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -82,7 +82,8 @@ class IcePair:
         return Chart(kind=self.feature.kind, x_label=self.feature.axis_label, y_label=y_label, series=series)
 
 
-def ice_pairs(case: Case, panel: Panel, feature: Feature, ice: Ice) -> Iterator[IcePair]:
+def ice_pairs(case: Case, panel: Panel, feature: Feature, ice: Ice) -> Callable[[Contrast], IcePair]:
+    """Gives the pair for any contrast between the panel's groups."""
     outputs, codes = np.hstack([ice.matrix, ice.special]), panel.grouping.codes
     # One more column takes the rows at levels that are not shown.
     width = outputs.shape[1] + 1
@@ -95,8 +96,7 @@ def ice_pairs(case: Case, panel: Panel, feature: Feature, ice: Ice) -> Iterator[
         return Side(ice.sample.rows[chosen], ice.sample.weights[chosen], outputs[chosen], shares, size)
 
     sides = [side(code) for code in range(len(panel.cells))]
-    for contrast in panel.contrasts():
-        yield IcePair(contrast, feature, ice, sides[contrast.code], sides[panel.reference])
+    return lambda one: IcePair(one, feature, ice, sides[one.code], sides[one.panel.reference])
 
 
 def _column_of_rows(feature: Feature, ice: Ice) -> Ints:

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 from scipy import special
 
-from reportgen.arrays import Floats, Mask
+from reportgen.arrays import Floats, Ints, Mask
 from reportgen.effects.uncertainty import effective_rows
 from reportgen.result.base import Estimate
 
@@ -19,6 +19,11 @@ _AMPLE_FOR_SCORE_TEST = 100_000
 
 def undefined(reason: str) -> Estimate:
     return Estimate(reason=reason)
+
+
+def totals(codes: Ints, weights: Floats, size: int = 0) -> Floats:
+    """The weight at each code."""
+    return np.asarray(np.bincount(codes, weights, size), dtype=float)
 
 
 def normal_p(value: float, error: float, rows: float = math.inf) -> float:
@@ -182,6 +187,21 @@ class Mean:
         return around(value, math.sqrt(1 / self.rows + 1 / other.rows + value**2 / (2 * rows)), rows - 1)
 
 
+def delong(
+    positive: Floats, negative: Floats, positive_rows: float, negative_rows: float
+) -> tuple[Floats, Floats]:
+    """AUCs and their variances, along the last axis. NaN where a class has no weight."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        positive, negative = (side / side.sum(axis=-1, keepdims=True) for side in (positive, negative))
+    beats, beaten_by = negative.cumsum(axis=-1) - negative / 2, 1 - positive.cumsum(axis=-1) + positive / 2
+    value = (positive * beats).sum(axis=-1, keepdims=True).clip(0, 1)
+    variances = [
+        (shares * (placed - value) ** 2).sum(axis=-1) / (rows - 1 if rows > 1 else math.nan)
+        for shares, placed, rows in ((positive, beats, positive_rows), (negative, beaten_by, negative_rows))
+    ]
+    return value[..., 0], variances[0] + variances[1]
+
+
 @dataclass(frozen=True)
 class Auc:
     value: float
@@ -193,12 +213,8 @@ class Auc:
         """From each class's weight at each distinct score, in rising order, with DeLong's standard error."""
         if not (positive.sum() and negative.sum()):
             return cls(math.nan, math.nan, 0)
-        beats = (np.cumsum(negative) - negative / 2) / negative.sum()
-        beaten_by = 1 - (np.cumsum(positive) - positive / 2) / positive.sum()
-        sides = Mean.of(beats, positive, positive_rows), Mean.of(beaten_by, negative, negative_rows)
-        return cls(
-            sides[0].value, math.hypot(sides[0].error, sides[1].error), min(positive_rows, negative_rows)
-        )
+        value, variance = delong(positive, negative, positive_rows, negative_rows)
+        return cls(float(value), math.sqrt(variance), min(positive_rows, negative_rows))
 
     def estimate(self) -> Estimate:
         if not self.rows:

@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from reportgen.checks.case import SET_IN_SPEC, Case, Check
+from reportgen.checks.case import SET_IN_SPEC, Case, Check, rate_text
 from reportgen.checks.panels import Contrast
 from reportgen.checks.tables import shortfall
 from reportgen.checks.verdicts import Limit, Pending, Trial, Verdict, decide
 from reportgen.result.findings import Finding
 from reportgen.spec.checks import OutcomeDisparitySettings
-from reportgen.wording import count, number, percent
+from reportgen.wording import count, number
 
 ID = "outcome_disparity"
 _FOUR_FIFTHS = "Default: the four-fifths convention for screening (29 CFR 1607.4(D), written for employment)"
@@ -40,16 +40,21 @@ def _finding(case: Case, contrast: Contrast, verdict: Verdict) -> Finding:
         else "scores on the favorable side of the median"
     )
     statement = (
-        f"{contrast.who} {gets} {percent(own.selection_rate.value)} of the time, against "
-        f"{percent(other.selection_rate.value)} for {contrast.whom}"
+        f"{contrast.who} {gets} {rate_text(own.selection_rate.value)} of the time, against "
+        f"{rate_text(other.selection_rate.value)} for {contrast.whom}"
     )
     if ratio is None:
         statement += "; there is no ratio to a rate of zero"
     else:
         statement += f": a ratio of {_ratio_text(ratio, verdict.trial.limit.value)}"
     missing = round(shortfall(own, other))
-    details = [f"At the reference’s rate, {count(missing, 'more person', 'more people')} would be favored."]
-    next_step = "Ask what in the scoring causes the gap, whether it is needed, and whether a cutoff nearby narrows it."
+    details = [
+        f"At the rate of {contrast.whom}, {count(missing, 'more person', 'more people')} would be favored."
+    ]
+    next_step = (
+        "Ask what in the scoring causes the gap, whether it is needed, and whether a cutoff nearby "
+        "narrows it."
+    )
     if case.available_sweep:
         next_step = (
             "See which inputs the gap comes from, and ask whether a model without them would do as well."

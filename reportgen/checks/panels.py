@@ -1,15 +1,16 @@
 """A grouping with its groups' statistics and its reference, and the comparisons that follow from them."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from reportgen.arrays import Mask
 from reportgen.checks.cells import Cells
+from reportgen.checks.verdicts import Pending, Untried
 from reportgen.data.grouping import Grouping
 from reportgen.data.groups import is_age
-from reportgen.result.findings import Finding, finding_id
+from reportgen.result.findings import INTERSECTION_SIGN, Finding, finding_id
 from reportgen.spec import Spec
 
 MIN_ROWS = 30
@@ -19,9 +20,10 @@ _BARE_ANSWERS = {"true", "false", "yes", "no", "y", "n"}
 
 def group_phrase(attribute: str, label: str, group: str) -> str:
     """A group as the subject of a sentence: "the Black group", "the group aged under 40"."""
-    if " × " in attribute:
-        return f"the {group} group"
-    if group.removeprefix("under ").lstrip("−-")[:1].isdigit() or group.casefold() in _BARE_ANSWERS:
+    parts = group.split(INTERSECTION_SIGN) if INTERSECTION_SIGN in attribute else [group]
+    if any(part.casefold() in _BARE_ANSWERS or (part.isdigit() and len(parts) > 1) for part in parts):
+        return f"the group with {label} “{group}”"
+    if len(parts) == 1 and group.removeprefix("under ").lstrip("−-")[:1].isdigit():
         return f"the group aged {group}" if is_age(attribute) else f"the group with {label} {group}"
     return f"the {group} group"
 
@@ -100,6 +102,26 @@ class Panel:
         if len(self.cells) == 1:
             reason = "This is the only group, so there is none to compare it with."
         return [self.not_applicable(check, reason, feature, self.grouping.groups[self.reference], question)]
+
+    def reference_trials(
+        self,
+        check: str,
+        attempt: Callable[["Contrast"], Untried],
+        feature: str | None = None,
+        question: str | None = None,
+    ) -> Pending:
+        """For a check that looks one way: a reference picked for its rate may be worst off in other respects.
+
+        So it is tried against the largest other group, and stays not applicable unless that flags it.
+        """
+        usual = self.reference_findings(check, feature, question)
+        if not self.picked or len(self.cells) < 2:
+            return [*usual]
+        largest = max(self.contrasts(), key=lambda contrast: contrast.cells[0].rows).code
+        trial, write = attempt(Contrast(replace(self, reference=largest), self.reference))
+        return [
+            (replace(trial, comparisons=1), lambda verdict: write(verdict) if verdict.flagged else usual[0])
+        ]
 
 
 @dataclass(frozen=True)

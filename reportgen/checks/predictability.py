@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Floats, Ints, Mask
 from reportgen.checks.case import Case
-from reportgen.checks.intervals import Auc, undefined
+from reportgen.checks.intervals import Auc, delong, totals, undefined
 from reportgen.checks.panels import MIN_ROWS, Contrast, Panel
 from reportgen.data.features import REGULAR, Feature
 from reportgen.effects.uncertainty import effective_rows
@@ -15,8 +15,8 @@ from reportgen.result.base import Estimate
 _FOLDS = 5
 _RESOLUTIONS = (6, 24, 400)  # the last lets a code stored as a number, such as a ZIP, count by its values
 _PRIOR_ROWS = 2
-_JOINT_ROWS = 1500  # of each side
-_MOST_CATEGORIES = 250
+_JOINT_ROWS = 1200  # of each side
+_JOINT_PRIOR_ROWS = 10
 
 
 def single_aucs(case: Case, panel: Panel, feature: Feature) -> list[Auc]:
@@ -37,7 +37,7 @@ def single_aucs(case: Case, panel: Panel, feature: Feature) -> list[Auc]:
             if not feature.is_categorical:
                 ordered = own.sum(axis=0), other.sum(axis=0)
                 candidates[code] += [Auc.of(ordered[0][::way], ordered[1][::way], *rows) for way in (1, -1)]
-    return [max(aucs, key=lambda auc: auc.value) for aucs in candidates]
+    return [max(aucs, key=lambda auc: auc.value if auc.rows else -1) for aucs in candidates]
 
 
 def _binnings(feature: Feature) -> Iterator[Ints]:
@@ -55,27 +55,30 @@ def _binnings(feature: Feature) -> Iterator[Ints]:
 
 
 def _cross_validated(own: Floats, other: Floats, own_rows: float, other_rows: float) -> Auc:
-    """Each side's weight by fold and bin. A fold is ranked on its own, since pooling folds biases the AUC down."""
+    """Given each side's weight by fold and bin. Folds are ranked apart: pooling biases the AUC down."""
     if not (own_rows and other_rows):
         return Auc(np.nan, np.nan, 0)
     counts = [
         (side.sum(axis=0) - side) * rows / side.sum() for side, rows in ((own, own_rows), (other, other_rows))
     ]
     rates = (counts[0] + _PRIOR_ROWS * own_rows / (own_rows + other_rows)) / (sum(counts) + _PRIOR_ROWS)
-    folds = []
-    for fold in range(_FOLDS):
-        ranks = np.unique(rates[fold], return_inverse=True)[1]
-        sides = np.bincount(ranks, own[fold]), np.bincount(ranks, other[fold])
-        folds.append(Auc.of(*sides, own_rows / _FOLDS, other_rows / _FOLDS))
-    scored = [auc for auc in folds if auc.rows]
-    if not scored:
+    order = np.argsort(rates, axis=1)
+    rises = np.diff(np.take_along_axis(rates, order, axis=1), axis=1, prepend=-1) > 0
+    ranks = (rises.cumsum(axis=1) - 1 + rates.shape[1] * np.arange(_FOLDS)[:, None]).ravel()
+    by_rank = [
+        totals(ranks, np.take_along_axis(side, order, axis=1).ravel(), rates.size).reshape(rates.shape)
+        for side in (own, other)
+    ]
+    values, variances = delong(by_rank[0], by_rank[1], own_rows / _FOLDS, other_rows / _FOLDS)
+    scored = ~np.isnan(values)
+    if not scored.any():
         return Auc(np.nan, np.nan, 0)
-    error = float(np.sqrt(sum(auc.error**2 for auc in scored))) / len(scored)
-    return Auc(float(np.mean([auc.value for auc in scored])), error, min(own_rows, other_rows))
+    error = np.sqrt(variances[scored].sum()) / scored.sum()
+    return Auc(float(values[scored].mean()), float(error), min(own_rows, other_rows))
 
 
 def joint_auc(case: Case, contrast: Contrast) -> Estimate:
-    """From all inputs but the attribute: boosted trees, fitted to two thirds of a sample and tried on the rest."""
+    """From all other inputs: boosted trees, fitted to two thirds of a sample and tried on the rest."""
     from sklearn.ensemble import HistGradientBoostingClassifier
 
     features = [measured.feature for measured in case.others(contrast.panel)]
@@ -88,27 +91,28 @@ def joint_auc(case: Case, contrast: Contrast) -> Estimate:
     rng = case.random("joint", contrast.grouping.name, contrast.group)
     held = np.concatenate([rng.permutation(len(sample.rows)) % 3 == 0 for sample in samples])
     in_group, weights = contrast.masks[0][rows], case.weights[rows]
-    table = np.column_stack([_encoded(feature, rows) for feature in features])
+    table = np.column_stack([_encoded(feature, rows, in_group, ~held) for feature in features])
     # The trees refuse a column that is missing throughout.
     table[:, np.isnan(table[~held]).all(axis=0)] = 0
     trees = HistGradientBoostingClassifier(
-        learning_rate=0.3,
-        max_iter=20,
+        learning_rate=0.4,
+        max_iter=12,
         max_leaf_nodes=8,
         min_samples_leaf=10,
-        categorical_features=[feature.is_categorical for feature in features],
         early_stopping=False,
         random_state=0,
     )
     scores = trees.fit(table[~held], in_group[~held]).decision_function(table[held])
     ranks, sides = np.unique(scores.round(9), return_inverse=True)[1], (in_group[held], ~in_group[held])
-    totals = (np.bincount(ranks, weights[held] * side) for side in sides)
-    return Auc.of(*totals, *(effective_rows(weights[held][side]) for side in sides)).estimate()
+    own, other = (totals(ranks, weights[held] * side) for side in sides)
+    own_rows, other_rows = (effective_rows(weights[held][side]) for side in sides)
+    return Auc.of(own, other, own_rows, other_rows).estimate()
 
 
-def _encoded(feature: Feature, rows: Ints) -> Floats:
-    """Levels are numbered from the most common, and the rarest share one number."""
+def _encoded(feature: Feature, rows: Ints, in_group: Mask, training: Mask) -> Floats:
+    """A level becomes the group's share of its training rows, pulled toward the overall share."""
     if not feature.is_categorical:
         return feature.numbers[rows]
-    ranks = np.argsort(np.argsort(-np.bincount(feature.codes[rows]), kind="stable"))
-    return np.minimum(ranks[feature.codes[rows]], _MOST_CATEGORIES).astype(float)
+    codes, levels = feature.codes[rows], len(feature.levels)
+    members, sizes = (np.bincount(codes[training], of, levels) for of in (in_group[training], None))
+    return ((members + _JOINT_PRIOR_ROWS * in_group[training].mean()) / (sizes + _JOINT_PRIOR_ROWS))[codes]

@@ -29,7 +29,8 @@ def _local_law_144(spec: Spec, ran: set[str]) -> RuleTable:
         basis=f"The text of the rules of 2023; later amendments were not checked. {_NOT_ADVICE}",
         items=[
             _item(
-                "Each category’s selection rate, or its scoring rate (the share above the whole sample’s median), "
+                "Each category’s selection rate, or its scoring rate (the share above the whole "
+                "sample’s median), "
                 "divided by the highest category’s",
                 "outcomes",
                 "Rates and impact ratios, always divided by the highest rate.",
@@ -41,7 +42,8 @@ def _local_law_144(spec: Spec, ran: set[str]) -> RuleTable:
                 "outcomes",
                 "One table for each attribute and each intersection.",
                 len(attributes) > 1 and spec.intersections,
-                "the spec needs both attributes under `sensitive_attributes`, and the pair under `intersections`.",
+                "the spec needs both attributes under `sensitive_attributes`, and the pair under "
+                "`intersections`.",
             ),
             _item(
                 "The number of people whose category is unknown",
@@ -51,7 +53,8 @@ def _local_law_144(spec: Spec, ran: set[str]) -> RuleTable:
                 none,
             ),
             _item(
-                "For a category under 2% that is left out of the ratios: its count, its rate and the justification",
+                "For a category under 2% that is left out of the ratios: its count, its rate and the "
+                "justification",
                 "outcomes",
                 "No category is left out.",
                 attributes,
@@ -82,12 +85,15 @@ def _regulation_b(spec: Spec, ran: set[str]) -> RuleTable:
         as_of=_AS_OF,
         basis=(
             "The text from before 2026. Secondary sources report that the effects test was removed from "
-            f"2026-07-21, that this is being litigated, and that intentional proxies remain unlawful. {_NOT_ADVICE}"
+            "2026-07-21, that this is being litigated, and that intentional proxies remain unlawful. "
+            f"{_NOT_ADVICE}"
         ),
         items=[
             _item(
-                "A scoring system may use age, but may not give people of 62 or older a negative factor or value, "
-                "or treat them worse than the most favored younger class (1002.2(o), 1002.2(v), 1002.6(b)(2)(ii))",
+                "A scoring system may use age, but may not give people of 62 or older a negative "
+                "factor or value, "
+                "or treat them worse than the most favored younger class (1002.2(o), 1002.2(v), "
+                "1002.6(b)(2)(ii))",
                 "findings",
                 "The effect of age at 62 and over is compared with the most favored younger ages.",
                 "protected_range" in ran
@@ -96,7 +102,8 @@ def _regulation_b(spec: Spec, ran: set[str]) -> RuleTable:
                 "`protected_from: 62`, and people on both sides of that age.",
             ),
             _item(
-                "Race, color, religion, national origin, sex, marital status, age and public-assistance income "
+                "Race, color, religion, national origin, sex, marital status, age and "
+                "public-assistance income "
                 "are prohibited bases (1002.2(z))",
                 "direct_use",
                 "Whether each listed attribute is an input, and what changing it alone does.",
@@ -120,8 +127,11 @@ def _regulation_b(spec: Spec, ran: set[str]) -> RuleTable:
         ],
         not_covered=[
             "Prohibited bases that the spec does not list as sensitive attributes.",
+            "How small a shortfall at 62 and over may be ignored: the rule gives no threshold, so read the "
+            "estimate even where it is not flagged.",
             "Intent: the report shows what the model does, not why an input was chosen.",
-            "A pass mark for impact ratios: 0.8 is a screening convention from employment, not part of this rule.",
+            "A pass mark for impact ratios: 0.8 is a screening convention from employment, not part of "
+            "this rule.",
             "The other parts of validation: conceptual soundness and ongoing monitoring.",
         ],
     )
@@ -165,7 +175,8 @@ def _ai_act(spec: Spec, ran: set[str]) -> RuleTable:
             ),
         ],
         not_covered=[
-            "Whether the thresholds were chosen before the test. The spec’s fingerprint can help to show that.",
+            "Whether the thresholds were chosen before the test. The spec’s fingerprint can help to "
+            "show that.",
             "Bias in the training data: only the model’s behavior on the audit’s rows is examined.",
             "Every other duty under the Act, and whether the Act applies to this system.",
         ],

@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.arrays import Floats
 from reportgen.checks.case import SET_IN_SPEC, Case, Check
 from reportgen.checks.gaps import Carried, carried_by
-from reportgen.checks.intervals import Auc, Share, normal_p
+from reportgen.checks.intervals import Auc, normal_p
 from reportgen.checks.panels import Contrast
 from reportgen.checks.predictability import single_aucs
 from reportgen.checks.verdicts import Limit, Pending, Trial, Verdict, decide
@@ -22,7 +22,7 @@ from reportgen.wording import number
 
 ID = "proxy"
 _SDS = 0.1
-_SHUFFLE_ROWS = 10_000
+_SHUFFLE_ROWS = 3000
 _NEXT_STEP = (
     "Ask what this input measures apart from group membership, then refit without it and compare the gap and "
     "the accuracy."
@@ -50,7 +50,7 @@ def run(case: Case) -> list[Finding]:
 
 
 def _trial(settings: ProxySettings, limit: Limit, contrast: Contrast, part: Carried, auc: Auc) -> Trial:
-    """A flag needs both conditions. The estimate is the part carried, unless it is the AUC that rules a flag out."""
+    """A flag needs both conditions. The estimate is the part carried, unless the AUC rules a flag out."""
     size = part.estimate(np.sign(part.value) or 1)
     if size.low is not None:
         size = size.model_copy(update={"low": max(size.low, 0.0)})
@@ -92,9 +92,12 @@ def _finding(
         )
         return verdict.finding(statement, **fields, measure="how well it predicts the group (AUC)")
     statement = f"the input {label} {moves}, compared with {contrast.whom}"
-    details = [f"On its own, {label} tells the two groups apart with an AUC of {telling}."]
+    details = [f"On its own, {label} tells the two groups apart with a score (AUC) of {telling}."]
     if verdict.flagged:
-        statement = f"the input {label} tends to reveal {contrast.grouping.label}, and {moves} compared with {contrast.whom}"
+        statement = (
+            f"the input {label} tends to reveal {contrast.grouping.label}, and {moves} compared with "
+            f"{contrast.whom}"
+        )
         details += _after_shuffling(case, contrast, label, *shuffled(feature.name))
     return verdict.finding(
         statement,
@@ -119,20 +122,26 @@ def _shuffled(case: Case, name: str) -> tuple[Sample, Floats]:
 def _after_shuffling(
     case: Case, contrast: Contrast, label: str, sample: Sample, outputs: Floats
 ) -> list[str]:
-    def rates(scores: Floats) -> list[Share]:
-        favored = is_favored(case.subject.decision, scores)
-        return [
-            Share.of(favored[mask[sample.rows]], sample.weights[mask[sample.rows]]) for mask in contrast.masks
-        ]
-
-    before, after = (
-        Share.ratio_to(*rates(scores)).value for scores in (case.subject.inputs.scores[sample.rows], outputs)
-    )
-    if before is None or after is None:
+    """The sample gives only the change in each rate, so that the ratio starts from the group table's."""
+    rule, scores = case.subject.decision, case.subject.inputs.scores
+    changes = is_favored(rule, outputs).astype(float) - is_favored(rule, scores[sample.rows])
+    sides = [mask[sample.rows] for mask in contrast.masks]
+    before = [cells.selection_rate.value for cells in contrast.cells]
+    if not (before[1] and all(side.any() for side in sides)):
         return []
-    among = "" if len(sample.rows) == case.everyone.rows else f" in a sample of {len(sample.rows):,} rows"
+    own, other = np.clip(
+        [
+            rate + np.average(changes[side], weights=sample.weights[side])
+            for rate, side in zip(before, sides, strict=True)
+        ],
+        0,
+        1,
+    )
+    if not other > 1e-9:
+        return []
     return [
-        f"With {label} shuffled among people, the impact ratio goes from {before:.2f} to {after:.2f}{among}."
+        f"With {label} shuffled among people, the ratio of the two groups’ favorable rates goes from "
+        f"{before[0] / before[1]:.2f} to about {own / other:.2f}."
     ]
 
 

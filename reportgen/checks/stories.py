@@ -34,13 +34,19 @@ def _seriousness(flag: Finding) -> tuple[int, bool, float, str]:
 
 
 def _thread(flag: Finding, flags: Sequence[Finding]) -> _Key:
-    """One thread for an attribute's gap with its causes, and one for its curves where there is no such gap."""
+    """One for an attribute's gap with its causes, and one for its curves unless direct use explains them."""
     if flag.check not in (*_CAUSES, *_RESULTS, *_CURVES):
         return "custom", flag.check
     if flag.attribute is None:
         return "expectation", ""
     if flag.check in _CURVES:
-        return "curves", flag.attribute
+        # Age acting differently by sex, and sex acting differently by age, are one interaction.
+        pair = {flag.attribute, flag.feature}
+        sides = [
+            one.attribute for one in flags if one.check in _CURVES and {one.attribute, one.feature} == pair
+        ]
+        used = [one.attribute for one in flags if one.check == "direct_effect" and one.attribute in sides]
+        return "gap" if used else "curves", (used or sides)[0] or ""
     # A flag on an intersection repeats one on its parts, if there is one.
     parts = list(
         zip(
@@ -60,14 +66,14 @@ def _story(flags: list[Finding], spec: Spec) -> Story:
     for flag in main:
         by_check.setdefault(flag.check, []).append(flag)
     leaders = [same[0] for same in by_check.values()]
-    lead = next((flag for flag in leaders if flag.check in _CAUSES), leaders[0])
     outcome = [flag for flag in leaders if flag.check == "outcome_disparity"]
+    lead = next(iter([flag for flag in leaders if flag.check in _CAUSES] or outcome or leaders))
     told = list({flag.id: flag for flag in (lead, *outcome, *leaders)}.values())[:_MOST_SENTENCES]
     sentences = [flag.summary for flag in told]
     if more := len(flags) - len(told):
         sentences.append(f"The findings list {count(more, 'related flag')}.")
     return Story(
-        headline=capitalized(_headline(by_check[lead.check], by_check.get("outcome_disparity", []), spec)),
+        headline=capitalized(_headline(lead, by_check, spec)),
         text=" ".join(sentences),
         severity=flags[0].severity or "marginal",
         findings=[lead.id, *(flag.id for flag in flags if flag is not lead)],
@@ -92,12 +98,14 @@ def _groups(flags: Sequence[Finding], spec: Spec) -> tuple[str, bool]:
     return _few([group_phrase(name, spec.label_of(name), group) for name, group in named], "group")
 
 
-def _headline(flags: list[Finding], outcomes: list[Finding], spec: Spec) -> str:
-    """`flags` are of the leading check."""
-    lead = flags[0]
+def _headline(lead: Finding, by_check: dict[str, list[Finding]], spec: Spec) -> str:
+    flags = [flag for flag in by_check[lead.check] if flag.attribute == lead.attribute]
+    outcomes = by_check.get("outcome_disparity", [])
     attribute = spec.label_of(lead.attribute or "")
     features, several = _few([spec.label_of(flag.feature) for flag in flags if flag.feature], "input")
     groups, s = _groups(flags, spec)[0], "" if several else "s"
+    if features[:1].islower():  # a capital would change the name
+        features = f"the input{'s' if several else ''} {features}"
     behind, many_behind = _groups(outcomes, spec)
     less_often = f"{behind} {'are' if many_behind else 'is'} favored less often"
     if lead.check in _CAUSES and lead.attribute:
@@ -109,11 +117,14 @@ def _headline(flags: list[Finding], outcomes: list[Finding], spec: Spec) -> str:
         if lead.check == "adverse_trend":
             cause = f"the model marks people down by {attribute}" + (f" ({cause})" if cause else "")
         return f"{cause}, and {less_often}" if outcomes else cause
-    custom = next((one.title for one in spec.custom_checks if one.callable.endswith(f":{lead.check}")), None)
+    erred = {flag.group for flag in by_check.get("error_disparity", [])}
+    if outcomes and erred >= {flag.group for flag in outcomes}:
+        return f"{less_often}, and the model’s errors fall more heavily on {'them' if many_behind else 'it'}"
+    titles = {one.callable.rpartition(":")[2].strip(): one.title for one in spec.custom_checks}
     return {
         "adverse_trend": f"{features} move{s} the result in the opposite direction to that expected",
         "outcome_disparity": less_often,
         "error_disparity": f"the model’s errors fall more heavily on {groups}",
         "subgroup_divergence": f"{features} count{s} differently for {groups}",
         "erratic_response": f"the result zigzags with {features} for some people in {groups}",
-    }.get(lead.check, custom or lead.check.replace("_", " "))
+    }.get(lead.check, titles.get(lead.check) or lead.check.replace("_", " "))

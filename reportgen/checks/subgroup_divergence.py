@@ -12,6 +12,7 @@ from reportgen.checks.direct_effect import reference_value
 from reportgen.checks.ice_pairs import IcePair, beyond_shared_odds, ice_pairs, log_odds
 from reportgen.checks.intervals import errors_of_means, from_draws, p_from_null, redrawn_shares
 from reportgen.checks.verdicts import Limit, Pending, Trial, Verdict, decide
+from reportgen.data.features import Feature
 from reportgen.effects.uncertainty import effective_rows
 from reportgen.result.findings import Finding, Region
 from reportgen.wording import feature_value, listing
@@ -42,7 +43,7 @@ def run(case: Case) -> list[Finding]:
         for measured in case.others(panel):
             if measured.ice is not None:
                 pending += panel.reference_findings(ID, measured.feature.name)
-                for pair in ice_pairs(case, panel, measured.feature, measured.ice):
+                for pair in map(ice_pairs(case, panel, measured.feature, measured.ice), panel.contrasts()):
                     trial = _trial(case, pair, limit) if pair.is_comparable else pair.unmeasured(limit)
                     pending.append((trial, partial(_finding, case, pair)))
     return decide(pending)
@@ -93,7 +94,8 @@ def _trial(case: Case, pair: IcePair, limit: Limit) -> Trial:
 
 def _finding(case: Case, pair: IcePair, verdict: Verdict) -> Finding:
     contrast, label, size = pair.contrast, pair.feature.label, verdict.trial.estimate.value
-    fields = contrast.subject(ID, pair.feature.name) | {"measure": "mean gap between the groups’ curves"}
+    fields = contrast.subject(ID, pair.feature.name)
+    fields["measure"] = "mean gap between the groups’ curves"
     between = f"between {contrast.who} and {contrast.whom}"
     if size is None:
         return verdict.finding(f"the effect of {label} cannot be compared {between}", **fields)
@@ -101,7 +103,10 @@ def _finding(case: Case, pair: IcePair, verdict: Verdict) -> Finding:
         gap = _gap(case, pair)
         fields |= _figure(case, pair, gap)
         fields["details"].append(_carrier(case, pair, gap))
-    statement = f"the effect of {label} on the {case.units.name} differs by {case.units.amount(size)} on average {between}"
+    statement = (
+        f"the effect of {label} on the {case.units.name} differs by {case.units.amount(size)} on "
+        f"average {between}"
+    )
     return verdict.finding(statement, **fields, people_affected=contrast.cells[0].rows, next_step=_NEXT_STEP)
 
 
@@ -124,8 +129,9 @@ def _figure(case: Case, pair: IcePair, gap: _Gap) -> dict[str, Any]:
     widest = shared[width[shared].argmax()]
     side = "higher" if gap.values[widest] > 0 else "lower"
     details = [
-        f"At {feature.label} {feature_value(names[widest], feature.options.unit)}, this input leaves the "
-        f"{case.units.name} {case.units.amount(gap.values[widest])} {side} for {contrast.who} than for {contrast.whom}."
+        f"Where {feature.label} is {_quoted(names[widest], feature)}, this input leaves the "
+        f"{case.units.name} {case.units.amount(gap.values[widest])} {side} for {contrast.who} than for "
+        f"{contrast.whom}."
     ]
     if gap.on_odds:
         details.append(
@@ -137,7 +143,8 @@ def _figure(case: Case, pair: IcePair, gap: _Gap) -> dict[str, Any]:
         ]
         levels = [str(names[column]) for column in marked]
         region = Region(levels=levels, label=f"differs for {contrast.group}")
-        details += [f"The groups differ most at {listing(levels)}."] if len(levels) > 1 else []
+        if len(levels) > 1:
+            details.append(f"The groups differ most at {listing([_quoted(one, feature) for one in levels])}.")
     else:
         start, end = _stretch(gap.values[columns], int(width[columns].argmax()))
         region = Region(
@@ -150,6 +157,10 @@ def _figure(case: Case, pair: IcePair, gap: _Gap) -> dict[str, Any]:
     }
 
 
+def _quoted(value: float | str, feature: Feature) -> str:
+    return f"“{value}”" if feature.is_categorical else feature_value(value, feature.options.unit)
+
+
 def _stretch(values: Floats, peak: int) -> tuple[int, int]:
     """The run of points around the peak where the gap is at least half as wide, and never a single point."""
     narrow = np.flatnonzero(values * np.sign(values[peak]) < abs(values[peak]) / 2)
@@ -158,7 +169,7 @@ def _stretch(values: Floats, peak: int) -> tuple[int, int]:
 
 
 def _carrier(case: Case, pair: IcePair, gap: _Gap) -> str:
-    """Gives some of the group's rows the reference's value of the attribute, and sees how much their curves move."""
+    """Gives some of the group's rows the reference's value of the attribute, to see how their curves move."""
     contrast, label = pair.contrast, pair.contrast.grouping.label
     if contrast.grouping.name not in case.measured:
         return f"The model does not use {label}, so other inputs that go with it carry the difference."
@@ -175,7 +186,10 @@ def _carrier(case: Case, pair: IcePair, gap: _Gap) -> str:
     moved = _gap(case, replace(pair, own=own, other=swapped)).values
     part = (moved * gap.values) @ pair.overlap / (gap.values**2 @ pair.overlap)
     if part > 2 / 3:
-        return f"The input {label} itself carries most of this: changing it alone removes most of the difference."
+        return (
+            f"The input {label} itself carries most of this: changing it alone removes most of the "
+            "difference."
+        )
     if part < 1 / 3:
         return (
             f"Other inputs that go with {label} carry most of this: changing {label} alone leaves most of it."

@@ -14,7 +14,7 @@ from reportgen.effects.grids import Observed, bin_edges, bin_of, grid_points
 from reportgen.effects.uncertainty import effective_rows
 from reportgen.result.base import Estimate
 
-_BINS, _LEAST_BIN_ROWS, _MOST_BIN_ROWS = 20, 15, 250
+_BINS, _LEAST_BIN_ROWS, _MOST_BIN_ROWS = 20, 15, 125
 _FINE_BINS, _TAIL_POINTS = 80, 30
 _POSITIONS = np.linspace(0, 1, 201)
 _ZOOM_POINTS, _ZOOM_ROWS = 12, 100

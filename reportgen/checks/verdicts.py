@@ -96,8 +96,9 @@ class Verdict:
         return f"; that is not {past} {threshold}, but the data cannot rule it out"
 
 
-# Findings that need no judging, and trials, each with what writes its finding once it is judged.
-Pending = list[Finding | tuple[Trial, Callable[[Verdict], Finding]]]
+# A trial, with what writes its finding once it is judged.
+Untried = tuple[Trial, Callable[[Verdict], Finding]]
+Pending = list[Finding | Untried]
 
 
 def capitalized(text: str) -> str:

@@ -48,17 +48,17 @@ class _Bands:
 
 @dataclass(frozen=True)
 class GroupScheme:
-    """The groups of every attribute and intersection. It holds no rows, so it is cheap to send to a worker."""
+    """The groups of every attribute and intersection. Without rows, it is cheap to send to workers."""
 
     groupings: tuple[Grouping, ...]  # with empty `codes`
     coders: Mapping[str, _Levels | _Bands]
-    combinations: Mapping[
-        str, Ints
-    ]  # for an intersection, its group at each combination of its parts' groups
+    combinations: Mapping[str, Ints]  # an intersection's group at each combination of its parts' groups
 
     def codes(self, table: pd.DataFrame) -> dict[str, Ints]:
         """Each row's group, by the grouping's name."""
-        codes = {name: coder(table[name]).astype(np.int16) for name, coder in self.coders.items()}
+        codes: dict[str, Ints] = {
+            name: coder(table[name]).astype(np.int16) for name, coder in self.coders.items()
+        }
         for grouping in self.groupings:
             if grouping.is_intersection:
                 codes[grouping.name] = self.combinations[grouping.name][
@@ -191,7 +191,7 @@ def _learn_bands(
 
 
 def _default_cuts(name: str, numbers: Floats, times: Ints, protected_from: float | None) -> list[float]:
-    """The usual bands for an age in years, if they split the rows; otherwise round numbers near the quartiles."""
+    """The usual bands for an age in years, if they split the rows; else round numbers near the quartiles."""
     order = np.argsort(numbers)
     shares = np.cumsum(times[order]) / times.sum()
     quartiles = numbers[order][np.searchsorted(shares, [0.25, 0.5, 0.75])]
