@@ -1,9 +1,11 @@
 """An audit, from its spec to its result."""
 
+from contextlib import suppress
 from typing import Any
 
 from reportgen.audit.branding import read_logo, require_templates
 from reportgen.audit.provenance import command_line, creation_time, provenance
+from reportgen.audit.suppression import suppressed
 from reportgen.checks import examine
 from reportgen.checks.evidence import load_custom_checks
 from reportgen.effects.describe import Description, describe
@@ -17,7 +19,8 @@ from reportgen.result.audit import AuditResult
 from reportgen.review.dispositions import with_dispositions
 from reportgen.review.gate import with_gate
 from reportgen.spec import Spec
-from reportgen.spec.loading import SpecSource, as_spec
+from reportgen.spec.loading import SpecSource, as_spec, load_spec
+from reportgen.spec.origin import Origin
 
 
 def run_audit(
@@ -35,6 +38,7 @@ def run_audit(
     `progress` is called with a stage's name, the steps done and the steps in all.
     """
     stated = as_spec(spec, [name for name, given in (("model", model), ("data", data)) if given is not None])
+    stated = _true_to_its_file(stated) if stated is spec else stated
     created, logo = creation_time(stated), read_logo(stated)
     require_templates(stated)
     load_custom_checks(stated)  # a slip in an import path should not cost a whole run
@@ -71,7 +75,17 @@ def run_audit(
         spec=subject.spec.model_copy(update={"execution": stated.execution}),
         logo=logo,
     )
-    return with_gate(with_dispositions(result))
+    return with_gate(with_dispositions(suppressed(result, subject)))
+
+
+def _true_to_its_file(spec: Spec) -> Spec:
+    """A spec that was changed after loading must not be recorded under the file's name and hash."""
+    with suppress(InputError):
+        if spec.origin.file is None or load_spec(spec.resolve(spec.origin.file.name)) == spec:
+            return spec
+    changed = spec.model_copy()
+    changed._origin = Origin(folder=spec.origin.folder)
+    return changed
 
 
 def _on_cores(spec: Spec, jobs: int | None) -> Spec:

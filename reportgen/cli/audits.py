@@ -90,15 +90,16 @@ def verify(
 ) -> None:
     """Run an audit again, and say whether its inputs and numbers still match a stored result."""
     from reportgen.result.store import load_result
+    from reportgen.review.verification import verification
     from reportgen.spec import load_spec
 
     stored, loaded = load_result(result), load_spec(spec)
     with progress_display(quiet) as progress:
-        from reportgen.audit.verification import verify_result
+        from reportgen.audit import run_audit
 
-        verification = verify_result(stored, loaded, data, jobs, progress)
-    _say([] if quiet and verification.passed else verification.lines())
-    if not verification.passed:
+        outcome = verification(stored, run_audit(loaded, data=data, jobs=jobs, progress=progress))
+    _say([] if quiet and outcome.passed else outcome.lines())
+    if not outcome.passed:
         raise typer.Exit(FAILED)
 
 

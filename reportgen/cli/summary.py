@@ -1,7 +1,6 @@
 """What `run` prints: the flags with their ids, and the gate."""
 
 import json
-from collections import Counter
 from collections.abc import Iterator
 
 from reportgen.result.audit import AuditResult
@@ -12,14 +11,7 @@ _MOST_IDS_PER_STORY = 6
 
 
 def summary_lines(result: AuditResult) -> Iterator[str]:
-    statuses = Counter(finding.status for finding in result.findings)
-    counts = [f"{statuses[status]} {status}" for status in ("flagged", "inconclusive", "clear")]
-    counts += [count(statuses["error"], "failed check")] * bool(statuses["error"])
-    yield f"{result.title}: {count(result.data.rows_used, 'row')}; " + (
-        f"{', '.join(counts)}."
-        if any(f.status != "not_applicable" for f in result.findings)
-        else "no check applied."
-    )
+    yield str(result)
     by_id = {finding.id: finding for finding in result.findings}
     for story in result.stories:
         yield f"\n[{story.severity}] {story.headline}"

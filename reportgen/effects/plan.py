@@ -11,6 +11,8 @@ from reportgen.errors import InputError, Problem, suggest
 from reportgen.intake.subject import Subject
 from reportgen.spec import Spec
 
+MOST_INTERACTION_ROWS = 5_000
+
 
 def shown_features(subject: Subject) -> list[str]:
     return list(subject.features if subject.spec.features is None else subject.spec.features)
@@ -70,6 +72,10 @@ def plan_problems(subject: Subject) -> list[Problem]:
     if spec.effects.scale == "logit" and subject.inputs.model.output != "probability":
         cause = "Only a probability has a logit, and this model's output is not one."
         problems.append(spec.problem(("effects", "scale"), cause, "Remove `scale`."))
+    wanted, rows = spec.effects.interaction_rows, len(subject.inputs.table)
+    if (rows if wanted == "all" else min(wanted, rows)) > MOST_INTERACTION_ROWS and subject.features:
+        cause = f"Friedman's H costs the square of its rows, so the limit is {MOST_INTERACTION_ROWS:,}."
+        problems.append(spec.problem(("effects", "interaction_rows"), cause, "Give a smaller number."))
     return problems
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.effects.ale import AleFit
-from reportgen.effects.curves import ale_places
+from reportgen.effects.curves import FEWEST_ROWS_FOR_CURVES, ale_places
 from reportgen.effects.scale import Scale
 from reportgen.effects.traces import Traces
 from reportgen.wording import feature_value
@@ -47,7 +47,11 @@ def reading(traces: Traces, fit: AleFit, scale: Scale, view: tuple[float, float]
 def _levels_reading(traces: Traces, fit: AleFit, scale: Scale) -> str:
     x, mixes = ale_places(traces, fit)
     y = mixes @ fit.values
+    rows = dict(zip(traces.feature.levels, np.bincount(traces.feature.codes), strict=True))
+    common = [index for index, level in enumerate(x) if rows.get(str(level), 0) >= FEWEST_ROWS_FOR_CURVES]
     among = ", and of the levels shown" if traces.ice.pooled else ""
+    if len(common) > 1 and _NEGLIGIBLE * scale.sd < np.ptp(y[common]) < np.ptp(y):
+        x, y, among = [x[index] for index in common], y[common], ", and rare levels aside"
     return (
         f"Among otherwise similar rows{among}, the {scale.units.name} is highest where "
         f"{traces.feature.label} is {x[y.argmax()]} and lowest where it is {x[y.argmin()]}, "

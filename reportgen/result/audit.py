@@ -1,13 +1,17 @@
 """The whole result of an audit."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from reportgen.result.base import Record
 from reportgen.result.effects import Effect, Overview, PairEffect
 from reportgen.result.findings import CheckRun, Finding, GateOutcome, Judgement, Story
+from reportgen.result.glance import headline, inline_html
 from reportgen.result.groups import AttributeSummary, GapBreakdown, GroupRow, RuleTable
 from reportgen.result.scope import DataRecord, DecisionRule, Logo, ModelRecord, Provenance
 from reportgen.spec import Spec
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FORMAT_VERSION = 1
 
@@ -43,3 +47,30 @@ class AuditResult(Record):
     def to_json(self) -> str:
         """The text of result.json."""
         return self.model_dump_json(indent=1) + "\n"
+
+    def findings_frame(self) -> "pd.DataFrame":
+        """One row per finding."""
+        from reportgen.result.frames import findings_frame
+
+        return findings_frame(self.findings)
+
+    def groups_frame(self) -> "pd.DataFrame":
+        """One row per group."""
+        from reportgen.result.frames import groups_frame
+
+        return groups_frame(self.groups)
+
+    def curves_frame(self) -> "pd.DataFrame":
+        """One row per point of every averaged curve."""
+        from reportgen.result.frames import curves_frame
+
+        return curves_frame(self.effects)
+
+    def __str__(self) -> str:
+        return headline(self.title, self.data.rows_used, self.findings)
+
+    def __repr__(self) -> str:
+        return f"<AuditResult {self}>"
+
+    def _repr_html_(self) -> str:
+        return inline_html(str(self), self.stories, self.not_tested, self.gate)

@@ -1,0 +1,106 @@
+"""Which groups' counts can be shown without giving away a small one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from reportgen.arrays import Floats, Ints, Mask
+from reportgen.data.grouping import Grouping
+from reportgen.intake.decision import is_positive
+from reportgen.intake.subject import Subject
+from reportgen.result.groups import AttributeSummary
+
+# A grouping's name and one of its groups, or None for the rows whose group is unknown.
+Cell = tuple[str, str | None]
+_NOTHING_LEFT = 1e-6
+
+
+@dataclass(frozen=True)
+class Withheld:
+    """Each set holds the one before: a rate would give away its own denominator."""
+
+    small: frozenset[Cell]
+    sizes: frozenset[Cell]
+    decisions: frozenset[Cell]
+    errors: frozenset[Cell]
+
+
+def withheld_cells(subject: Subject, attributes: Sequence[AttributeSummary], min_cell: int) -> Withheld:
+    tally, references = subject.tally, {(one.attribute, one.reference) for one in attributes if one.reference}
+    cells: list[Cell] = [(g.name, group) for g in subject.groupings for group in (None, *g.groups)]
+    if not cells:
+        return Withheld(*[frozenset[Cell]()] * 4)
+    # Rows that share all their groups are interchangeable here.
+    kinds, kind_of = np.unique(
+        np.column_stack([tally.codes[g.name] for g in subject.groupings]), axis=0, return_inverse=True
+    )
+    members = _members(subject.groupings, kinds)
+
+    def counts(*splits: Floats | Mask) -> Floats:
+        """Cells by the parts that `splits` cut them into."""
+        parts = np.unique(np.column_stack(splits), axis=0, return_inverse=True)[1].ravel()
+        return (members @ sparse.coo_array((tally.rows, (kind_of.ravel(), parts)))).toarray()
+
+    positive = is_positive(subject.decision, tally.score)
+    has_classes = tally.target is not None and subject.inputs.model.task == "classification"
+    truth = np.nan_to_num(tally.target, nan=-1) if has_classes and tally.target is not None else positive
+    layers = [counts(np.ones(len(positive))), counts(positive), counts(positive, truth)]
+    crossed = {g.name for g in subject.groupings if g.is_intersection}
+    order = sorted(
+        range(len(cells)),
+        key=lambda k: (cells[k][0] in crossed, cells[k] not in references, not cells[k][1], -layers[0][k, 0]),
+    )
+    families = np.unique([name for name, _ in cells], return_inverse=True)[1]
+    hidden, sets = np.zeros(len(cells), bool), [_is_small(layers[0], min_cell)]
+    for layer in layers:
+        small = _is_small(layer, min_cell)
+        secrets = _secrets(members, families, layer, small, min_cell)
+        hidden = _complement(members, secrets, order, hidden | small)
+        # Ratios to a hidden reference would give its rate away.
+        lost = [families[k] for k, cell in enumerate(cells) if hidden[k] and cell in references]
+        sets.append(hidden if layer is layers[0] else hidden | np.isin(families, lost))
+    return Withheld(*(frozenset(cells[k] for k in np.flatnonzero(mask)) for mask in sets))
+
+
+def _is_small(counts: Floats, min_cell: int) -> Mask:
+    return np.asarray(((counts > 0) & (counts < min_cell)).any(axis=1))
+
+
+def _members(groupings: Sequence[Grouping], kinds: Ints) -> sparse.csr_array:
+    """Cells by kinds of rows."""
+    starts = np.cumsum([0, *(len(grouping.groups) + 1 for grouping in groupings)])
+    places = ((kinds + 1 + starts[:-1]).ravel(), np.repeat(np.arange(len(kinds)), len(groupings)))
+    return sparse.csr_array((np.ones(kinds.size), places), shape=(starts[-1], len(kinds)))
+
+
+def _secrets(
+    members: sparse.csr_array, families: Ints, counts: Floats, small: Mask, min_cell: int
+) -> sparse.csr_array:
+    """Each small cell, and sums of them that are still small: two cells that add up to 2 hold 1 each."""
+    overlaps = (members @ members[np.flatnonzero(small)].T).toarray()
+    inside = overlaps == members[np.flatnonzero(small)].sum(axis=1)
+    within = np.vstack([np.ones(small.sum(), bool), inside])
+    unions = np.vstack([within & (families[small] == family) for family in np.unique(families)])
+    unions = np.unique(unions[_is_small(unions @ counts[small], min_cell)], axis=0)
+    return sparse.csr_array(np.vstack([np.eye(small.sum()), unions])) @ members[np.flatnonzero(small)]
+
+
+def _complement(members: sparse.csr_array, secrets: sparse.csr_array, order: list[int], hidden: Mask) -> Mask:
+    """Shows cells in `order`, hiding each one with which sums and differences would reach a secret."""
+    everyone = sparse.csr_array(np.ones((1, members.shape[1])))
+    vectors = sparse.vstack([members, secrets, everyone])
+    # Inner products of what is left of each vector once all that is shown has been projected out.
+    left = (vectors @ vectors.T).toarray()
+    left -= np.outer(left[-1], left[-1]) / left[-1, -1]
+    hidden = hidden.copy()
+    guarded = len(hidden) + np.flatnonzero(np.diag(left)[len(hidden) : -1] > _NOTHING_LEFT)
+    for cell in order if len(guarded) else ():
+        if hidden[cell] or left[cell, cell] <= _NOTHING_LEFT:
+            continue
+        if (left[guarded, guarded] - left[guarded, cell] ** 2 / left[cell, cell] <= _NOTHING_LEFT).any():
+            hidden[cell] = True
+        else:
+            left -= np.outer(left[cell], left[cell] / left[cell, cell])
+    return hidden

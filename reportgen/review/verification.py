@@ -1,0 +1,177 @@
+"""Whether a fresh run of an audit matches a stored one."""
+
+import json
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from reportgen.result.audit import AuditResult
+from reportgen.wording import count, listing
+
+RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE = 1e-6, 1e-9
+_MOST_EXAMPLES = 5
+# What says how and when an audit was run, and not what it found. Hashes and versions are compared apart.
+_CIRCUMSTANCES: dict[str, Any] = {
+    "spec": True,
+    "logo": True,
+    "data": {"name"},
+    "provenance": {
+        *("created", "command", "sweep", "reportgen_version", "python_version", "libraries"),
+        *("spec_name", "spec_sha256", "data_sha256", "model_sha256", "templates_sha256"),
+    },
+}
+_JUDGEMENTS: dict[str, Any] = {
+    "gate": True,
+    "unmatched_dispositions": True,
+    "findings": {"__all__": {"disposition"}},
+}
+# Text under these keys is a result. Other text is wording, which another version may improve.
+_FACTS = {
+    "id",
+    "status",
+    "severity",
+    "state",
+    "reference",
+    "favorable",
+    "x",
+    "y",
+    "levels",
+    "edges",
+    "failing",
+}
+_NAMING_KEYS = (("id",), ("attribute", "group"), ("feature",), ("attribute",), ("features",), ("name",))
+
+
+@dataclass(frozen=True)
+class Aspect:
+    name: str
+    differs: bool
+    detail: list[str]
+    decisive: bool = True
+
+
+@dataclass(frozen=True)
+class Verification:
+    aspects: list[Aspect]
+
+    @property
+    def failed(self) -> list[str]:
+        return [aspect.name for aspect in self.aspects if aspect.differs and aspect.decisive]
+
+    @property
+    def passed(self) -> bool:
+        return not self.failed
+
+    def lines(self) -> Iterator[str]:
+        for aspect in self.aspects:
+            yield f"{aspect.name + ':':<11}{'DIFFERENT' if aspect.differs else 'same'}"
+            yield from (f"    {line}" for line in aspect.detail)
+        if self.passed:
+            yield "Verified: the inputs and the numbers match the stored result."
+        else:
+            yield f"Not verified: the stored result differs in its {listing(self.failed)}."
+
+
+@dataclass(frozen=True)
+class _Difference:
+    place: str
+    stored: Any
+    fresh: Any
+    is_wording: bool = False
+
+    def __str__(self) -> str:
+        stored, fresh = (json.dumps(value, ensure_ascii=False)[:70] for value in (self.stored, self.fresh))
+        return f"{self.place}: stored {stored}, now {fresh}"
+
+
+def verification(stored: AuditResult, fresh: AuditResult) -> Verification:
+    then, now = stored.provenance, fresh.provenance
+    # Dispositions lapse with the calendar, which changes nothing about the audit.
+    lapsed = _expired(fresh) - _expired(stored)
+    left_out = _CIRCUMSTANCES | (_JUDGEMENTS if lapsed else {})
+    found = list(
+        _differences("", "", *(one.model_dump(mode="json", exclude=left_out) for one in (stored, fresh)))
+    )
+    numbers = [one for one in found if not one.is_wording]
+    tolerance = f"to a relative {RELATIVE_TOLERANCE:g} or an absolute {ABSOLUTE_TOLERANCE:g}"
+    aspects = [
+        _spec(
+            stored, fresh, [f"The disposition for {pattern} has expired since." for pattern in sorted(lapsed)]
+        ),
+        _hashed("data", then.data_sha256, now.data_sha256),
+        _hashed("model", then.model_sha256, now.model_sha256),
+        _libraries(stored, fresh),
+        Aspect("numbers", bool(numbers), _examples(numbers) or [tolerance]),
+    ]
+    if found and not numbers:
+        aspects.append(
+            Aspect("wording", True, _examples(found), then.reportgen_version == now.reportgen_version)
+        )
+    return Verification(aspects)
+
+
+def _expired(result: AuditResult) -> set[str]:
+    judgements = [*(finding.disposition for finding in result.findings), *result.unmatched_dispositions]
+    return {one.pattern for one in judgements if one and one.expired}
+
+
+def _spec(stored: AuditResult, fresh: AuditResult, notes: list[str]) -> Aspect:
+    """A spec that was given as an object has no file to hash, so its settings alone are compared."""
+    settings = list(_differences("", "", *(one.spec.model_dump(mode="json") for one in (stored, fresh))))
+    if settings:
+        return Aspect("spec", True, _examples(settings) + notes)
+    if stored.provenance.spec_name and stored.provenance.spec_sha256 != fresh.provenance.spec_sha256:
+        return Aspect("spec", True, ["The file has changed, but its settings have not.", *notes])
+    return Aspect("spec", False, notes)
+
+
+def _hashed(name: str, stored: str | None, fresh: str | None) -> Aspect:
+    if stored is None:
+        return Aspect(name, False, ["as far as the numbers show: the result has no hash of it"])
+    return Aspect(name, stored != fresh, [f"SHA-256: stored {stored}, now {fresh}"] * (stored != fresh))
+
+
+def _libraries(stored: AuditResult, fresh: AuditResult) -> Aspect:
+    """Told, but not decisive: years later they always differ, and the numbers show whether that matters."""
+    then, now = (
+        {"reportgen": one.reportgen_version, "Python": one.python_version, **one.libraries}
+        for one in (stored.provenance, fresh.provenance)
+    )
+    changes = [
+        f"{name}: stored {then.get(name, 'none')}, now {now.get(name, 'none')}"
+        for name in then | now
+        if then.get(name) != now.get(name)
+    ]
+    return Aspect("libraries", bool(changes), changes, decisive=False)
+
+
+def _examples(differences: list[_Difference]) -> list[str]:
+    more = len(differences) - _MOST_EXAMPLES
+    return [*map(str, differences[:_MOST_EXAMPLES]), *[f"and {count(more, 'more difference')}"] * (more > 0)]
+
+
+def _differences(place: str, key: str, stored: Any, fresh: Any) -> Iterator[_Difference]:
+    if isinstance(stored, dict) and isinstance(fresh, dict):
+        for name in stored | fresh:
+            yield from _differences(f"{place}.{name}".lstrip("."), name, stored.get(name), fresh.get(name))
+    elif isinstance(stored, list) and isinstance(fresh, list):
+        then, now = _by_name(stored), _by_name(fresh)
+        for name in then | now:
+            yield from _differences(f"{place}[{name}]", key, then.get(name), now.get(name))
+    elif isinstance(stored, float) and isinstance(fresh, float):
+        if not math.isclose(stored, fresh, rel_tol=RELATIVE_TOLERANCE, abs_tol=ABSOLUTE_TOLERANCE):
+            yield _Difference(place, stored, fresh)
+    elif stored != fresh:
+        is_text = all(isinstance(value, str | None) for value in (stored, fresh))
+        yield _Difference(place, stored, fresh, is_wording=is_text and key not in _FACTS)
+
+
+def _by_name(items: list[Any]) -> dict[str, Any]:
+    """Records are paired by what they are about, so that a difference is named and one gap shifts nothing."""
+    for keys in _NAMING_KEYS:
+        if items and all(isinstance(item, dict) and item.keys() >= set(keys) for item in items):
+            named = {", ".join(str(item[key]) for key in keys): item for item in items}
+            if len(named) == len(items):
+                return named
+    return {str(index): item for index, item in enumerate(items)}
