@@ -47,7 +47,7 @@ def _across(predictor: Predictor, station: _Station, task: tuple[Ints, list[pd.D
 
 def _each(predictor: Predictor, station: _Station, task: list[Question]) -> _Done:
     sweep = station.sweep(predictor)
-    return sweep.each_many(task), sweep.used, sweep.gave_way
+    return list(sweep.each_many(task)), sweep.used, sweep.gave_way
 
 
 class ClusterSweep(Sweep):
@@ -67,7 +67,7 @@ class ClusterSweep(Sweep):
         for _ in groups:
             yield from map(np.vstack, zip(*[next(results) for _ in blocks], strict=True))
 
-    def each_many(self, questions: Sequence[Question]) -> list[Floats]:
+    def each_many(self, questions: Sequence[Question]) -> Iterator[Floats]:
         return self.tiling.in_pieces(questions, lambda pieces: self._run(_each, list(pieces)))
 
     def _run(self, function: Any, tasks: Sequence[Any]) -> Iterator[Any]:

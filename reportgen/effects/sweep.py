@@ -44,11 +44,11 @@ class Sweep:
 
     def each(self, rows: Ints, settings: pd.DataFrame) -> Floats:
         """Row i under setting i. A row may appear more than once."""
-        return self.each_many([(rows, settings)])[0]
+        return next(self.each_many([(rows, settings)]))
 
-    def each_many(self, questions: Sequence[Question]) -> list[Floats]:
+    def each_many(self, questions: Sequence[Question]) -> Iterator[Floats]:
         """`each` for several pairs of rows and settings, which can then share work or run side by side."""
-        return [self._predict(rows, settings, np.arange(len(rows))) for rows, settings in questions]
+        return (self._predict(rows, settings, np.arange(len(rows))) for rows, settings in questions)
 
     def _predict(self, rows: Ints, settings: pd.DataFrame, picks: Ints) -> Floats:
         self.used.add(PLAIN)

@@ -36,7 +36,7 @@ class Tiling:
         self,
         questions: Sequence[Question],
         solve: Callable[[Iterable[list[Question]]], Iterable[Iterable[Floats]]],
-    ) -> list[Floats]:
+    ) -> Iterator[Floats]:
         """Cuts the questions into pieces, has `solve` answer those in order, and joins the answers."""
         pieces = list(self._pieces([rows for rows, _ in questions]))
         asked = (
@@ -44,10 +44,14 @@ class Tiling:
             for piece in pieces
         )
         outputs = [np.empty(len(rows)) for rows, _ in questions]
-        for piece, answers in zip(pieces, solve(asked), strict=True):
-            for (index, places), answer in zip(piece, answers, strict=True):
-                outputs[index][places] = answer
-        return outputs
+        last_piece = {index: at for at, piece in enumerate(pieces) for index, _ in piece}
+        solved, done = iter(solve(asked)), 0
+        for question, finished in enumerate(outputs):
+            while done <= last_piece.get(question, -1):
+                for (index, places), answer in zip(pieces[done], next(solved), strict=True):
+                    outputs[index][places] = answer
+                done += 1
+            yield finished
 
     def _pieces(self, all_rows: Sequence[Ints]) -> Iterator[list[tuple[int, Ints]]]:
         """Each piece lists some questions, by index, with the places of its cells in them."""

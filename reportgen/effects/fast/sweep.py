@@ -54,7 +54,7 @@ class FastSweep(Sweep):
         for settings, outputs in zip(group, answers, strict=True):
             yield outputs.reshape(len(rows), len(settings))
 
-    def each_many(self, questions: Sequence[Question]) -> list[Floats]:
+    def each_many(self, questions: Sequence[Question]) -> Iterator[Floats]:
         if self._predicts_cells:  # a row is seldom repeated often enough here to pay for patching it
             return super().each_many(questions)
         return self.tiling.in_pieces(questions, partial(map, self._scattered))
