@@ -121,6 +121,6 @@ class Outcomes(Cells):
 
     @cached_property
     def auc(self) -> Auc:
-        ranks = np.cumsum(np.diff(self.scores, prepend=self.scores[:1]) > 0)
+        ranks = (np.diff(self.scores, prepend=self.scores[:1]) > 0).astype(np.intp).cumsum()
         positive, negative = (totals(ranks, self.weights * (self.target == label)) for label in (1, 0))
         return Auc.of(positive, negative, self.positives.effective_rows, self.negatives.effective_rows)

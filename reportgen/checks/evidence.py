@@ -2,7 +2,7 @@
 
 import copy
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -148,9 +148,8 @@ def load_custom_checks(spec: Spec) -> list[Check]:
 def _run(name: str, function: Callable[..., Any], options: dict[str, Any], case: Case) -> list[Finding]:
     returned = function(Evidence(case), copy.deepcopy(options))
     findings: dict[str, Finding] = {}
-    for item in (
-        returned if isinstance(returned, Iterable) and not isinstance(returned, Finding) else [returned]
-    ):
+    is_several = isinstance(returned, Iterable) and not isinstance(returned, Finding | Mapping)
+    for item in returned if is_several else [returned]:
         if not isinstance(item, Finding):
             raise TypeError(f"it returned {type(item).__name__}, where a list of reportgen.Finding is needed")
         finding = Finding.model_validate(dict(item) | {"id": "", "check": name, "disposition": None})

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from pydantic import ValidationError
+
 from reportgen.checks import (
     adverse_trend,
     direct_effect,
@@ -90,13 +92,20 @@ def _run(case: Case, check: Check) -> tuple[CheckRun, list[Finding]]:
         return record("not_applicable", str(reason)), findings
     except (Exception, SystemExit) as error:
         # The rest of the audit stands, and the failure is itself a finding, so that it never reads as clear.
-        summary = f"The check failed, so nothing is known ({type(error).__name__}: {error})."
+        summary = f"The check failed, so nothing is known ({type(error).__name__}: {_cause(error)})."
         return record("error", summary), [Finding(check=check.id, status="error", summary=summary)]
     if any(finding.status != "not_applicable" for finding in findings) or (check.custom and not findings):
         return record("ran"), findings
     reasons = dict.fromkeys(finding.summary for finding in findings)
     nothing = "The model has no other input to examine." if case.panels else _NO_ATTRIBUTES
     return record("not_applicable", " ".join(reasons) or nothing), findings
+
+
+def _cause(error: BaseException) -> str:
+    """On one line."""
+    if isinstance(error, ValidationError):
+        return "; ".join(" ".join([*map(str, one["loc"]), one["msg"]]) for one in error.errors())
+    return " ".join(str(error).split())
 
 
 def _not_tested(case: Case, runs: list[CheckRun]) -> Iterator[str]:

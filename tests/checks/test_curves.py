@@ -1,0 +1,130 @@
+"""The two checks that compare ICE curves between groups."""
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from tests.checks.audits import finding, flags, of_model, people
+
+TABLE = people()
+WOMEN = TABLE.sex == "Female"
+BY_SEX = {"sex": {"reference": "Male"}}
+DIVERGENCE, ERRATIC = "subgroup_divergence/sex/income/Female", "erratic_response/sex/income/Female"
+
+
+def divergence(model, table=TABLE, inputs=("income", "debt", "sex"), **keys):
+    return of_model(model, table, list(inputs), BY_SEX, "subgroup_divergence", **keys)
+
+
+def erratic(model, attributes=BY_SEX, table=TABLE, **keys):
+    return of_model(model, table, ["income", "debt", "sex"], attributes, "erratic_response", **keys)
+
+
+def test_opposite_slopes_that_cancel_are_found():
+    found = divergence(lambda rows: rows.debt + np.where(rows.sex == "Female", -0.25, 0.25) * rows.income)
+    flag = finding(found, DIVERGENCE)
+    assert flags(found) == [DIVERGENCE]
+    assert flag.estimate.value == pytest.approx(0.5 * (2 / np.pi) ** 0.5, rel=0.06)  # the mean of |z| / 2
+    assert "sex itself carries most" in flag.details[-1]
+    slopes = [np.polyfit(one.curve.x, one.curve.y, 1)[0] for one in flag.chart.series]
+    assert slopes == pytest.approx([-0.25, 0.25])
+
+
+@pytest.mark.parametrize(
+    ("inputs", "words"),
+    [(("income", "debt"), "does not use sex"), (("income", "debt", "sex"), "Other inputs that go with sex")],
+)
+def test_a_difference_carried_by_another_input_is_called_that(inputs, words):
+    found = divergence(lambda rows: rows.income * rows.debt, TABLE.assign(debt=TABLE.debt + WOMEN), inputs)
+    assert words in finding(found, DIVERGENCE).details[-1]
+
+
+@pytest.mark.parametrize(
+    "link",
+    [lambda merit: expit(1.5 * merit), lambda merit: 0.5 + merit / 30],
+    ids=["log-odds", "probability"],
+)
+def test_a_baseline_gap_is_not_divergence(link):
+    table = TABLE.assign(debt=TABLE.debt / 2 + 3 * WOMEN)
+    found = divergence(
+        lambda rows: link(rows.income - rows.debt), table, model_keys={"output": "probability"}
+    )
+    clear = finding(found, DIVERGENCE)
+    assert (clear.status, clear.estimate.value) == ("clear", pytest.approx(0, abs=1e-6))
+
+
+def test_the_same_curves_do_diverge_when_they_are_not_probabilities():
+    table = TABLE.assign(debt=TABLE.debt / 2 + 3 * WOMEN)
+    assert DIVERGENCE in flags(divergence(lambda rows: expit(1.5 * (rows.income - rows.debt)), table))
+
+
+def test_the_anchor_and_the_scale_of_the_drawn_curves_never_enter():
+    def model(rows):
+        return expit(rows.debt + 3 * ((rows.income < -2.5) & (rows.sex == "Female")))
+
+    first, second = (
+        finding(divergence(model, model_keys={"output": "probability"}, effects=effects), DIVERGENCE)
+        for effects in ({"anchor": "min"}, {"anchor": "max", "scale": "logit"})
+    )
+    assert first == second
+    assert first.status == "clear"
+
+
+def test_groups_are_compared_only_where_both_have_data():
+    def model(rows):
+        return rows.debt - 5 * ((rows.income > 1.5) & (rows.sex == "Female"))
+
+    capped = TABLE.assign(income=TABLE.income.mask(WOMEN, TABLE.income.clip(upper=1)))
+    apart = TABLE.assign(income=TABLE.income + 20 * WOMEN)
+    statuses = [finding(divergence(model, table), DIVERGENCE).status for table in (TABLE, capped, apart)]
+    assert statuses == ["flagged", "clear", "inconclusive"]
+
+
+def test_a_categorical_input_names_the_level_and_the_attribute_is_not_its_own_subject():
+    def model(rows):
+        return rows.debt - 1.0 * ((rows.race == "Black") & (rows.sex == "Female"))
+
+    found = divergence(model, inputs=("debt", "race", "sex"))
+    flag = finding(found, "subgroup_divergence/sex/race/Female")
+    assert flag.region.levels[0] == "Black"
+    assert flag.estimate.value == pytest.approx(2 * 0.25 * 0.75, abs=0.03)
+    assert {one.feature for one in found.findings} == {"debt", "race"}
+
+
+def test_a_small_group_survives_sampling():
+    table = people(20_000).assign(sex=["Female"] * 60 + ["Male"] * 19_940)
+    found = divergence(
+        lambda rows: rows.debt + (rows.sex == "Female") * rows.income, table, effects={"sample_rows": 600}
+    )
+    assert flags(found) == [DIVERGENCE]
+
+
+def zigzag(rows):
+    chosen = (rows.sex == "Female") & (rows.debt > 1)
+    return rows.income + rows.debt + 0.3 * (rows.sex == "Female") + chosen * np.sin(4 * rows.income)
+
+
+def test_a_zigzag_for_some_women_is_counted():
+    flag = finding(erratic(zigzag), ERRATIC)
+    assert (flag.severity, flag.people_affected) == ("high", (WOMEN & (TABLE.debt > 1)).sum())
+    assert flag.estimate.value == pytest.approx((TABLE.debt[WOMEN] > 1).mean())
+    assert {one.role for one in flag.chart.series} == {"individual", "reference"}
+
+
+def test_a_reference_picked_for_its_rate_cannot_hide_its_own_zigzag():
+    found = erratic(zigzag, ["sex"])
+    assert found.attributes[0].reference == "Female"
+    assert flags(found) == [ERRATIC]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        lambda rows: expit(2 * np.sin(4 * rows.income) + rows.debt - 3 * (rows.sex == "Female")),
+        lambda rows: expit(rows.debt + (rows.debt > 1) * 2 * np.sin(4 * rows.income)),
+        lambda rows: expit(rows.debt + np.where(rows.sex == "Female", -1, 1) * rows.income),
+    ],
+    ids=["shared by all", "as common among men", "smooth but opposite"],
+)
+def test_other_shapes_are_not_erratic(model):
+    assert finding(erratic(model, model_keys={"output": "probability"}), ERRATIC).status == "clear"

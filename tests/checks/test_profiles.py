@@ -1,0 +1,56 @@
+import pytest
+
+from tests.checks.audits import counted, finding, flags, of_model, of_scores, people, row
+
+TABLE = people(600)
+
+
+def missing(found):
+    return [item.answer for item in found.rule.items if item.section is None]
+
+
+def test_local_law_144_divides_by_the_highest_rate_whatever_its_size():
+    table = counted(a=(500, 1000), b=(450, 1000), tiny=(9, 10))
+    found = of_scores(table, {"group": {"reference": "b"}}, profile="nyc-ll144")
+    assert [group.impact_ratio.value for group in found.groups] == pytest.approx([5 / 9, 0.5, 1])
+    assert "Under 2%" in row(found, "tiny").note
+    assert finding(found, "outcome_disparity/group/-/b").reference == "a"
+    assert len(found.attributes[0].notes) == 2
+    assert not flags(found)
+
+
+def test_local_law_144_crosses_sex_with_race_and_asks_for_the_source():
+    table = TABLE.rename(columns={"sex": "Gender", "race": "ethnicity"}).assign(score=TABLE.index % 2)
+    attributes = ["age", "ethnicity", "Gender"]
+    found = of_scores(table, attributes, profile="nyc-ll144")
+    assert found.attributes[-1].attribute == "Gender × ethnicity"
+    assert missing(found) == ["Not given: set `data.source`."]
+    assert not missing(of_scores(table, attributes, profile="nyc-ll144", data={"source": "Our records"}))
+
+
+def test_us_credit_turns_on_the_comparison_at_62():
+    def audit(inputs, **spec):
+        return of_model(lambda rows: rows.income - (rows.get("age", 0) >= 62), TABLE, inputs, ["age"], **spec)
+
+    name = "adverse_trend/age/age/62 and over/protected_range"
+    assert name not in flags(audit(["age", "income"]))
+    found = audit(["age", "income"], profile="us-credit")
+    assert finding(found, name).estimate.value == pytest.approx(1)
+    assert found.rule.items[0].section == "findings"
+    assert audit(["income"], profile="us-credit").rule.items[0].section is None
+
+
+def test_the_ai_acts_table_claims_accuracy_by_group_only_with_true_outcomes():
+    table = counted(a=(50, 100), b=(50, 100)).assign(y=[0, 1] * 100)
+    assert len(missing(of_scores(table, profile="eu-ai-act"))) == 1
+    assert not missing(
+        of_scores(table, model_keys={"positive_class": 1}, data={"target": "y"}, profile="eu-ai-act")
+    )
+
+
+@pytest.mark.parametrize("profile", ["nyc-ll144", "us-credit", "eu-ai-act"])
+def test_each_table_is_dated_and_says_what_it_leaves_out(profile):
+    rule = of_scores(counted(a=(50, 100), b=(50, 100)), profile=profile).rule
+    assert (rule.profile, rule.as_of) == (profile, "2026-12-25")
+    assert "not legal advice" in rule.basis
+    assert rule.not_covered
