@@ -164,7 +164,7 @@ class _Censor:
                 for row in self.result.groups
                 if row.attribute == effect.feature and (row.attribute, row.group) not in self.withheld.sizes
             }
-            levels = effect.distribution.levels or [None] * len(counts)
+            levels = effect.distribution.levels or [""] * len(counts)
             return [(level, size) not in shown for level, size in zip(levels, counts, strict=True)]
         for index in np.argsort(rows, kind="stable"):
             if rows[index] and hidden.any() and (hidden.sum() < 2 or rows[hidden].sum() < self.min_cell):

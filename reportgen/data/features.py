@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Floats, Ints, sums_by
 from reportgen.data.labels import label_text
 from reportgen.errors import InputError
 from reportgen.result.effects import Kind
@@ -76,7 +76,7 @@ class Feature:
         return values
 
     def level_weights(self, weights: Floats) -> Floats:
-        return np.bincount(self.codes + 1, weights, len(self.levels) + 1)[1:]
+        return sums_by(self.codes + 1, weights, len(self.levels) + 1)[1:]
 
     def shown(self, numbers: Any) -> list[float | str]:
         """Quantities as a result stores them."""

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import stdtrit
 
-from reportgen.arrays import Floats, Ints, Mask
+from reportgen.arrays import Floats, Ints, Mask, sums_by
 from reportgen.data.features import REGULAR, Feature
 from reportgen.effects.grids import bin_of
 from reportgen.effects.uncertainty import effective_rows, spread
@@ -133,7 +133,7 @@ class LocalEffects:
         step_rows = _effective_rows_by(self.steps, weights, count)
         weights = np.where(step_rows[self.steps] > 0, weights, self.weights)
         shares = weights / np.bincount(self.steps, weights, count)[self.steps]
-        steps = np.bincount(self.steps, shares * changes, count)
+        steps = sums_by(self.steps, shares * changes, count)
 
         interpolation = self.axis.interpolation()
         node_shares = row_weights @ interpolation

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, sums_by
 
 _TAIL_SHARE = 0.01
 
@@ -20,7 +20,7 @@ class Observed:
     def of(cls, numbers: Floats, weights: Floats) -> "Observed":
         regular = ~np.isnan(numbers)
         values, places = np.unique(numbers[regular], return_inverse=True)
-        return cls(values, np.bincount(places, weights[regular]))
+        return cls(values, sums_by(places, weights[regular]))
 
     def quantiles(self, shares: Floats | list[float]) -> Floats:
         """The smallest values with at least these shares of the weight at or below them."""

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, sums_by
 from reportgen.effects.ale import Link
 from reportgen.effects.local import covering_sample
 from reportgen.effects.pair_axes import Side, cell_weights
@@ -37,7 +37,8 @@ def _mean_double_differences(subject: Subject, sweep: Sweep, link: Link, first: 
         # Each row takes the steps to and from its own level.
         down = np.concatenate([down - 1, down])
         takes = (down >= 0) & (down < shape[0])
-        down, (rows, weights, across) = down[takes], (np.tile(a, 2)[takes] for a in (rows, weights, across))
+        twice = np.tile(np.arange(len(rows)), 2)[takes]
+        down, rows, weights, across = down[takes], rows[twice], weights[twice], across[twice]
     corners = {
         first.feature.name: first.values.take(np.concatenate([down, down, down + 1, down + 1])),
         second.feature.name: second.values.take(np.concatenate([across, across + 1, across, across + 1])),
@@ -45,8 +46,8 @@ def _mean_double_differences(subject: Subject, sweep: Sweep, link: Link, first: 
     settings = pd.DataFrame({name: values.reset_index(drop=True) for name, values in corners.items()})
     outputs = link(sweep.each(np.tile(rows, 4), settings)).reshape(4, -1)
     cells, size = down * shape[1] + across, shape[0] * shape[1]
-    totals = np.bincount(cells, weights, size)
-    sums = np.bincount(cells, weights * ((outputs[3] - outputs[2]) - (outputs[1] - outputs[0])), size)
+    totals = sums_by(cells, weights, size)
+    sums = sums_by(cells, weights * ((outputs[3] - outputs[2]) - (outputs[1] - outputs[0])), size)
     # An empty cell copies the nearest one that has rows.
     middles = np.stack(np.meshgrid(_middles(first), _middles(second), indexing="ij"), axis=-1).reshape(-1, 2)
     filled = np.flatnonzero(totals)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Floats, Ints, sums_by
 from reportgen.data.features import REGULAR, Feature
 from reportgen.effects.ale import LocalEffects
 from reportgen.effects.grids import Observed, bin_edges, bin_of, grid_points
@@ -73,7 +73,7 @@ def cell_weights(first: Side, second: Side, weights: Floats) -> tuple[Ints, Floa
     """Each row's cell in the flattened map, or -1, and the map of the rows' weight."""
     inside = (first.cell_of_row >= 0) & (second.cell_of_row >= 0)
     cells = np.where(inside, first.cell_of_row * second.cell_count + second.cell_of_row, -1)
-    totals = np.bincount(cells[inside], weights[inside], first.cell_count * second.cell_count)
+    totals = sums_by(cells[inside], weights[inside], first.cell_count * second.cell_count)
     return cells, totals.reshape(first.cell_count, second.cell_count)
 
 
