@@ -17,8 +17,7 @@ def matches(pattern: str, finding_id: str) -> bool:
 
 
 def with_dispositions(result: AuditResult) -> AuditResult:
-    # The real date, and never `report.date`: backdating a report must not revive an acceptance.
-    today = datetime.date.today()
+    today = _today()
     judgements = [
         Judgement(
             pattern=one.finding,
@@ -44,3 +43,8 @@ def _judged(finding: Finding, judgements: list[Judgement]) -> Finding:
     matching = [one for one in reversed(judgements) if matches(one.pattern, finding.id)]
     chosen = max(matching, key=lambda one: (not one.expired, len(one.pattern.replace("*", ""))), default=None)
     return finding.model_copy(update={"disposition": chosen})
+
+
+def _today() -> datetime.date:
+    """The real date, and never `report.date`: backdating a report must not revive an acceptance."""
+    return datetime.date.today()
