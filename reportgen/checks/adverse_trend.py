@@ -221,11 +221,11 @@ def _describe_trend(
 def _beside_cliff(case: Case, cliff: Cliff, size: float, ends: str, width: float) -> str:
     """The estimate, where it is not the cliff's own size."""
     amount = case.units.amount(size)
-    if size > _ABOUT_THE_SAME * cliff.size:
+    if amount == case.units.amount(cliff.size):
+        return ""
+    if size > cliff.size:
         return f", and {amount} in all {ends}"
-    if cliff.size > _ABOUT_THE_SAME * size:
-        return f" ({amount} as an average over {percent(width)} of people)"
-    return ""
+    return f" ({amount} as an average over {percent(width)} of people)"
 
 
 def _describe_range(case: Case, question: _Question, fall: Fall, start: float) -> tuple[str, dict[str, Any]]:
@@ -236,8 +236,8 @@ def _describe_range(case: Case, question: _Question, fall: Fall, start: float) -
     gap = f"{case.units.amount(size)} {'worse' if size > 0 else 'better'}" if size else "no worse"
     group = question.subject["group"]
     statement = (
-        f"the {case.units.name} is {gap} at {feature.label} {group} than in the most favored range "
-        f"below that ({best})"
+        f"the {case.units.name} is {gap} at {feature.label} {group} than in the most favored range below "
+        f"that ({best})"
     )
     return statement, {
         "measure": "shortfall from the most favored lower range",

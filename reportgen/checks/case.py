@@ -82,7 +82,7 @@ class Case:
 
     def require_model(self) -> None:
         if self.available_sweep is None:
-            raise NotApplicable("The audit has recorded scores only, and this check needs the model itself.")
+            raise NotApplicable("The audit has recorded scores only, not the model itself.")
 
     def others(self, panel: Panel) -> list[Measured]:
         """Every input but the attribute itself, by name, so that the columns' order does not matter."""

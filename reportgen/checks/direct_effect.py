@@ -18,6 +18,7 @@ from reportgen.wording import count, percent
 
 ID = "direct_effect"
 _SDS = 0.1
+_ONE_WAY = 0.1  # the most that may move the other way, for the change to be given a direction
 _MOST_ROWS, _LEAST_GROUP_ROWS = 6000, 300  # for one attribute, and for each of its groups
 _NEXT_STEP = "Establish whether this attribute may be used for this decision at all, and refit without it."
 
@@ -95,12 +96,14 @@ def _finding(case: Case, contrast: Contrast, swap: _Swap, verdict: Verdict) -> F
     better, worse = (Share.of(chosen, swap.weights).value for chosen in (gains > 0, gains < 0))
     before, after = is_favored(rule, swap.actual), is_favored(rule, swap.swapped)
     won, lost = (round(rows * flipped.mean()) for flipped in (after & ~before, before & ~after))
+    gained, given_up = (np.average(side.clip(min=0), weights=swap.weights) for side in (gains, -gains))
     verb = (
-        "moves"
-        if min(better, worse) > 0.1 * max(better, worse) or not better + worse
-        else "improves"
-        if better > worse
-        else "worsens"
+        "improves" if given_up < _ONE_WAY * gained else "worsens" if gained < _ONE_WAY * given_up else "moves"
+    )
+    helped, hurt = (
+        f"{percent(share)} would do {way}"
+        + (f", by {case.units.amount(total / share)} on average" if share else "")
+        for share, total, way in ((better, gained, "better"), (worse, given_up, "worse"))
     )
     side = "a place on the favorable side of the median" if rule.basis == "median" else "a favorable decision"
     winners, losers = (count(people, "person", "people") if people else "nobody" for people in (won, lost))
@@ -108,13 +111,12 @@ def _finding(case: Case, contrast: Contrast, swap: _Swap, verdict: Verdict) -> F
     if len(swap.actual) < rows:
         flips = f"judging by a sample, {flips}"
     return verdict.finding(
-        f"{change} {verb} the {case.units.name} by "
-        f"{case.units.amount(verdict.trial.estimate.value or 0)} on average",
+        f"{change} {verb} the {case.units.name} by {case.units.amount(verdict.trial.estimate.value or 0)} "
+        "on average",
         **fields,
         people_affected=round(rows * (gains != 0).mean()),
         details=[
-            f"Counted as {contrast.reference}, {percent(better)} of {contrast.who} would do better and "
-            f"{percent(worse)} worse.",
+            f"If {contrast.who} were counted as {contrast.reference}, {helped}; {hurt}.",
             capitalized(flips),
         ],
         next_step=_NEXT_STEP,

@@ -110,8 +110,7 @@ def _finding(case: Case, pair: IcePair, zigzags: _Zigzags | None, verdict: Verdi
     excess = zigzags.own.value - zigzags.other.value
     statement = (
         f"as {label} rises, the {case.units.name} zigzags for {rate_text(zigzags.own.value)} of "
-        f"{contrast.who} and "
-        f"{rate_text(zigzags.other.value)} of {contrast.whom}: "
+        f"{contrast.who} and {rate_text(zigzags.other.value)} of {contrast.whom}: "
         f"{points(excess) + ' more' if excess > 0 else 'no more'}"
     )
     if verdict.flagged:
@@ -121,8 +120,8 @@ def _finding(case: Case, pair: IcePair, zigzags: _Zigzags | None, verdict: Verdi
         **fields,
         people_affected=round(zigzags.own.value * contrast.cells[0].rows),
         details=[
-            "A person’s curve counts when it doubles back by more than "
-            f"{case.units.amount(zigzags.cut)} in all."
+            f"A person’s curve counts when it doubles back by more than {case.units.amount(zigzags.cut)} in "
+            "all."
         ],
         next_step=_NEXT_STEP,
     )

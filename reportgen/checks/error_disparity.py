@@ -113,26 +113,25 @@ def _opposite_error(case: Case, contrast: Contrast) -> list[str]:
     if not (own.whole and other.whole):
         return []
     return [
-        f"The opposite error, a favorable decision for someone whose true outcome was unfavorable, happens "
+        "The opposite error, a favorable decision for someone whose true outcome was unfavorable, happens "
         f"{rate_text(own.value)} of the time in this group and {rate_text(other.value)} in {contrast.whom}.",
-        "When groups differ in how often the outcome occurs, even an accurate model cannot make every "
-        "kind of "
-        "error equal.",
+        "When groups differ in how often the outcome occurs, even an accurate model cannot make every kind "
+        "of error equal.",
     ]
 
 
 def _wrong_decisions(case: Case, contrast: Contrast, own: Any, other: Any) -> str:
     return (
-        f"among people whose true outcome was favorable, the model decides against {rate_text(own.value)} in "
-        f"{contrast.who} and {rate_text(other.value)} in {contrast.whom}"
+        f"among people whose true outcome was favorable, the model decides against {rate_text(own.value)} "
+        f"in {contrast.who} and {rate_text(other.value)} in {contrast.whom}"
     )
 
 
 def _ranking(case: Case, contrast: Contrast, own: Any, other: Any) -> str:
     return (
         "given two people with different true outcomes, the model ranks them correctly "
-        f"{rate_text(own.value)} of "
-        f"the time in {contrast.who} and {rate_text(other.value)} in {contrast.whom}"
+        f"{rate_text(own.value)} of the time in {contrast.who} and {rate_text(other.value)} in "
+        f"{contrast.whom}"
     )
 
 
@@ -142,8 +141,7 @@ def _leaning(case: Case, contrast: Contrast, own: Any, other: Any) -> str:
 
     return (
         f"compared with true outcomes, the {case.units.name} is on average {lean(own.value)} for "
-        f"{contrast.who} "
-        f"and {lean(other.value)} for {contrast.whom}"
+        f"{contrast.who} and {lean(other.value)} for {contrast.whom}"
     )
 
 

@@ -21,7 +21,7 @@ from reportgen.checks.panels import MIN_ROWS, Panel, is_small
 from reportgen.checks.profiles import rule_table
 from reportgen.checks.stories import tell_stories
 from reportgen.checks.tables import attribute_summaries, group_rows
-from reportgen.checks.verdicts import ALPHA
+from reportgen.checks.verdicts import ALPHA, capitalized
 from reportgen.effects.measure import Measured
 from reportgen.effects.sweep import Sweep
 from reportgen.intake.subject import Subject
@@ -113,24 +113,25 @@ def _not_tested(case: Case, runs: list[CheckRun]) -> Iterator[str]:
         yield f"{_NO_ATTRIBUTES} No groups were compared."
     idle: dict[str | None, list[str]] = {}
     for run in runs:
-        if run.state in ("off", "error") or (run.state == "not_applicable" and case.panels):
+        # With the model at hand, these two are idle only when there is nothing of their kind to find.
+        moot = run.check in (direct_effect.ID, adverse_trend.ID) and case.measured and case.sd > 0
+        if run.state in ("off", "error") or (run.state == "not_applicable" and case.panels and not moot):
             idle.setdefault(run.reason, []).append(run.title.lower())
     for reason, titles in idle.items():
-        yield f"Not checked: {listing(titles)}. {reason}"
+        yield f"{capitalized(listing(titles))}: not checked. {reason}"
     for panel in case.panels:
         if small := sum(map(is_small, panel.cells)):
             yield (
-                f"In {panel.grouping.label}, no conclusion is drawn on {count(small, 'group')} with "
-                "fewer than "
-                f"{MIN_ROWS} rows{', allowing for weights' if case.spec.data.weight else ''}."
+                f"By {panel.grouping.label}, no conclusion is drawn on {count(small, 'group')} with fewer "
+                f"than {MIN_ROWS} rows{', allowing for weights' if case.spec.data.weight else ''}."
             )
         if ahead := _ahead_of_named_reference(case, panel):
             yield (
                 f"The spec makes {panel.phrase(panel.reference)} the reference, so no finding is about it. "
                 f"It is itself favored markedly less often than {ahead}."
             )
-        if panel.unknown.rows and not panel.grouping.is_intersection:
-            yield f"People whose {panel.grouping.label} is not known are counted, but not compared."
+    if unknown := [panel.grouping.label for panel in case.attribute_panels if panel.unknown.rows]:
+        yield f"People whose {listing(unknown, 'or')} is not known are counted, but not compared."
     if case.panels and not case.everyone.selection_rate.part:
         yield "Nobody gets the favorable outcome, so rates cannot be compared. Check `outcome.threshold`."
     if (
@@ -142,9 +143,8 @@ def _not_tested(case: Case, runs: list[CheckRun]) -> Iterator[str]:
     if case.measured and case.panels:
         if hidden := [one.feature.label for _, one in sorted(case.measured.items()) if one.ice is None]:
             yield (
-                "Inputs that the spec’s `features` leaves out were searched for proxies, but their "
-                "curves were "
-                f"not compared between groups: {listing(hidden)}."
+                "Inputs that the spec’s `features` leaves out were searched for proxies, but their curves "
+                f"were not compared between groups: {listing(hidden)}."
             )
         if len(case.panels) > len(case.attribute_panels):
             yield "Intersections were checked for unequal outcomes and errors only."

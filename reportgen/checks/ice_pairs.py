@@ -14,7 +14,7 @@ from reportgen.checks.panels import Contrast, Panel
 from reportgen.checks.verdicts import Limit, Trial
 from reportgen.data.features import REGULAR, Feature
 from reportgen.effects.ice import Ice
-from reportgen.effects.uncertainty import effective_rows
+from reportgen.effects.uncertainty import curve, effective_rows
 from reportgen.result.base import Curve
 from reportgen.result.findings import Chart, Series
 
@@ -73,9 +73,12 @@ class IcePair:
     def names(self) -> list[float | str]:
         return [*self.feature.shown(self.ice.points), *(self.feature.levels[k] for k in self.ice.levels)]
 
-    def series(self, label: str, values: Floats, columns: Ints, **style: str) -> Series:
+    def series(
+        self, label: str, values: Floats, columns: Ints, margins: Floats | None = None, **style: str
+    ) -> Series:
         names = self.names()
-        line = Curve(x=[names[column] for column in columns], y=values.tolist())
+        x = [names[column] for column in columns]
+        line = Curve(x=x, y=values.tolist()) if margins is None else curve(x, values, margins)
         return Series.model_validate({"label": label, "curve": line, **style})
 
     def chart(self, y_label: str, series: list[Series]) -> Chart:

@@ -52,8 +52,8 @@ def _finding(case: Case, contrast: Contrast, verdict: Verdict) -> Finding:
         f"At the rate of {contrast.whom}, {count(missing, 'more person', 'more people')} would be favored."
     ]
     next_step = (
-        "Ask what in the scoring causes the gap, whether it is needed, and whether a cutoff nearby "
-        "narrows it."
+        "Ask what in the scoring causes the gap, whether it is needed, and whether a cutoff nearby narrows "
+        "it."
     )
     if case.available_sweep:
         next_step = (

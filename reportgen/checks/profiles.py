@@ -26,12 +26,11 @@ def _local_law_144(spec: Spec, ran: set[str]) -> RuleTable:
         profile="nyc-ll144",
         name="New York City Local Law 144",
         as_of=_AS_OF,
-        basis=f"The text of the rules of 2023; later amendments were not checked. {_NOT_ADVICE}",
+        basis=f"Based on the rules of 2023; later amendments were not checked. {_NOT_ADVICE}",
         items=[
             _item(
-                "Each category’s selection rate, or its scoring rate (the share above the whole "
-                "sample’s median), "
-                "divided by the highest category’s",
+                "Each category’s selection rate, or its scoring rate (the share above the whole sample’s "
+                "median), divided by the highest category’s",
                 "outcomes",
                 "Rates and impact ratios, always divided by the highest rate.",
                 attributes,
@@ -84,15 +83,14 @@ def _regulation_b(spec: Spec, ran: set[str]) -> RuleTable:
         name="Regulation B (12 CFR 1002)",
         as_of=_AS_OF,
         basis=(
-            "The text from before 2026. Secondary sources report that the effects test was removed from "
-            "2026-07-21, that this is being litigated, and that intentional proxies remain unlawful. "
-            f"{_NOT_ADVICE}"
+            "Based on the text as it stood before 2026. Secondary sources report that the effects test was "
+            "removed from 2026-07-21, that this is being litigated, and that intentional proxies remain "
+            f"unlawful. {_NOT_ADVICE}"
         ),
         items=[
             _item(
-                "A scoring system may use age, but may not give people of 62 or older a negative "
-                "factor or value, "
-                "or treat them worse than the most favored younger class (1002.2(o), 1002.2(v), "
+                "A scoring system may use age, but may not give people of 62 or older a negative factor or "
+                "value, or treat them worse than the most favored younger class (1002.2(o), 1002.2(v), "
                 "1002.6(b)(2)(ii))",
                 "findings",
                 "The effect of age at 62 and over is compared with the most favored younger ages.",
@@ -102,9 +100,8 @@ def _regulation_b(spec: Spec, ran: set[str]) -> RuleTable:
                 "`protected_from: 62`, and people on both sides of that age.",
             ),
             _item(
-                "Race, color, religion, national origin, sex, marital status, age and "
-                "public-assistance income "
-                "are prohibited bases (1002.2(z))",
+                "Race, color, religion, national origin, sex, marital status, age and public-assistance "
+                "income are prohibited bases (1002.2(z))",
                 "direct_use",
                 "Whether each listed attribute is an input, and what changing it alone does.",
                 "proxy" in ran or "direct_effect" in ran,
@@ -143,7 +140,7 @@ def _ai_act(spec: Spec, ran: set[str]) -> RuleTable:
         profile="eu-ai-act",
         name="EU AI Act (Regulation 2024/1689)",
         as_of=_AS_OF,
-        basis=f"The consolidated text. {_NOT_ADVICE}",
+        basis=f"Based on the consolidated text. {_NOT_ADVICE}",
         items=[
             _item(
                 "Testing against metrics and thresholds defined in advance (Article 9(8))",
@@ -175,8 +172,8 @@ def _ai_act(spec: Spec, ran: set[str]) -> RuleTable:
             ),
         ],
         not_covered=[
-            "Whether the thresholds were chosen before the test. The spec’s fingerprint can help to "
-            "show that.",
+            "Whether the thresholds were chosen before the test. The spec’s fingerprint can help to show "
+            "that.",
             "Bias in the training data: only the model’s behavior on the audit’s rows is examined.",
             "Every other duty under the Act, and whether the Act applies to this system.",
         ],

@@ -16,16 +16,17 @@ from reportgen.checks.verdicts import Limit, Pending, Trial, Verdict, decide
 from reportgen.data.features import Feature
 from reportgen.data.sampling import Draw, Sample
 from reportgen.intake.decision import is_favored
-from reportgen.result.findings import Finding
+from reportgen.result.findings import Finding, Region
 from reportgen.spec.checks import ProxySettings
 from reportgen.wording import number
 
 ID = "proxy"
 _SDS = 0.1
 _SHUFFLE_ROWS = 3000
+_MOST_LEVELS_MARKED, _LEAST_EXCESS_MARKED = 6, 0.15
 _NEXT_STEP = (
-    "Ask what this input measures apart from group membership, then refit without it and compare the gap and "
-    "the accuracy."
+    "Ask what this input measures apart from group membership, then refit without it and compare the gap "
+    "and the accuracy."
 )
 
 _Shuffler = Callable[[str], tuple[Sample, Floats]]
@@ -99,6 +100,7 @@ def _finding(
             f"{contrast.whom}"
         )
         details += _after_shuffling(case, contrast, label, *shuffled(feature.name))
+        fields["region"] = _where_common(case, contrast, feature, part)
     return verdict.finding(
         statement,
         **fields,
@@ -107,6 +109,27 @@ def _finding(
         details=details,
         next_step=_NEXT_STEP,
     )
+
+
+def _where_common(case: Case, contrast: Contrast, feature: Feature, part: Carried) -> Region | None:
+    """The values that are more common in the group than in the reference, and that push its way."""
+    fit = case.ale_fits[feature.name]
+    own, other = (case.weights * mask / case.weights[mask].sum() for mask in contrast.masks)
+    excess, label = (own - other) @ fit.axis.interpolation(), f"more common for {contrast.group}"
+    if feature.is_categorical:
+        pushes = excess.clip(min=0) * np.sign(part.value) * (fit.values - (other @ fit.at_rows()))
+        marked = np.flatnonzero(pushes >= pushes.max() / 4)
+        marked = marked[np.argsort(-pushes[marked], kind="stable")][:_MOST_LEVELS_MARKED]
+        return Region(levels=[feature.levels[fit.axis.levels[node]] for node in marked], label=label)
+    # The stretch of the axis over which the group's share gains most on the reference's.
+    edges = fit.axis.edges
+    lead = np.cumsum([0, *excess[: len(edges)]])
+    end = int((lead - np.minimum.accumulate(lead)).argmax())
+    start = int(lead[: end + 1].argmin())
+    if lead[end] - lead[start] < _LEAST_EXCESS_MARKED:
+        return None
+    low, high = feature.shown(edges[[start, end - 1]])
+    return Region(start=low, end=high, label=label)
 
 
 def _shuffled(case: Case, name: str) -> tuple[Sample, Floats]:

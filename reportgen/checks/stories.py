@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from reportgen.checks.panels import group_phrase
-from reportgen.checks.verdicts import capitalized
+from reportgen.checks.verdicts import brief, capitalized
 from reportgen.result.findings import INTERSECTION_SIGN, SEVERITIES, Finding, Story
 from reportgen.spec import Spec
 from reportgen.wording import count, listing
@@ -13,7 +13,8 @@ _CAUSES = ("adverse_trend", "direct_effect", "proxy")
 _RESULTS = ("outcome_disparity", "error_disparity")
 _CURVES = ("subgroup_divergence", "erratic_response")
 _MOST_NAMED = 3
-_MOST_SENTENCES = 3
+_MOST_SENTENCES = 2
+_LONGEST_GROUP_LIST = 50
 
 _Key = tuple[str, str]
 
@@ -69,12 +70,9 @@ def _story(flags: list[Finding], spec: Spec) -> Story:
     outcome = [flag for flag in leaders if flag.check == "outcome_disparity"]
     lead = next(iter([flag for flag in leaders if flag.check in _CAUSES] or outcome or leaders))
     told = list({flag.id: flag for flag in (lead, *outcome, *leaders)}.values())[:_MOST_SENTENCES]
-    sentences = [flag.summary for flag in told]
-    if more := len(flags) - len(told):
-        sentences.append(f"The findings list {count(more, 'related flag')}.")
     return Story(
         headline=capitalized(_headline(lead, by_check, spec)),
-        text=" ".join(sentences),
+        text=" ".join(brief(flag) for flag in told),
         severity=flags[0].severity or "marginal",
         findings=[lead.id, *(flag.id for flag in flags if flag is not lead)],
         next_step=lead.next_step,
@@ -85,24 +83,27 @@ def _parts(flag: Finding) -> int:
     return (flag.attribute or "").count(INTERSECTION_SIGN)
 
 
-def _few(names: Sequence[str], noun: str) -> tuple[str, bool]:
-    """The names as a phrase, and whether there are several."""
-    distinct = list(dict.fromkeys(names))
+def _features(flags: Sequence[Finding], spec: Spec) -> tuple[str, bool]:
+    """As a phrase, and whether there are several."""
+    distinct = list(dict.fromkeys(spec.label_of(flag.feature) for flag in flags if flag.feature))
     if len(distinct) > _MOST_NAMED:
-        distinct[_MOST_NAMED - 1 :] = [count(len(distinct) - _MOST_NAMED + 1, f"other {noun}")]
+        distinct[_MOST_NAMED - 1 :] = [count(len(distinct) - _MOST_NAMED + 1, "other input")]
     return listing(distinct), len(distinct) > 1
 
 
 def _groups(flags: Sequence[Finding], spec: Spec) -> tuple[str, bool]:
     named = [(flag.attribute, flag.group) for flag in flags if flag.attribute and flag.group]
-    return _few([group_phrase(name, spec.label_of(name), group) for name, group in named], "group")
+    phrases = list(dict.fromkeys(group_phrase(name, spec.label_of(name), group) for name, group in named))
+    if len(phrases) > 1 and len(listing(phrases)) > _LONGEST_GROUP_LIST:
+        return f"{len(phrases)} {spec.label_of(named[0][0])} groups", True
+    return listing(phrases), len(phrases) > 1
 
 
 def _headline(lead: Finding, by_check: dict[str, list[Finding]], spec: Spec) -> str:
     flags = [flag for flag in by_check[lead.check] if flag.attribute == lead.attribute]
     outcomes = by_check.get("outcome_disparity", [])
     attribute = spec.label_of(lead.attribute or "")
-    features, several = _few([spec.label_of(flag.feature) for flag in flags if flag.feature], "input")
+    features, several = _features(flags, spec)
     groups, s = _groups(flags, spec)[0], "" if several else "s"
     if features[:1].islower():  # a capital would change the name
         features = f"the input{'s' if several else ''} {features}"

@@ -13,7 +13,8 @@ from reportgen.checks.ice_pairs import IcePair, beyond_shared_odds, ice_pairs, l
 from reportgen.checks.intervals import errors_of_means, from_draws, p_from_null, redrawn_shares
 from reportgen.checks.verdicts import Limit, Pending, Trial, Verdict, decide
 from reportgen.data.features import Feature
-from reportgen.effects.uncertainty import effective_rows
+from reportgen.effects.grids import Observed
+from reportgen.effects.uncertainty import effective_rows, mean_with_margin
 from reportgen.result.findings import Finding, Region
 from reportgen.wording import feature_value, listing
 
@@ -104,8 +105,8 @@ def _finding(case: Case, pair: IcePair, verdict: Verdict) -> Finding:
         fields |= _figure(case, pair, gap)
         fields["details"].append(_carrier(case, pair, gap))
     statement = (
-        f"the effect of {label} on the {case.units.name} differs by {case.units.amount(size)} on "
-        f"average {between}"
+        f"the effect of {label} on the {case.units.name} differs by {case.units.amount(size)} on average "
+        f"{between}"
     )
     return verdict.finding(statement, **fields, people_affected=contrast.cells[0].rows, next_step=_NEXT_STEP)
 
@@ -117,11 +118,20 @@ def _figure(case: Case, pair: IcePair, gap: _Gap) -> dict[str, Any]:
     columns = regular if len(regular) else np.arange(len(pair.ice.points))
     own = np.average(pair.own.outputs, axis=0, weights=pair.own.weights)
     own -= own @ pair.overlap / pair.overlap.sum()
-    compared = contrast.reference + (", from the same starting level" if gap.on_odds else "")
+    margins = [
+        mean_with_margin(curves, side.weights)[1][columns]
+        for curves, side in zip(gap.curves, (pair.own, pair.other), strict=True)
+    ]
+    compared = contrast.reference + (", adjusted" if gap.on_odds else "")
     series = [
-        pair.series(contrast.group, own[columns], columns, group=contrast.group),
+        pair.series(contrast.group, own[columns], columns, margins[0], group=contrast.group),
         pair.series(
-            compared, (own - gap.values)[columns], columns, group=contrast.reference, role="reference"
+            compared,
+            (own - gap.values)[columns],
+            columns,
+            margins[1],
+            group=contrast.reference,
+            role="reference",
         ),
     ]
     # The place to point at is where the gap is wide and people are many.
@@ -135,7 +145,8 @@ def _figure(case: Case, pair: IcePair, gap: _Gap) -> dict[str, Any]:
     ]
     if gap.on_odds:
         details.append(
-            "This is after allowing for the groups’ different overall levels, which alone bend the curves."
+            "The reference’s curve is adjusted to this group’s overall level, since level alone bends a "
+            "curve."
         )
     if feature.is_categorical:
         marked = [
@@ -146,7 +157,7 @@ def _figure(case: Case, pair: IcePair, gap: _Gap) -> dict[str, Any]:
         if len(levels) > 1:
             details.append(f"The groups differ most at {listing([_quoted(one, feature) for one in levels])}.")
     else:
-        start, end = _stretch(gap.values[columns], int(width[columns].argmax()))
+        start, end = _stretch(gap.values[columns], pair.overlap[columns])
         region = Region(
             start=names[columns[start]], end=names[columns[end]], label=f"differs for {contrast.group}"
         )
@@ -161,11 +172,12 @@ def _quoted(value: float | str, feature: Feature) -> str:
     return f"“{value}”" if feature.is_categorical else feature_value(value, feature.options.unit)
 
 
-def _stretch(values: Floats, peak: int) -> tuple[int, int]:
-    """The run of points around the peak where the gap is at least half as wide, and never a single point."""
-    narrow = np.flatnonzero(values * np.sign(values[peak]) < abs(values[peak]) / 2)
-    start, end = narrow[narrow < peak].max(initial=-1) + 1, narrow[narrow > peak].min(initial=len(values)) - 1
-    return (start, end) if start < end else (max(peak - 1, 0), min(peak + 1, len(values) - 1))
+def _stretch(values: Floats, overlap: Floats) -> tuple[int, int]:
+    """The points that hold the middle 90% of the gap, measured from its most usual level. Never one point."""
+    weights = np.sqrt(overlap) + 1e-12
+    held = (np.abs(values - Observed.of(values, weights).median()) * weights).cumsum()
+    start, end = map(int, np.searchsorted(held, [0.05 * held[-1], 0.95 * held[-1]]))
+    return (start, end) if start < end else (max(start - 1, 0), min(end + 1, len(values) - 1))
 
 
 def _carrier(case: Case, pair: IcePair, gap: _Gap) -> str:

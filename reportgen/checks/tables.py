@@ -43,7 +43,7 @@ def _reference_notes(panel: Panel) -> list[str]:
         )
     if panel.divisor != panel.reference:
         notes.append(
-            f"The group with the highest rate is too small to test against, so the findings compare with "
+            "The group with the highest rate is too small to test against, so the findings compare with "
             f"{panel.phrase(panel.reference)}, and their ratios differ from this table’s."
         )
     return notes

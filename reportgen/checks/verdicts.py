@@ -1,5 +1,6 @@
 """The one rule that turns an estimate into flagged, clear or inconclusive."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,7 @@ from reportgen.result.findings import Finding, Severity, Status, Unit, severity_
 
 ALPHA = 0.05
 _LEAST_RATIO_MARGIN = 0.01
+_PAST_THRESHOLD = re.compile(r", (over|under) the threshold of [^;]*\.$")
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,11 @@ Pending = list[Finding | Untried]
 
 def capitalized(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def brief(flag: Finding) -> str:
+    """A flag's summary without its threshold. A marginal flag keeps it, to still read as marginal."""
+    return _PAST_THRESHOLD.sub(".", flag.summary)
 
 
 def holm(p_values: Sequence[float], comparisons: float) -> list[float]:

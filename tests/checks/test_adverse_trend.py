@@ -35,6 +35,11 @@ def test_a_probability_falls_in_points():
     assert "falls 12 points at age 60" in finding(found, TREND).summary
 
 
+def test_a_cliff_on_a_slope_gives_both_sizes():
+    flag = finding(trends(lambda rows: -12 * (rows.age >= 57) - 0.025 * rows.age), TREND)
+    assert "falls 12 at age 57, and 13 in all" in flag.summary
+
+
 def test_a_slow_decline_is_the_gap_between_the_first_and_last_fifths():
     flag, ages = finding(trends(lambda rows: -0.1 * rows.age), TREND), np.sort(TABLE.age)
     assert flag.estimate.value == pytest.approx(0.1 * (ages[-400:].mean() - ages[:400].mean()), rel=1e-3)

@@ -41,6 +41,15 @@ def test_gains_and_losses_do_not_cancel():
     assert " moves " in flag.summary
 
 
+def test_many_small_gains_do_not_outweigh_a_few_large_losses():
+    flag = finding(
+        direct(lambda rows: rows.income + (rows.sex == "Female") * np.where(rows.debt > 1.5, 5, -0.01)),
+        DIRECT,
+    )
+    assert " worsens " in flag.summary
+    assert "would do worse, by 5 on average" in flag.details[0]
+
+
 def test_an_ignored_input_is_clear_and_one_that_is_absent_is_not_applicable():
     found = direct(lambda rows: rows.income, attributes=BY_SEX | BY_RACE)
     assert finding(found, DIRECT).status == "clear"
@@ -61,6 +70,7 @@ def test_a_proxy_reveals_the_group_and_carries_its_gap():
     assert flags(found) == [flag.id]
     assert flag.estimate.value == pytest.approx(0.5 * (table.debt[WOMEN].mean() - table.debt[~WOMEN].mean()))
     assert "against the Female group" in flag.summary
+    assert flag.region.start == pytest.approx(0.75, abs=0.4)  # where the two densities cross
     auc, (before, after) = (
         flag.details[0].split(" of ")[1][:4],
         flag.details[1][:-1].split(" from ")[1].split(" to about "),
@@ -98,6 +108,8 @@ def test_zip_codes_are_found_whether_they_are_text_or_numbers(kind):
 
     found = proxies(model, table, ["income", "zip"], BY_RACE)
     assert flags(found) == ["proxy/race/zip/Black"]
+    if kind is str:
+        assert set() < set(finding(found, "proxy/race/zip/Black").region.levels) < set(map(str, codes[:50]))
     expected = 0.5 * (marked[BLACK].mean() - marked[WHITE].mean())
     assert finding(found, "proxy/race/zip/Black").estimate.value == pytest.approx(expected)
 

@@ -91,6 +91,14 @@ def test_a_categorical_input_names_the_level_and_the_attribute_is_not_its_own_su
     assert {one.feature for one in found.findings} == {"debt", "race"}
 
 
+def test_the_marked_region_is_where_the_curves_part():
+    def model(rows):
+        return rows.debt - (rows.sex == "Female") * rows.income.between(0.5, 1.5)
+
+    region = finding(divergence(model), DIVERGENCE).region
+    assert (region.start, region.end) == pytest.approx((0.5, 1.5), abs=0.3)
+
+
 def test_a_small_group_survives_sampling():
     table = people(20_000).assign(sex=["Female"] * 60 + ["Male"] * 19_940)
     found = divergence(

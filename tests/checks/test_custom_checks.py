@@ -56,7 +56,7 @@ def test_the_evidence_is_the_audits_own(written):
         assert np.isclose(evidence.output_sd, evidence.scores.std(ddof=0))
         assert evidence.favored.equals(evidence.scores > evidence.scores.median())
         assert np.allclose(evidence.predict(data.assign(sex="Male")), 2 * data.income)
-        assert np.allclose(curves, 2 * curves.columns.to_numpy() - 3 * women[curves.index].to_numpy()[:, None])
+        assert np.allclose(curves.add(3 * women, axis=0), 2 * curves.columns.to_numpy())
         assert np.allclose(evidence.ale("income"), 2 * (data.income - data.income.mean()))
         return [Finding(status="clear", summary="All agree.")]
     """

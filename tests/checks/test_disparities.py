@@ -174,5 +174,5 @@ def test_checks_that_cannot_run_or_are_off_say_why():
     assert [runs[name].state for name in ("outcome_disparity", "proxy")] == ["ran", "off"]
     assert "true outcomes" in runs["error_disparity"].reason
     for name in ("adverse_trend", "subgroup_divergence", "erratic_response", "direct_effect"):
-        assert "needs the model" in finding(found, f"{name}/group/-/-").summary
-    assert "Not checked: proxies. The spec switches this check off." in found.not_tested
+        assert "not the model itself" in finding(found, f"{name}/group/-/-").summary
+    assert "Proxies: not checked. The spec switches this check off." in found.not_tested

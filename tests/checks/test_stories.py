@@ -6,6 +6,7 @@ from reportgen.checks.stories import tell_stories
 from reportgen.result.findings import SEVERITIES
 from reportgen.spec.checks import ChecksSpec
 from reportgen.spec.loading import as_spec
+from tests.checks.audits import counted, of_scores
 
 SPEC = as_spec({"features": {"zip": {"label": "ZIP code"}}}, ["model", "data"])
 
@@ -24,8 +25,21 @@ def test_a_cause_leads_the_story_of_its_results():
     ]
     (story,) = tell_stories(found, SPEC)
     assert story.headline == "ZIP code stands in for race, and the Black group is favored less often"
-    assert story.text.startswith("About proxy. About outcome_disparity. About error_disparity.")
+    assert story.text == "About proxy. About outcome_disparity."
     assert (story.severity, story.findings[0], story.next_step) == ("high", "proxy/race/zip/Black", "proxy")
+
+
+def test_a_story_drops_the_threshold_unless_the_flag_is_marginal():
+    far, near = (
+        of_scores(counted(a=(1000, 2000), b=(favored, 2000))).stories[0].text for favored in (500, 780)
+    )
+    assert far.endswith("25% of the time, against 50% for the a group: a ratio of 0.50.")
+    assert near.endswith("a ratio of 0.78, only just under the threshold of 0.8.")
+
+
+def test_many_groups_are_counted_in_the_headline():
+    found = [flag("outcome_disparity", "age", group=band) for band in ("under 25", "25 to 39", "62 and over")]
+    assert tell_stories(found, SPEC)[0].headline == "3 age groups are favored less often"
 
 
 def test_a_columns_name_is_not_capitalized():
