@@ -68,6 +68,7 @@ def score_inputs(
             class_index,
             spec.origin.where(source.keys),
             str(other_version(model.saved_with)) if model.saved_with else prepared.advice,
+            feeder(_whole_row(rows.table)) if "xgboost" in model.libraries else None,
         )
         scores = _scores(predictor, rows.table, progress)
         notes += _version_notes(model) + assurance.check_repeatable(predictor, rows.table, scores)
@@ -96,6 +97,11 @@ def _class_column(model: Model, index: int, frame: pd.DataFrame) -> Any:
     if output.shape[1:] != (len(model.classes or ()),):
         raise ValueError(f"its output has shape {output.shape}, not a column for each class")
     return output[:, index]
+
+
+def _whole_row(table: pd.DataFrame) -> pd.DataFrame:
+    firsts = {name: column.take([column.notna().argmax()]) for name, column in table.items()}
+    return pd.DataFrame({name: first.reset_index(drop=True) for name, first in firsts.items()})
 
 
 def _scores(predictor: Predictor, table: pd.DataFrame, progress: Progress) -> Floats:

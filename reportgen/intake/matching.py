@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reportgen.data.cells import Cells, Unreadable
+from reportgen.data.cells import USUAL_MISSING, Cells, Unreadable
 from reportgen.data.cleaning import Cleaned, Conventions, Rule, Wanted, clean_column
+from reportgen.data.dates import DateRule
 from reportgen.data.labels import label_finder, quoted
 from reportgen.data.levels import LevelRule
 from reportgen.data.raw import RawTable
@@ -28,6 +29,10 @@ from reportgen.wording import count, listing, percent
 _ROWS_KEPT_WHOLE, _COLUMNS_KEPT_WHOLE = 200_000, 200
 _FEWEST_IDENTIFIERS = 50
 _ROWS_TO_NAME_A_LEVEL = 5
+_IGNORED = (
+    "On trial rows, the model answered every level of {!r} as it does a made-up one. "
+    "Either it makes no use of that input, or it knows the levels by other names."
+)
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|ssn)$|^id[\W_]|^index$|^Unnamed: )|[a-z](Id|ID)$")
 
 
@@ -48,6 +53,8 @@ class Matched:
         gaps = [feed.column for feed in self.feeds if feed.has_missing]
         causes = [f"infinite values in {quoted(self.infinite)}"] * bool(self.infinite)
         causes += [f"missing values in {quoted(gaps)}"] * bool(gaps)
+        if dates := [f.column for f in self.feeds if isinstance(self.rules.get(f.column or ""), DateRule)]:
+            causes.append(f"dates in {quoted(dates)} (passed as text only with `kind: categorical`)")
         causes += [f"levels that it never saw in {listing(self.unseen)}"] * bool(self.unseen)
         advice = f"The data has {listing(causes)}; if the model cannot take them, fill or remove them."
         return advice if causes else ""
@@ -70,11 +77,14 @@ def match_columns(
         wanted = target if name == spec.data.target else _wanted(spec, name, of_input.get(name, Expected()))
         try:
             with unreadable_in(raw.name, name):
+                _refuse_words_for_codes(column, of_input.get(name, Expected()))
                 cleaned = clean_column(column, wanted, conventions)
             if name in of_input:
                 _refuse_identifier(spec, name, cleaned.values)
                 _count_unseen(matched, spec, name, cleaned.values, of_input[name], raw.name)
                 _note_odd_values(matched, name, cleaned.values)
+                if of_input[name].ignores_levels and name in naming.stated_inputs:
+                    matched.notes.append(_IGNORED.format(name))
                 feeds[name] = _feed(name, model_names[name], column, cleaned, of_input[name], raw.in_memory)
         except InputError as error:
             matched.problems += error.problems
@@ -115,6 +125,7 @@ def _wanted(spec: Spec, name: str, expected: Expected) -> Wanted:
         () if is_quantity else expected.levels,
         expected.closed,
         spellings=(*(feature.order or ()), *([attribute.reference] if attribute.reference else ())),
+        missing=expected.blank_words,
         not_numbers=tuple(word for word in attribute.unknown if not re.fullmatch(r"[-+]?[\d.]+", word)),
     )
 
@@ -137,6 +148,18 @@ def _refuse_identifier(spec: Spec, name: str, values: pd.Series) -> None:
     if pd.to_numeric(values.dropna().iloc[:20].astype(object), errors="coerce").notna().all():
         fix += " If it is a quantity, give it `kind: numeric`."
     raise InputError(spec.problem(("features", name) if spec.features else ("model", "inputs"), cause, fix))
+
+
+def _refuse_words_for_codes(column: pd.Series, expected: Expected) -> None:
+    """A column of nothing but words is no slip of the export: the model's file lacks its encoder."""
+    if expected.kind != "numeric" or column.dtype.kind != "O":
+        return
+    cells = Cells.of(column.iloc[:2_000])
+    words = ~cells.among({"", "true", "false", "yes", "no", *USUAL_MISSING})
+    if words.sum() > 1 and cells.matching(r"\pL.*")[words].all():
+        cause = f"holds words such as {quoted(cells.examples(words)[:3])}, but the model takes numbers there."
+        fix = "Export the codes that it was trained on, or save it in a pipeline with its encoder."
+        raise Unreadable(cause, fix)
 
 
 def _note_odd_values(matched: Matched, name: str, values: pd.Series) -> None:

@@ -26,6 +26,7 @@ class Naming:
     others: dict[str, int] = field(default_factory=dict)
     # In the model's order: each input's name (None if it is absent or unused) and the model's word for it.
     feeds: list[tuple[str | None, Hashable]] = field(default_factory=list)
+    stated_inputs: tuple[str, ...] = ()  # by the model or the spec, and not just taken from the data
     repairs: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
@@ -73,6 +74,8 @@ class _Resolver:
         elif source is not None:
             self._find_inputs(source)
             self._require_inputs()
+            if self.spec.model.inputs or (source.model and source.model.names):
+                self.naming.stated_inputs = self.naming.inputs
         naming = self.naming
         naming.positions = {name: position for position, name in sorted(self.names.items())}
         times = Counter(map(tidy, self.headers))

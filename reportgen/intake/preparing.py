@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -12,10 +12,12 @@ from reportgen.data.groups import learn_groups
 from reportgen.data.raw import RawTable
 from reportgen.data.reading import read_table
 from reportgen.errors import InputError, Problem
+from reportgen.intake.dummies import with_dummies
 from reportgen.intake.expectations import glimpse_of, spellings_asked
 from reportgen.intake.matching import Matched, match_columns
 from reportgen.intake.meaning import Meaning, meaning_of, wanted_of_target
 from reportgen.intake.naming import Naming, mentions, resolve_names
+from reportgen.intake.probing import probed
 from reportgen.intake.sources import ModelSource, data_source, open_model, unusable_at
 from reportgen.intake.table_plan import Rows, TablePlan
 from reportgen.models.feeding import Feeder
@@ -56,6 +58,9 @@ def prepare_inputs(
     if raw is None:
         raise InputError(*problems)
     rows_read = raw.rows
+    if source and fitted:
+        fitted, encodings = with_dummies(fitted, raw)
+        source, raw.repairs = replace(source, model=fitted), raw.repairs + encodings
     naming, matched = _match(spec, raw, source, problems)
     spec = naming.spec
     if source is not None and (not spec.data.target or spec.data.target in matched.columns):
@@ -74,9 +79,8 @@ def prepare_inputs(
         repairs=raw.repairs + naming.repairs + matched.repairs,
         notes=naming.notes + matched.notes,
     )
-    return Prepared(
-        source, meaning, plan, plan.rows_of(table), Feeder(tuple(matched.feeds)), matched.advice, record
-    )
+    feeder = Feeder(tuple(matched.feeds), fitted.encode if fitted else None)
+    return Prepared(source, meaning, plan, plan.rows_of(table), feeder, matched.advice, record)
 
 
 @contextmanager
@@ -110,7 +114,8 @@ def _match(
     expected = [Expected()] * len(naming.feeds)
     if source and model and naming.feeds:
         with collecting(problems), unusable_at(spec, source.keys):
-            expected = list(model.expectations(glimpse_of(raw, naming, conventions)))
+            glimpse = glimpse_of(raw, naming, conventions)
+            expected = probed(model, glimpse, model.expectations(glimpse))
     # Until the model is known, nothing says whether its target holds labels or numbers.
     target = wanted_of_target(spec, model) if source else Wanted()
     matched = match_columns(raw, naming, conventions, expected, target)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.data.labels import quoted
 from reportgen.models.families import onnx_models, scikit_models, statsmodels_models
 from reportgen.models.families.boosters import BOOSTERS, library_of
 from reportgen.models.model import Model, Unusable
@@ -26,6 +27,9 @@ def describe(model: Any) -> Model:
         return scikit_models.describe(model)
     if callable(model) and not isinstance(model, type):
         return Model("Python function", model)
+    if isinstance(model, dict):
+        cause = f"This is a dict with the keys {quoted(model)}, and not a model."
+        raise Unusable(cause, "Save the fitted pipeline alone, or unpack it in a `callable`.")
     cause = f"This is a {type(model).__name__}, which has no `predict` method and cannot be called."
     raise Unusable(cause, "Save the fitted model alone, or unpack it in a `callable`.")
 

@@ -1,6 +1,6 @@
 """From the audit's table to a frame in the model's own names, order and types."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -31,6 +31,8 @@ class Feed:
             return self._levels(pd.Categorical(column))
         if isinstance(dtype, str) and dtype == "days":
             return ((column.dt.tz_localize(None) - pd.Timestamp(0)) / _DAY).to_numpy(float, na_value=np.nan)
+        if isinstance(dtype, str) and dtype == "date text":
+            return column.dt.strftime("%Y-%m-%d").array
         return column.array.copy() if dtype is None else _cast(column.to_numpy(), dtype)
 
     def _levels(self, column: pd.Categorical) -> Any:
@@ -62,6 +64,8 @@ class Feeder:
     """Its frames share no memory with the table, so a model may change them."""
 
     feeds: tuple[Feed, ...]
+    encode: Callable[[pd.DataFrame], pd.DataFrame] | None = None
 
     def __call__(self, frame: pd.DataFrame) -> pd.DataFrame:
-        return pd.DataFrame({feed.name: feed.values(frame) for feed in self.feeds}, copy=False)
+        fed = pd.DataFrame({feed.name: feed.values(frame) for feed in self.feeds}, copy=False)
+        return self.encode(fed) if self.encode else fed

@@ -1,6 +1,6 @@
 """What a model says about itself, whichever library it comes from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -27,9 +27,11 @@ class Expected:
     levels: tuple[Any, ...] = ()
     closed: bool = False  # whether `levels` are all that it saw
     dtype: Any = (
-        None  # to hand it over in: a pandas dtype, "text" or "days"; by default as pandas would read it
+        None  # to hand it over in: a pandas dtype, "text", "days" or "date text"; else as it was read
     )
     blank: Any = np.nan  # how it was told that a level is missing
+    blank_words: tuple[str, ...] = ()  # such as `none`, that it takes for a missing value and not for a level
+    ignores_levels: bool = False  # whether it answers each of the data's levels as it does a made-up one
 
 
 NUMERIC = Expected("numeric")
@@ -54,6 +56,14 @@ class Glimpse:
     declared: Callable[[int], list[Any]]  # its levels in order, if the spec or the data's type lists them
     rows: Callable[[], pd.DataFrame | None]  # a few rows, as pandas would read them
 
+    def through(self, positions: Mapping[int, int], width: int) -> "Glimpse":
+        """As an inner step sees it, whose inputs at some places are the model's at `positions`."""
+
+        def moved(look: Callable[[int], list[Any]]) -> Callable[[int], list[Any]]:
+            return lambda place: look(positions[place]) if place in positions else []
+
+        return Glimpse(width, moved(self.values), moved(self.declared), lambda: None)
+
 
 def _nothing_known(glimpse: Glimpse) -> list[Expected]:
     return [Expected()] * glimpse.width
@@ -67,6 +77,7 @@ class Model:
     width: int | None = None  # with no names, how many columns it takes by position
     unused: frozenset[str] = frozenset()  # names that it stores but drops at once
     expectations: Callable[[Glimpse], Sequence[Expected]] = _nothing_known
+    encode: Callable[[pd.DataFrame], pd.DataFrame] | None = None  # from `names` to what `predict` takes
     output: Output | None = None
     classes: tuple[Any, ...] | None = None
     classes_named: bool = True  # False if 0 and 1 only stand in for labels that were not stored

@@ -24,6 +24,7 @@ class Predictor:
     class_index: int | None = None  # the column of the estimator's output that `score` returns
     where: str = ""  # the model's place in the spec
     advice: str = ""  # what in the data is the likely cause if the model fails
+    whole_row: pd.DataFrame | None = None  # prepared, and with a value in every column that ever has one
 
     @property
     def batch_rows(self) -> int:
@@ -38,7 +39,7 @@ class Predictor:
 
     def _ask(self, batch: pd.DataFrame) -> Any:
         try:
-            return self.score(self.prepare(batch))
+            return self._score(batch)
         except (ReportgenError, MemoryError):
             raise
         except (Exception, SystemExit) as error:
@@ -46,6 +47,16 @@ class Predictor:
             fix = self.advice or "Check that `model.inputs` and the data are what it was trained on."
             cause = f"The model raised {type(error).__name__}: {reason}."
             raise self._error(cause, f"{fix} --debug shows the traceback.") from error
+
+    def _score(self, batch: pd.DataFrame) -> Any:
+        try:
+            return self.score(self.prepare(batch))
+        except ValueError:
+            if self.whole_row is None or batch.count().all():
+                raise
+        # XGBoost fails on a category without any level, which a curve's point for "missing" can make.
+        padded = pd.concat([self.prepare(batch), self.whole_row], ignore_index=True)
+        return np.asarray(self.score(padded))[:-1]
 
     def _checked(self, output: Any, rows: int) -> Floats:
         scores = self._as_numbers(output)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.audit.branding import read_logo, require_templates
 from reportgen.data.parquet import open_dataset
 from reportgen.effects.open_sweep import open_sweep
 from reportgen.effects.plan import plan_problems, shown_features
@@ -61,10 +62,9 @@ def _file_problems(spec: Spec) -> list[Problem]:
     for index, check in enumerate(spec.custom_checks):
         with collecting(problems):
             import_object(spec, ("custom_checks", index, "callable"), check.callable)
-    for key, kind in (("logo", "file"), ("templates", "folder")):
-        if (path := getattr(spec.report, key)) and not spec.resolve(path).exists():
-            cause = f"There is no {kind} {str(spec.resolve(path))!r}."
-            problems.append(spec.problem(("report", key), cause, "Paths are relative to the spec's folder."))
+    for test in (read_logo, require_templates):
+        with collecting(problems):
+            test(spec)
     return problems
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.data import sheets
+from reportgen.data.cells import holds_quantities
 from reportgen.data.groups import is_age
 from reportgen.data.labels import label_text, quoted, tidy
 from reportgen.data.raw import RawTable
@@ -128,8 +129,24 @@ class _Writer:
         self.scores = survey.score if self.model is None else None
         self.target = self._sure_target()
         self.labels = survey.labels(self.target) if self.target else []
+        self.inputs = survey.stored_inputs or self._likely_inputs()
+        self.positive: Any = None  # the class that the spec proposes to audit
+
+    def _likely_inputs(self) -> list[str]:
+        """For a model that stores only how many it takes, the first choice of columns that has so many."""
+        survey, width = self.survey, self.model.width if self.model else None
         taken = {self.target, survey.weight, *survey.identifiers}
-        self.inputs = survey.stored_inputs or [name for name in survey.names if name not in taken]
+        spare = [name for name in survey.names if name not in taken]
+        numbers = [
+            name for name in spare if name in survey.columns and holds_quantities(survey.columns[name])
+        ]
+        likely_target = self.candidates[:1]
+        choices = [
+            spare,
+            numbers,
+            *([n for n in names if n not in likely_target] for names in (spare, numbers)),
+        ]
+        return next((names for names in choices if len(names) == width), spare)
 
     def _sure_target(self) -> str | None:
         if not self.candidates:
@@ -141,6 +158,8 @@ class _Writer:
             is_sure = len(self.candidates) == 1 or survey.is_named_like_a_target(best)
             return best if is_sure and survey.holds_classes(best) else None
         is_classification = not self.model or self.model.output != "value"
+        if not is_classification and survey.stored_inputs and len(self.candidates) == 1:
+            return best
         fits = not is_classification or len(survey.labels(best)) == 2
         return best if fits and survey.is_named_like_a_target(best) and best != self.scores else None
 
@@ -155,6 +174,8 @@ class _Writer:
                 _line("score_column", self.scores, "recorded scores; give --model to get curves too", "  ")
             )
         elif not source:
+            if not self.target:
+                self.to_do.append("Name the column to predict in `data.target`, or give --model.")
             lines.append(_line("train", "random_forest", "no model was given, so one is trained", "  "))
         if not self.scores:
             lines.append(_line("inputs", self.inputs, self._about_inputs(), "  "))
@@ -184,12 +205,12 @@ class _Writer:
                 else model.classes
             )
             about = f"the class whose {model.output or 'probability'} is audited: {quoted(choices)}"
-            return [_line("positive_class", choices[-1], about, "  ")]
+            self.positive = choices[-1]
+            return [_line("positive_class", self.positive, about, "  ")]
         lines = []
         if self.labels and model is None and self.scores is None:
-            lines.append(
-                _line("positive_class", self.labels[-1], f"the label to predict: {quoted(self.labels)}", "  ")
-            )
+            self.positive, about = self.labels[-1], f"the label to predict: {quoted(self.labels)}"
+            lines.append(_line("positive_class", self.positive, about, "  "))
         elif self.labels:
             self.to_do.append("State `model.positive_class`: the label that a high output stands for.")
             lines.append(
@@ -208,6 +229,7 @@ class _Writer:
         about = "the true outcomes, for performance and error rates"
         if self.target:
             lines.append(_line("target", self.target, f"{about}; check this", "  "))
+            self.to_do.append(f"Check that {self.target!r} holds the true outcomes.")
         else:
             likely = self.candidates[0] if self.candidates else None
             lines.append(_line("# target", likely or "outcome", about, "  "))
@@ -215,6 +237,7 @@ class _Writer:
                 labels = self.survey.labels(likely)
                 about = f"which of {quoted(labels)} is the model's {quoted(self.model.classes[-1:])}"
                 lines.append(_line("# positive_label", None, about, "  "))
+            self.to_do.append("For error rates by group, name the true outcomes in `data.target`.")
         if self.survey.weight:
             lines.append(_line("# weight", self.survey.weight, "if this column weights the rows", "  "))
         if self.survey.score and self.model:
@@ -225,7 +248,10 @@ class _Writer:
 
     def fairness_sections(self) -> list[str]:
         sensitive = [name for name in self.survey.sensitive if name != self.target]
-        question = "is a high or a low output good for the person?"
+        output = repr(self.scores) if self.scores else "output"
+        if self.positive is not None:
+            output = f"{(self.model and self.model.output) or 'probability'} of {quoted([self.positive])}"
+        question = f"is a high or a low {output} good for the person?"
         self.to_do.append(f"State `outcome.favorable`: {question}")
         lines = [
             "",

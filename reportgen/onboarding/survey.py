@@ -11,6 +11,7 @@ from reportgen.data.cells import USUAL_MISSING, Unreadable
 from reportgen.data.cleaning import Conventions, Wanted, clean_column
 from reportgen.data.labels import find_label, folded, label_text, name_finder, tidy
 from reportgen.data.raw import UNNAMED, RawTable
+from reportgen.intake.dummies import with_dummies
 from reportgen.intake.matching import is_identifier
 from reportgen.models.model import Model
 from reportgen.spec import Spec
@@ -24,7 +25,8 @@ _AGE_OF_A_THING = re.compile(
     r"\b(account|vehicle|car|loan|credit|building|house|property|file)\b.*\bage\b|age of"
 )
 _TARGET = re.compile(
-    r"\b(target|label|outcome|class|y|default\w*|approved|hired|churn\w*|fraud|recid\w*|status|actual)\b"
+    r"\b(target|label|outcome|class|y|default\w*|approved|hired|churn\w*|fraud|recid\w*|actual)\b|"
+    r"^((loan|application|account) )?status$"
 )
 _SCORE = re.compile(r"\b(score|probability|proba|prediction|predicted)\b")
 _WEIGHT = re.compile(r"\b(weight|wgt|fnlwgt|pwgtp)\b")
@@ -44,7 +46,7 @@ class Survey:
         for name, column in zip(names, raw.columns, strict=True):
             with suppress(Unreadable):
                 columns[name] = clean_column(column, Wanted(), conventions).values
-        stored = None
+        stored, model = None, model and with_dummies(model, raw)[0]
         if model and model.names:
             finder = name_finder(names)
             places = {name: finder.one(name) for name in model.names if name not in model.unused}
@@ -84,6 +86,7 @@ class Survey:
         """The columns that could hold true outcomes, likeliest first."""
         taken = {*(self.stored_inputs or ()), *self.sensitive, *self.identifiers, self.weight}
         spare = [name for name in reversed(self.columns) if name not in taken and name in self.names]
+        spare = [name for name in spare if self._could_be_outcomes(self.columns[name])]
         classes = self.model.classes if self.model else None
         if classes:
             spare = [name for name in spare if self.columns[name].nunique() <= MOST_CLASSES]
@@ -92,6 +95,11 @@ class Survey:
         elif self.model and self.model.output == "value":
             spare = [name for name in spare if self.columns[name].dtype.kind in "iuf" and name != self.score]
         return sorted(spare, key=lambda name: not self.is_named_like_a_target(name))
+
+    @staticmethod
+    def _could_be_outcomes(values: pd.Series) -> bool:
+        levels = values.nunique()
+        return levels > 1 and (values.dtype.kind in "iuf" or levels <= MOST_CLASSES)
 
     def holds_classes(self, name: str) -> bool:
         classes, labels = (self.model and self.model.classes) or (), self.labels(name)

@@ -80,7 +80,7 @@ class EffectsSpec(Section):
     auto_pairs: Annotated[int, Field(ge=0, le=20)] = 2
     """How many of the strongest interactions to plot when the spec has no `pairs`."""
     interaction_features: Annotated[int, Field(ge=0, le=30)] = 5
-    """Friedman's H is computed for every pair among this many features, most influential first."""
+    """Friedman's H covers every pair among this many features, those whose ICE curves differ most."""
     interaction_rows: RowCount = 150
     """Rows behind Friedman's H, or `all`. The cost grows with their square."""
     importance_curves: bool = False

@@ -128,13 +128,8 @@ class _Tracer:
             self._record(sources, [NUMERIC] * len(sources))
 
     def _glimpse_of(self, sources: Sources) -> Glimpse:
-        def through(look: Callable[[int], list[Any]]) -> Callable[[int], list[Any]]:
-            known = {place: source.position for place, source in enumerate(sources) if source}
-            return lambda place: look(known[place]) if place in known else []
-
-        return Glimpse(
-            len(sources), through(self.glimpse.values), through(self.glimpse.declared), lambda: None
-        )
+        known = {place: source.position for place, source in enumerate(sources) if source}
+        return self.glimpse.through(known, len(sources))
 
     def _record(self, sources: Sources, found: Sequence[Expected]) -> None:
         if len(sources) != len(found):
