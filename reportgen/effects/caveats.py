@@ -11,7 +11,7 @@ from reportgen.effects.association import Associations
 from reportgen.effects.curves import ale_places
 from reportgen.effects.distribution import drawn_range
 from reportgen.effects.grids import Observed, bin_edges
-from reportgen.effects.local import numeric_effects
+from reportgen.effects.local import local_effects, numeric_crossing
 from reportgen.effects.scale import Scale
 from reportgen.effects.sweep import Sweep
 from reportgen.effects.traces import Traces
@@ -100,7 +100,8 @@ class Doubts:
         if not len(np.setdiff1d(observed.values, edges)):
             return None
         finer = np.union1d(edges, bin_edges(observed, len(edges) - 1 + len(edges) // 2))
-        other = numeric_effects(self.subject, self.sweep, feature, finer).fit(self.scale.link)
+        (local,) = local_effects(self.subject, self.sweep, [numeric_crossing(self.subject, feature, finer)])
+        other = local.fit(self.scale.link)
         regular = weights * (feature.codes == REGULAR)
         if not self._differ(fit.at_rows(), other.at_rows(), regular):
             return None
@@ -126,7 +127,8 @@ class Doubts:
         for stretch in _thin_stretches(numbers, drawn.min(), drawn.max()):
             start, end = feature.shown(stretch)
             place = f"between {feature_value(start)} and {feature_value(end, feature.options.unit)}"
-            text = f"Data is thin {place}: fewer than {_THIN_ROWS} rows lie there."
+            bound = _THIN_ROWS * (1 + _rows_inside(numbers, *stretch) // _THIN_ROWS)
+            text = f"Data is thin {place}: fewer than {bound:,} rows lie there."
             caveats.append(Caveat(kind="thin_data", text=text, start=start, end=end))
         if len(numbers) < _THIN_BIN_ROWS * (len(fit.axis.edges) - 1):
             text = f"Data is thin throughout: the ALE bins average fewer than {_THIN_BIN_ROWS} rows."
@@ -159,4 +161,12 @@ def _thin_stretches(numbers: Floats, low: float, high: float) -> list[tuple[floa
         if widths[widest] > _THIN_STRETCH * (high - low):
             stretches.append((float(starts[widest]), float(ends[widest])))
             widths = np.where((starts < ends[widest]) & (ends > starts[widest]), 0, widths)
-    return sorted(stretches)
+    stretches.sort()
+    if len(stretches) == 2 and stretches[1][0] - stretches[0][1] < _THIN_STRETCH / 4 * (high - low):
+        joined = (stretches[0][0], stretches[1][1])
+        return [joined] if _rows_inside(numbers, *joined) < _THIN_SHARE * len(numbers) else stretches
+    return stretches
+
+
+def _rows_inside(numbers: Floats, start: float, end: float) -> int:
+    return int(np.count_nonzero((numbers > start) & (numbers < end)))

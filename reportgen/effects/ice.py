@@ -1,13 +1,15 @@
 """Individual conditional expectation: each sampled row's output along a feature's grid."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from reportgen.arrays import Floats, Ints
 from reportgen.data.features import Feature
 from reportgen.data.sampling import Sample
-from reportgen.effects.ale import AleFit
+from reportgen.effects.ale import AleFit, LocalEffects
 from reportgen.effects.grids import Observed, grid_points
 from reportgen.effects.plan import stated_levels, stated_numbers
 from reportgen.effects.sweep import Sweep
@@ -38,20 +40,57 @@ class Pool:
     shares: Floats  # of the stand-ins
 
 
-def numeric_ice(subject: Subject, sweep: Sweep, feature: Feature) -> Ice:
-    spec, sample = subject.spec, subject.draw.sample()
+@dataclass(frozen=True)
+class _Plan:
+    feature: Feature
+    points: Floats
+    levels: Ints
+    pooled: Ints
+    stand_ins: Ints
+    shares: Floats
+
+    def settings(self) -> list[pd.DataFrame]:
+        """The points and then the levels, where there are any. Stand-ins follow the levels shown."""
+        feature, levels = self.feature, np.concatenate([self.levels, self.stand_ins])
+        values = [feature.values_of_numbers(self.points)] if len(self.points) else []
+        values += [feature.values_of_levels(levels)] if len(levels) else []
+        return [part.to_frame(feature.name) for part in values]
+
+    def ice(self, sample: Sample, answers: Iterator[Floats]) -> Ice:
+        nothing = np.empty((len(sample.rows), 0))
+        at_points = next(answers) if len(self.points) else nothing
+        shown, rest = np.hsplit(next(answers) if len(self.levels) else nothing, [len(self.levels)])
+        if not self.feature.is_categorical:
+            return Ice(sample, self.points, self.levels, at_points, shown)
+        pool = Pool(self.pooled, rest, self.shares) if len(self.pooled) else None
+        return Ice(sample, self.points, self.levels, shown, nothing, pool)
+
+
+def ice_of(subject: Subject, sweep: Sweep, locals_: Sequence[LocalEffects]) -> Iterator[Ice]:
+    """The sweep is asked about all the features at once, so that they share work."""
+    sample = subject.draw.sample()
+    plans = [
+        _categorical_plan(subject, one.axis.feature, one.fit())
+        if one.axis.feature.is_categorical
+        else _numeric_plan(subject, one.axis.feature)
+        for one in locals_
+    ]
+    answers = sweep.across_many(sample.rows, [part for plan in plans for part in plan.settings()])
+    return (plan.ice(sample, answers) for plan in plans)
+
+
+def _numeric_plan(subject: Subject, feature: Feature) -> _Plan:
+    spec = subject.spec
     points = stated_numbers(spec, feature, "grid")
     if points is None:
         points = grid_points(Observed.of(feature.numbers, subject.inputs.weights), spec.effects.grid_points)
     if (anchor := stated_numbers(spec, feature, "anchor")) is not None:
         points = np.union1d(points, anchor)
-    matrix = sweep.across(sample.rows, feature.values_of_numbers(points).to_frame(feature.name))
-    levels = np.arange(len(feature.levels))
-    return Ice(sample, points, levels, matrix, at_levels(sweep, sample.rows, feature, levels))
+    return _Plan(feature, points, np.arange(len(feature.levels)), np.arange(0), np.arange(0), np.empty(0))
 
 
-def categorical_ice(subject: Subject, sweep: Sweep, feature: Feature, ale: AleFit) -> Ice:
-    sample, weights = subject.draw.sample(), feature.level_weights(subject.inputs.weights)
+def _categorical_plan(subject: Subject, feature: Feature, ale: AleFit) -> _Plan:
+    weights = feature.level_weights(subject.inputs.weights)
     levels = stated_levels(subject.spec, feature, "grid")
     if levels is None:
         levels = levels_that_matter(ale, MOST_LEVELS_SHOWN)
@@ -59,12 +98,7 @@ def categorical_ice(subject: Subject, sweep: Sweep, feature: Feature, ale: AleFi
     if anchor is not None and anchor[0] not in levels:
         levels = np.append(levels, anchor)
     rest = np.setdiff1d(np.arange(len(feature.levels)), levels)
-    pool = None
-    if len(rest):
-        stand_ins, shares = _stand_ins(rest, weights[rest], ale)
-        pool = Pool(rest, at_levels(sweep, sample.rows, feature, stand_ins), shares)
-    matrix = at_levels(sweep, sample.rows, feature, levels)
-    return Ice(sample, np.empty(0), levels, matrix, np.empty((len(sample.rows), 0)), pool)
+    return _Plan(feature, np.empty(0), levels, rest, *_stand_ins(rest, weights[rest], ale))
 
 
 def levels_that_matter(ale: AleFit, most: int) -> Ints:
@@ -75,12 +109,6 @@ def levels_that_matter(ale: AleFit, most: int) -> Ints:
     # The floor keeps the most common level, whose effect is near zero because it sets the average.
     effect = np.abs(ale.values) + np.sqrt(ale.node_shares @ ale.values**2) / 4 + 1e-300
     return levels[np.sort(np.argsort(-ale.node_shares * effect, kind="stable")[: most - 1])]
-
-
-def at_levels(sweep: Sweep, rows: Ints, feature: Feature, levels: Ints) -> Floats:
-    if not len(levels):
-        return np.empty((len(rows), 0))
-    return sweep.across(rows, feature.values_of_levels(levels).to_frame(feature.name))
 
 
 def _stand_ins(levels: Ints, weights: Floats, ale: AleFit) -> tuple[Ints, Floats]:

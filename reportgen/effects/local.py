@@ -1,5 +1,8 @@
 """Asking the model for the local differences that ALE accumulates."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
@@ -9,13 +12,32 @@ from reportgen.data.sampling import Sample
 from reportgen.effects.ale import Axis, LocalEffects
 from reportgen.effects.grids import bin_of
 from reportgen.effects.sweep import Sweep
+from reportgen.effects.tiling import Question
 from reportgen.intake.subject import Subject
 
 _ROWS_PER_CELL = 40
 _MOST_ADDED_ROWS = 6000
 
 
-def numeric_effects(subject: Subject, sweep: Sweep, feature: Feature, edges: Floats) -> LocalEffects:
+@dataclass(frozen=True)
+class Crossing:
+    """Which row takes which step of an axis, and what to ask the model about it."""
+
+    axis: Axis
+    rows: Ints
+    steps: Ints
+    weights: Floats
+    question: Question
+    answer_of: Ints  # for the start of each entry, and then for its end
+
+
+def local_effects(subject: Subject, sweep: Sweep, crossings: Sequence[Crossing]) -> Iterator[LocalEffects]:
+    for one, outputs in zip(crossings, sweep.each_many([one.question for one in crossings]), strict=True):
+        before, after = outputs[one.answer_of].reshape(2, -1)
+        yield LocalEffects(one.axis, one.rows, one.steps, one.weights, before, after, subject.inputs.weights)
+
+
+def numeric_crossing(subject: Subject, feature: Feature, edges: Floats) -> Crossing:
     """Each row crosses its own bin. A row with a special value moves there from the middle of the range."""
     weights = subject.inputs.weights
     regular = feature.codes == REGULAR
@@ -35,10 +57,10 @@ def numeric_effects(subject: Subject, sweep: Sweep, feature: Feature, edges: Flo
         entries.append((nearest, np.full(len(nearest), empty), weights[nearest]))
     nodes = [feature.values_of_numbers(edges), feature.values_of_levels(axis.levels)]
     values = pd.concat([part for part in nodes if len(part)], ignore_index=True)
-    return _crossed(subject, sweep, axis, values, entries)
+    return _crossing(axis, values, entries)
 
 
-def categorical_effects(subject: Subject, sweep: Sweep, feature: Feature, order: Ints) -> LocalEffects:
+def categorical_crossing(subject: Subject, feature: Feature, order: Ints) -> Crossing:
     """Each row takes the steps to and from its own level."""
     axis = Axis(feature, np.empty(0), order)
     node_of_row = axis.node_of_levels()[feature.codes]
@@ -48,7 +70,7 @@ def categorical_effects(subject: Subject, sweep: Sweep, feature: Feature, order:
         (sample.rows[takes], steps[takes], sample.weights[takes])
         for steps, takes in ((nodes - 1, nodes > 0), (nodes, nodes < len(order) - 1))
     ]
-    return _crossed(subject, sweep, axis, feature.values_of_levels(order), entries)
+    return _crossing(axis, feature.values_of_levels(order), entries)
 
 
 def covering_sample(subject: Subject, cell_of_row: Ints) -> Sample:
@@ -65,17 +87,10 @@ def covering_sample(subject: Subject, cell_of_row: Ints) -> Sample:
     return Sample(sample.rows[kept], sample.weights[kept])
 
 
-def _crossed(
-    subject: Subject,
-    sweep: Sweep,
-    axis: Axis,
-    node_values: pd.Series,
-    entries: list[tuple[Ints, Ints, Floats]],
-) -> LocalEffects:
+def _crossing(axis: Axis, node_values: pd.Series, entries: list[tuple[Ints, Ints, Floats]]) -> Crossing:
     rows, steps, weights = (np.concatenate(parts) for parts in zip(*entries, strict=True))
     nodes = np.concatenate([axis.step_starts[steps], steps + 1])
     questions, answer_of = np.unique(np.tile(rows, 2) * axis.node_count + nodes, return_inverse=True)
     asked_rows, asked_nodes = np.divmod(questions, axis.node_count)
     settings = node_values.take(asked_nodes).reset_index(drop=True).to_frame(axis.feature.name)
-    before, after = sweep.each(asked_rows, settings)[answer_of].reshape(2, -1)
-    return LocalEffects(axis, rows, steps, weights, before, after, subject.inputs.weights)
+    return Crossing(axis, rows, steps, weights, (asked_rows, settings), answer_of)

@@ -8,8 +8,8 @@ from reportgen.arrays import Ints
 from reportgen.data.features import Feature
 from reportgen.effects.ale import LocalEffects
 from reportgen.effects.grids import Observed, bin_edges
-from reportgen.effects.ice import MOST_LEVELS_SHOWN, Ice, at_levels, categorical_ice, numeric_ice
-from reportgen.effects.local import categorical_effects, numeric_effects
+from reportgen.effects.ice import MOST_LEVELS_SHOWN, Ice, ice_of
+from reportgen.effects.local import Crossing, categorical_crossing, local_effects, numeric_crossing
 from reportgen.effects.plan import shown_features, stated_edges, stated_order
 from reportgen.effects.similarity import Similarity
 from reportgen.effects.sweep import Sweep
@@ -32,33 +32,30 @@ def measure_all(subject: Subject, sweep: Sweep, progress: Progress = silent) -> 
     similarity = Similarity(subject.features, subject.inputs.weights)
     shown = set(shown_features(subject))
     varying = [feature for _, feature in sorted(subject.features.items()) if not feature.is_constant]
-    measured = {}
-    for feature in tracked(varying, "Sweeping features", progress):
-        local = _measure_local(subject, sweep, feature, similarity)
-        ice = measure_ice(subject, sweep, local) if feature.name in shown else None
-        measured[feature.name] = Measured(feature, local, ice)
-    return measured
+    found = local_effects(subject, sweep, [_crossing(subject, sweep, one, similarity) for one in varying])
+    locals_ = {one.name: next(found) for one in tracked(varying, "Measuring local effects", progress)}
+    drawn = [name for name in locals_ if name in shown]
+    swept = ice_of(subject, sweep, [locals_[name] for name in drawn])
+    ice = {name: next(swept) for name in tracked(drawn, "Sweeping features", progress)}
+    return {one.name: Measured(one, locals_[one.name], ice.get(one.name)) for one in varying}
 
 
 def measure_ice(subject: Subject, sweep: Sweep, local: LocalEffects) -> Ice:
-    feature = local.axis.feature
-    if feature.is_categorical:
-        return categorical_ice(subject, sweep, feature, local.fit())
-    return numeric_ice(subject, sweep, feature)
+    return next(ice_of(subject, sweep, [local]))
 
 
-def _measure_local(subject: Subject, sweep: Sweep, feature: Feature, similarity: Similarity) -> LocalEffects:
+def _crossing(subject: Subject, sweep: Sweep, feature: Feature, similarity: Similarity) -> Crossing:
     spec = subject.spec
     if not feature.is_categorical:
         edges = stated_edges(spec, feature)
         if edges is None:
             edges = bin_edges(Observed.of(feature.numbers, subject.inputs.weights), spec.effects.ale_bins)
-        return numeric_effects(subject, sweep, feature, edges)
+        return numeric_crossing(subject, feature, edges)
     order = stated_order(spec, feature)
     if order is None or len(order) > MOST_LEVELS_EXAMINED:
         few = len(feature.levels) <= MOST_LEVELS_SHOWN
         order = similarity.order(feature) if few else _order_by_effect(subject, sweep, feature)
-    return categorical_effects(subject, sweep, feature, order)
+    return categorical_crossing(subject, feature, order)
 
 
 def _order_by_effect(subject: Subject, sweep: Sweep, feature: Feature) -> Ints:
@@ -66,6 +63,7 @@ def _order_by_effect(subject: Subject, sweep: Sweep, feature: Feature) -> Ints:
     by_size = np.argsort(-feature.level_weights(subject.inputs.weights), kind="stable")
     levels = np.sort(by_size[:MOST_LEVELS_EXAMINED])
     sample = subject.draw.plain(_SCREENING_ROWS)
-    means = np.average(at_levels(sweep, sample.rows, feature, levels), axis=0, weights=sample.weights)
+    outputs = sweep.across(sample.rows, feature.values_of_levels(levels).to_frame(feature.name))
+    means = np.average(outputs, axis=0, weights=sample.weights)
     # Rounded, so that levels which the model treats alike stay in the order of their names.
     return levels[np.argsort(np.round(means / (np.abs(means).max() or 1), 9), kind="stable")]
