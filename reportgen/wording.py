@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+_PLURAL_UNITS = ("points", "hours", "days", "weeks", "months", "years", "dollars")
+
 
 def number(value: float, digits: int = 3) -> str:
     """`digits` significant digits, but never rounding the whole part."""
@@ -41,9 +43,14 @@ def feature_value(value: float | str, unit: str | None = None) -> str:
     """A value of a feature: a level or a date as it is, a number with its unit."""
     if isinstance(value, str):
         return value
-    # Four-digit whole numbers are often years, and read well enough without a comma.
-    text = str(int(value)) if 1000 <= value < 10_000 and value == int(value) else number(value)
-    return f"{text} {unit}" if unit else text
+    could_be_year = not unit and 1800 <= value < 2200 and value == int(value)
+    return _with_unit(str(int(value)) if could_be_year else number(value), unit)
+
+
+def _with_unit(text: str, unit: str | None) -> str:
+    if text == "1" and unit in _PLURAL_UNITS:
+        unit = unit.removesuffix("s")
+    return f"{text}{'' if unit == '%' else ' '}{unit}" if unit else text
 
 
 @dataclass(frozen=True)
@@ -56,14 +63,10 @@ class OutputUnits:
 
     def level(self, value: float) -> str:
         """An output: "44%" or "612"."""
-        return percent(value) if self.probability else self._with_unit(number(value))
+        return percent(value) if self.probability else _with_unit(number(value), self.unit)
 
     def amount(self, change: float) -> str:
         """The size of a difference between outputs: "7.2 points" or "1.4 USD"."""
         if not self.probability:
-            return self._with_unit(number(abs(change), 2))
-        points = number(100 * abs(change), 2)
-        return "1 point" if points == "1" else f"{points} points"
-
-    def _with_unit(self, text: str) -> str:
-        return f"{text} {self.unit}" if self.unit else text
+            return _with_unit(number(abs(change), 2), self.unit)
+        return _with_unit(number(100 * abs(change), 2), "points")
