@@ -30,7 +30,7 @@ features:
 sensitive_attributes:
   sex: {reference: Male}
   race: {reference: White}
-  age: {bands: [25, 40, 62]}
+  age: {bands: [25, 40, 62], protected_from: 62}
 
 intersections: [[sex, race]]
 

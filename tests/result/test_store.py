@@ -53,7 +53,7 @@ def test_a_pdf_without_the_attachment_says_why(tmp_path):
     writer = PdfWriter()
     writer.add_blank_page(100, 100)
     writer.write(tmp_path / "printed.pdf")
-    with pytest.raises(ReportgenError, match="has no result.json attached"):
+    with pytest.raises(ReportgenError, match=r"has no result\.json attached"):
         load_result(tmp_path / "printed.pdf")
 
 

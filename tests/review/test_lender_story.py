@@ -1,0 +1,59 @@
+"""docs/walkthrough.md, step by step."""
+
+import json
+import shutil
+
+import yaml
+
+from reportgen import load_result
+from tests.audits import command, write_spec
+
+PROXY, GAP = "proxy/race/zip/Black", "outcome_disparity/race/-/Black"
+
+
+def test_from_a_failed_gate_to_a_verified_archive(examples, tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    data = tmp_path / "data/simulated_lender.csv"
+    data.parent.mkdir()
+    shutil.copy(examples / "data/simulated_lender.csv", data)
+    spec = yaml.safe_load((examples / "simulated_lender.yaml").read_text(encoding="utf-8"))
+    spec |= {"execution": {"jobs": 1}, "pairs": [], "effects": {"interaction_features": 0}}
+
+    def run(name, formats="json"):
+        ended = command(
+            capsys, "run", write_spec(tmp_path / "audit.yaml", spec), "-o", name, "--formats", formats
+        )
+        return ended.status, load_result(name).gate
+
+    spec["gate"] = {"fail_on": [{"status": "flagged", "checks": ["proxy", "adverse_trend"]}]}
+    status, gate = run("before")
+    assert status == 1 and {PROXY, "adverse_trend/age/age/-"} <= set(gate.failing)
+
+    reason = "Kept until the age rule is retired."
+    spec["dispositions"] = [
+        {"finding": "adverse_trend/age/*", "decision": "accepted", "by": "Model Risk", "reason": reason}
+    ]
+    status, gate = run("before")
+    assert (status, gate.failing) == (1, [PROXY])
+
+    spec["model"]["inputs"].remove("zip")
+    del spec["features"]["zip"]
+    status, gate = run("after", "pdf")
+    assert status == 0 and gate.passed and gate.accepted
+
+    assert command(capsys, "compare", "before", "after/report.pdf", "--formats", "json").status == 0
+    changes = json.loads((tmp_path / "comparison/comparison.json").read_bytes())
+    assert {flag["id"]: flag["change"] for flag in changes["flags"]}[GAP] in ("cleared", "lapsed")
+    (black,) = [row for one in changes["attributes"] for row in one["groups"] if row["group"] == "Black"]
+    assert black["old"]["impact_ratio"]["value"] < 0.8 < black["new"]["impact_ratio"]["value"]
+    (accuracy,) = [one for one in changes["performance"] if one["new"]["name"] == "accuracy"]
+    assert -0.1 < accuracy["change"] < 0
+
+    verify = ["verify", "after/report.pdf", "--spec", "audit.yaml"]
+    assert command(capsys, *verify).status == 0
+    header, first, *rest = data.read_text().splitlines()
+    cells = first.split(",")
+    cells[header.split(",").index("income")] = "1"
+    data.write_text("\n".join([header, ",".join(cells), *rest, ""]))
+    ended = command(capsys, *verify)
+    assert ended.status == 1 and "differs in its data" in ended.out

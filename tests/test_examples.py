@@ -1,0 +1,47 @@
+"""The bundled examples run as they stand, from any folder."""
+
+import pandas as pd
+import pytest
+
+from reportgen import run_audit
+
+COVERAGE_FEATURES = "age income sex race marital_status citizenship disability education nativity"
+
+
+def flags(result):
+    return {finding.id for finding in result.findings if finding.status == "flagged"}
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_adult_shows_the_well_known_gap_between_the_sexes(examples):
+    result = run_audit(examples / "adult_income.yaml", jobs=1)
+    assert (result.data.rows_read, len(result.effects), len(result.pairs)) == (12_000, 9, 2)
+    assert {"outcome_disparity/sex/-/Female", "proxy/sex/marital_status/Female"} <= flags(result)
+    assert result.provenance.performance[0].estimate.value > 0.88
+
+
+def test_pay_shows_its_planted_fault_and_no_other_curve(examples):
+    result = run_audit(examples / "simulated_pay.yaml", jobs=1)
+    assert {id for id in flags(result) if "divergence" in id} == {"subgroup_divergence/sex/experience/Female"}
+    assert [set(pair.features) for pair in result.pairs] == [{"experience", "sex"}]
+
+
+def check_coverage(result):
+    assert [effect.feature for effect in result.effects] == COVERAGE_FEATURES.split()
+    assert [pair.features for pair in result.pairs] == [("age", "income")]
+    assert max(result.effects, key=lambda effect: effect.size).feature == "disability"
+    assert "error" not in {finding.status for finding in result.findings}
+
+
+def test_public_coverage_on_simulated_rows(examples):
+    check_coverage(run_audit(examples / "public_coverage.yaml", jobs=1))
+
+
+def test_public_coverage_on_real_census_rows(examples, shared_data):
+    real, simulated = shared_data / "acs_public_coverage.csv", examples / "data/simulated_public_coverage.csv"
+    assert list(pd.read_csv(real, nrows=0)) == list(pd.read_csv(simulated, nrows=0))
+    check_coverage(run_audit(examples / "public_coverage.yaml", data=real, jobs=1))
