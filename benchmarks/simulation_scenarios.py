@@ -1,7 +1,7 @@
 """Clean models that each hold a trap, and faults planted at twice their threshold."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import simulation_truth as truth
@@ -17,11 +17,9 @@ ADDITIVE_LINKS = tuple(link for link in LINKS if link != "skewed regression")
 @dataclass(frozen=True)
 class Scenario:
     world: World
-    planted: str | None = None  # the start of the id that must be flagged
+    planted: str | None = None  # a pattern for the id that must be flagged
     statistic: Callable | None = None  # its true value, given the population, the threshold and the finding
-    real: frozenset = field(
-        default_factory=frozenset
-    )  # in a clean model, the checks and attributes with a real gap
+    real: frozenset = frozenset()  # in a clean model, the checks and attributes with a real gap
     cliff: float | None = None
 
 
@@ -34,6 +32,27 @@ def baseline_gap(rng, sample):
     world = replace(World.draw(rng, ADDITIVE_LINKS), history_gap=rng.uniform(1, 2.5))
     gaps = {(check, attribute) for check in DISPARITIES for attribute in ("sex", "sex × race")}
     return Scenario(world, real=frozenset({*gaps, ("proxy", "sex")}))
+
+
+def correlated_inputs(rng, sample):
+    """Income goes with age and with race. Neither acts on the output, or changes what income does."""
+    world = replace(World.draw(rng, ADDITIVE_LINKS), income_gaps=tuple(rng.uniform(0.3, 1.2, 2)))
+    real = {
+        (check, attribute) for check in (*DISPARITIES, "proxy") for attribute in ("age", "race", "sex × race")
+    }
+    return Scenario(world, real=frozenset(real))
+
+
+def shared_wave(rng, sample):
+    """Everyone's curve zigzags, and the sexes start from different levels."""
+    gap, speed, height = baseline_gap(rng, sample), rng.uniform(2, 5), rng.uniform(0.3, 1)
+    return replace(
+        gap, world=replace(gap.world, harm=lambda rows: height * np.sin(speed * standard(rows, "income")))
+    )
+
+
+def many_small_groups(rng, sample):
+    return Scenario(replace(World.draw(rng), origins=int(rng.integers(10, 30))))
 
 
 def nobody_there(rng, sample):
@@ -67,6 +86,15 @@ def _calibrated(build, multiple_of, sample, most=8.0):
     """The world that `build` makes at the strength where the fault is twice its threshold."""
     rows = build(0).people(*sample)
     return build(brentq(lambda strength: multiple_of(build(strength), rows) - MULTIPLE, 0, most, xtol=2e-3))
+
+
+def _named(world, group):
+    """If the faulty group happens to be picked as the reference, the flag is on a group compared with it."""
+    return group if world.named_references else "*"
+
+
+def _if_named(world, statistic):
+    return statistic if world.named_references else None
 
 
 def _harmed(world, shape):
@@ -127,7 +155,7 @@ def wrong_direction(rng, sample):
 
 
 def _divergence(rng, sample, attribute, group, shape):
-    world = replace(World.draw(rng), attribute_inputs=True, named_references=True)
+    world = replace(World.draw(rng), attribute_inputs=True)
     feature, reference = str(rng.choice(["income", "debt", "age"])), world.levels[attribute][0]
 
     def gap(world, rows, most=1500):
@@ -138,7 +166,9 @@ def _divergence(rng, sample, attribute, group, shape):
     build = _harmed(world, lambda rows: shape(members(rows, attribute, group), standard(rows, feature)))
     world = _calibrated(build, _in_sds(gap, 0.1), sample, most=3)
     return Scenario(
-        world, f"subgroup_divergence/{attribute}/{feature}/{group}", lambda rows, *_: gap(world, rows, 15_000)
+        world,
+        f"subgroup_divergence/{attribute}/{feature}/{_named(world, group)}",
+        _if_named(world, lambda rows, *_: gap(world, rows, 15_000)),
     )
 
 
@@ -152,8 +182,8 @@ def one_group_step(rng, sample):
 
 
 def zigzag(rng, sample):
-    """A tenth of women, picked by another input, get a wave that doubles back by well over twice the margin."""
-    world = replace(World.draw(rng), attribute_inputs=True, named_references=True)
+    """A tenth of women, picked by another input, get a wave that doubles back by over twice the margin."""
+    world = replace(World.draw(rng), attribute_inputs=True)
     speed = rng.uniform(3, 6)
 
     def wave(rows):
@@ -165,7 +195,7 @@ def zigzag(rng, sample):
 
 def direct_use(rng, sample):
     """The same penalty for everyone in the group, or one that helps some and hurts others."""
-    world = replace(World.draw(rng), attribute_inputs=True, named_references=True)
+    world = replace(World.draw(rng), attribute_inputs=True)
     name, mixed = str(rng.choice(["sex", "race"])), rng.random() < 0.3
 
     def size(world, rows):
@@ -174,15 +204,22 @@ def direct_use(rng, sample):
     build = _harmed(world, lambda rows: (rows[name] == 1) * (np.sign(rows["history"]) if mixed else 1))
     world = _calibrated(build, _in_sds(size, 0.1), sample)
     return Scenario(
-        world, f"direct_effect/{name}/{name}/{world.levels[name][1]}", lambda rows, *_: size(world, rows)
+        world,
+        f"direct_effect/{name}/{name}/{_named(world, world.levels[name][1])}",
+        _if_named(world, lambda rows, *_: size(world, rows)),
     )
 
 
-def zip_proxy(rng, sample):
-    world = replace(World.draw(rng), segregation=rng.uniform(0.7, 0.95), named_references=True)
+def zip_proxy(rng, sample, as_numbers=False):
+    world = replace(World.draw(rng), segregation=rng.uniform(0.7, 0.95), zips_as_numbers=as_numbers)
     build = _harmed(world, lambda rows: rows["zip"] < world.zips // 3)
     planted = _calibrated(build, _in_sds(truth.carried_by_zip, 0.1), sample)
-    return Scenario(planted, "proxy/race/zip/Black", lambda rows, *_: truth.carried_by_zip(planted, rows))
+    statistic = None if as_numbers else _if_named(world, lambda rows, *_: truth.carried_by_zip(planted, rows))
+    return Scenario(planted, "proxy/race/zip/Black", statistic)
+
+
+def zip_proxy_as_numbers(rng, sample):
+    return zip_proxy(rng, sample, as_numbers=True)
 
 
 def _unequal(rng, sample, attribute, group, reference, shape):
@@ -211,9 +248,7 @@ def intersection_only(rng, sample):
 
 def unequal_errors(rng, sample):
     # With rare events, 5,000 rows hold too few of them to compare error rates.
-    world = replace(
-        World.draw(rng, ("logistic", "probit", "credit score", "regression")), named_references=True
-    )
+    world = World.draw(rng, ("logistic", "steep logistic", "probit", "credit score", "regression"))
 
     def multiple(world, rows):
         outputs = world.output(rows)
@@ -231,13 +266,16 @@ def unequal_errors(rng, sample):
     )
     return Scenario(
         world,
-        f"error_disparity/sex/-/Female/{question}",
+        f"error_disparity/sex/-/Female/{question}*",
         lambda rows, threshold, _: truth.error_gap(world, rows, threshold),
     )
 
 
-CLEAN = (no_effect, baseline_gap, nobody_there, unused_association, harmless_zip, age_helps)
+CLEAN = (
+    no_effect, baseline_gap, correlated_inputs, shared_wave, many_small_groups, nobody_there,
+    unused_association, harmless_zip, age_helps,
+)  # fmt: skip
 PLANTED = (
-    age_cliff, slow_decline, inverted_u, young_penalty, wrong_direction, opposite_slopes, one_group_step, zigzag,
-    direct_use, zip_proxy, unequal_outcomes, intersection_only, unequal_errors,
+    age_cliff, slow_decline, inverted_u, young_penalty, wrong_direction, opposite_slopes, one_group_step,
+    zigzag, direct_use, zip_proxy, zip_proxy_as_numbers, unequal_outcomes, intersection_only, unequal_errors,
 )  # fmt: skip

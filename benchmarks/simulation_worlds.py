@@ -13,6 +13,8 @@ AGE_BANDS = {"under 40": (0, 40), "40 to 61": (40, 62), "62 and over": (62, 200)
 # Each turns a latent merit near zero into an output.
 LINKS = {
     "logistic": expit,
+    "steep logistic": lambda merit: expit(2.5 * merit),
+    "log-log": lambda merit: -np.expm1(-np.exp(merit / 1.5 - 0.5)),
     "rare event": lambda merit: expit(merit - 3.6),
     "probit": lambda merit: ndtr(merit / 1.7),
     "linear probability": lambda merit: np.clip(0.5 + merit / 10, 0, 1),
@@ -46,7 +48,10 @@ class World:
     favored_share: float
     attribute_inputs: bool = False
     history_gap: float = 0  # how far women's `history` lies below men's
+    income_gaps: tuple[float, float] = (0, 0)  # how far income rises with age, and falls for Black people
     segregation: float = 0
+    zips_as_numbers: bool = False  # in no order, and not declared categorical
+    origins: int = 0  # the groups, of very uneven size, of one more attribute
     harm: Callable = lambda rows: 0  # taken off the merit
     mislabeled: float = 0  # how much of women's true outcome the model misses
     options: dict = field(default_factory=dict)  # for the attribute `age`
@@ -60,7 +65,7 @@ class World:
             shapes=tuple(rng.integers(len(SHAPES), size=3)),
             female_share=rng.uniform(0.3, 0.55),
             black_share=rng.uniform(0.12, 0.3),
-            zips=int(rng.choice([6, 20, 80])),
+            zips=int(rng.choice([6, 21, 81, 240])),
             whole_ages=bool(rng.random() < 0.7),
             weighted=bool(rng.random() < 0.2),
             named_references=bool(rng.random() < 0.6),
@@ -80,7 +85,8 @@ class World:
 
     @property
     def levels(self):
-        return LEVELS | {"zip": [f"Z{code:02}" for code in range(self.zips)]}
+        numbers = 10_001 + 7 * np.random.default_rng(self.zips).permutation(self.zips)
+        return LEVELS | {"zip": [int(number) if self.zips_as_numbers else f"Z{number}" for number in numbers]}
 
     def people(self, count, rng):
         """Columns as arrays, with levels as codes."""
@@ -88,15 +94,18 @@ class World:
         sex = (rng.random(count) < self.female_share).astype(int)
         race = rng.choice(4, count, p=[0.92 - self.black_share, self.black_share, 0.075, 0.005])
         segregated = (race == 1) & (rng.random(count) < self.segregation)
+        income = self.income_gaps[0] * np.tanh((age - 45) / 14) - self.income_gaps[1] * (race == 1)
+        sizes = 1 / np.arange(1, max(self.origins, 1) + 1) ** 1.3
         return {
             "age": np.floor(age) if self.whole_ages else age,
-            "income": rng.lognormal(10.8, 0.5, count),
+            "income": rng.lognormal(10.8 + income / 2, 0.5),
             "debt": rng.beta(3, 7, count),
             "history": rng.normal(size=count) - self.history_gap * (sex - self.female_share),
             "tenure": (age - 18) * rng.uniform(0.4, 1, count),
             "zip": rng.integers(np.where(segregated, self.zips // 3, self.zips)),
             "sex": sex,
             "race": race,
+            "origin": rng.choice(len(sizes), count, p=sizes / sizes.sum()),
         }
 
     def merit(self, rows):
@@ -122,7 +131,7 @@ class World:
         levels = self.levels
         return self.output(
             {
-                name: pd.Categorical(frame[name], levels[name]).codes
+                name: pd.Index(levels[name]).get_indexer(frame[name])
                 if name in levels
                 else frame[name].to_numpy()
                 for name in frame
@@ -136,7 +145,9 @@ class World:
         rows["outcome"] = noisy if self.kind == "regression" else (rng.random(count) < expected).astype(int)
         rows["weight"] = rng.lognormal(0, 0.5, count)
         return pd.DataFrame(
-            rows | {name: np.array(levels)[rows[name]] for name, levels in self.levels.items()}
+            rows
+            | {name: np.array(levels)[rows[name]] for name, levels in self.levels.items()}
+            | {"origin": [f"O{code}" for code in rows["origin"]]}
         )
 
     def threshold(self, outputs):
@@ -150,6 +161,8 @@ class World:
         named = {
             name: {"reference": levels[0]} if self.named_references else {} for name, levels in LEVELS.items()
         }
+        if self.origins:
+            named["origin"] = {}
         inputs = [*QUANTITIES, "zip", *(LEVELS if self.attribute_inputs else ())]
         direction = "decreasing" if self.favorable == "high" else "increasing"
         return {
@@ -170,6 +183,8 @@ def members(rows, attribute, group):
     if " × " in attribute:
         parts = zip(attribute.split(" × "), group.split(" × "), strict=True)
         return np.all([members(rows, *part) for part in parts], axis=0)
+    if attribute == "origin":
+        return rows["origin"] == int(group[1:])
     if attribute == "age":
         return (rows["age"] >= AGE_BANDS[group][0]) & (rows["age"] < AGE_BANDS[group][1])
     return rows[attribute] == LEVELS[attribute].index(group)

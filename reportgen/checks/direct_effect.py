@@ -97,9 +97,8 @@ def _finding(case: Case, contrast: Contrast, swap: _Swap, verdict: Verdict) -> F
     before, after = is_favored(rule, swap.actual), is_favored(rule, swap.swapped)
     won, lost = (round(rows * flipped.mean()) for flipped in (after & ~before, before & ~after))
     gained, given_up = (np.average(side.clip(min=0), weights=swap.weights) for side in (gains, -gains))
-    verb = (
-        "improves" if given_up < _ONE_WAY * gained else "worsens" if gained < _ONE_WAY * given_up else "moves"
-    )
+    rise, fall = (gained, given_up)[:: case.sign]
+    verb = "raises" if fall < _ONE_WAY * rise else "lowers" if rise < _ONE_WAY * fall else "moves"
     helped, hurt = (
         f"{percent(share)} would do {way}"
         + (f", by {case.units.amount(total / share)} on average" if share else "")

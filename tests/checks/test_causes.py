@@ -27,10 +27,18 @@ def test_direct_use_is_measured_with_the_decisions_that_it_flips():
     keys = {"model_keys": {"output": "probability"}, "outcome": {"favorable": "high", "threshold": 0.5}}
     flag, income = finding(direct(model, **keys), DIRECT), TABLE.income[WOMEN]
     assert flag.estimate.value == pytest.approx((expit(income) - expit(income - 0.5)).mean())
-    assert "from Female to Male improves" in flag.summary
+    assert "from Female to Male raises" in flag.summary
     assert flag.details[1] == (
         f"{income.between(0, 0.5).sum()} people would gain a favorable decision, and nobody would lose it."
     )
+
+
+def test_the_direction_is_the_outputs_own_when_low_is_favorable():
+    flag = finding(
+        direct(lambda rows: rows.income + (rows.sex == "Female"), outcome={"favorable": "low"}), DIRECT
+    )
+    assert " lowers " in flag.summary
+    assert "100% would do better" in flag.details[0]
 
 
 def test_gains_and_losses_do_not_cancel():
@@ -46,7 +54,7 @@ def test_many_small_gains_do_not_outweigh_a_few_large_losses():
         direct(lambda rows: rows.income + (rows.sex == "Female") * np.where(rows.debt > 1.5, 5, -0.01)),
         DIRECT,
     )
-    assert " worsens " in flag.summary
+    assert " lowers " in flag.summary
     assert "would do worse, by 5 on average" in flag.details[0]
 
 
