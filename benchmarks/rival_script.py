@@ -1,7 +1,7 @@
 """An audit as a careful user would script it with scikit-learn, PyALE, Fairlearn, seaborn and WeasyPrint.
 
 It draws reportgen's curves on the same grids and as many rows, and predicts on every core. It has no
-intervals for the group table, no search for interactions and no checks, all of which reportgen's time includes.
+intervals for the group table, no search for interactions and no checks. reportgen's time includes those.
 """
 
 import base64
@@ -34,7 +34,7 @@ def ice_curves(model, rows, name, grid):
     return partial_dependence(model, rows, [name], method="brute", kind="individual", **options).individual[0]
 
 
-def ale_curve(model, rows, name):
+def ale_curve(model, rows, name, grid):
     if rows[name].dtype.kind == "f":
         scorer = SimpleNamespace(predict=lambda frame: model.predict_proba(frame)[:, 1])
         return ale(rows, scorer, [name], "continuous", plot=False)
@@ -46,7 +46,16 @@ def ale_curve(model, rows, name):
         "encode_fun": lambda frame: frame.set_axis(["level"], axis=1),
         "predictors": ["level" if column == name else column for column in rows],
     }
-    return ale(rows.copy(), scorer, [name], "categorical", plot=False, **options)
+    # It is spared its search for an order of the levels.
+    levels = pd.Categorical(rows[name], list(dict.fromkeys([*grid, *rows[name]])), ordered=True)
+    return ale(
+        rows.assign(**{name: levels.remove_unused_categories()}),
+        scorer,
+        [name],
+        "categorical",
+        plot=False,
+        **options,
+    )
 
 
 def image(figure):
@@ -57,7 +66,7 @@ def image(figure):
 
 
 def feature_figure(model, rows, groups, name, grid):
-    ice, effect = ice_curves(model, rows, name, grid), ale_curve(model, rows, name)
+    ice, effect = ice_curves(model, rows, name, grid), ale_curve(model, rows, name, grid)
     figure, axes = plt.subplots(2, 3, figsize=(10, 6), layout="tight")
     (raw, centered, local), by_group = axes
     places = np.arange(len(grid)) if isinstance(grid[0], str) else grid
@@ -102,6 +111,7 @@ def group_table(outcome, decisions, groups):
 def main(folder):
     plan, model = json.loads((folder / "plan.json").read_text()), joblib.load(folder / "forest.joblib")
     model[-1].n_jobs = -1
+    pd.set_option("future.infer_string", False)  # scikit-learn's encoders are faster on objects
     table = pd.read_csv(folder / "adult.csv")
     outcome = table.pop("income") == ">50K"
     groups = table[["sex", "race"]].assign(age=pd.cut(table.age, [0, 40, 62, 200], right=False).astype(str))

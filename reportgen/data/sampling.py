@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -64,6 +65,19 @@ class Draw:
         chance = np.minimum(1, np.maximum(self.chance, at_least))
         rows = np.flatnonzero(self.tickets < chance)
         return Sample(rows, self.row_weights[rows] / chance[rows])
+
+    def chances_for(self, wanted: int, cell_of_row: Ints) -> Floats:
+        """The chance that admits exactly `wanted` rows of each row's cell: the ticket of the next in line."""
+        cells = (cell_of_row + 1).astype(
+            np.min_scalar_type(cell_of_row.max() + 1)
+        )  # small types sort fastest
+        queue, sizes = self._by_ticket[np.argsort(cells[self._by_ticket], kind="stable")], np.bincount(cells)
+        next_in_line = queue.take(sizes.cumsum() - sizes + wanted, mode="clip")
+        return np.where(sizes > wanted, self.tickets[next_in_line], 1)[cells]
+
+    @cached_property
+    def _by_ticket(self) -> Ints:
+        return np.argsort(self.tickets, kind="stable")
 
     def plain(self, size: int | str, among: Ints | None = None) -> Sample:
         """A smaller sample in which every row has the same chance."""

@@ -52,7 +52,7 @@ class Cells:
         covering = np.full(len(self.settings), drawn[0])
         covering[self.at_setting] = np.arange(len(self))
         covering[self.at_setting[drawn]] = drawn
-        return np.union1d(covering, drawn[:_FEWEST_CHECKED])
+        return np.concatenate([covering, drawn[:_FEWEST_CHECKED]])
 
 
 def stacked(table: pd.DataFrame, rows: Ints, parts: Sequence[Cells]) -> pd.DataFrame:

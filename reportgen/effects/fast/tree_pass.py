@@ -56,12 +56,16 @@ def _descend(ensemble: Ensemble, nodes: Ints, rows: Answers, settings: Answers) 
 def _divide(sets: np.ndarray, going: Ints, answers: Answers, questions: Ints) -> np.ndarray:
     """The sets of the left and the right child of each node that is `going` on."""
     words = sets.shape[1]
-    sides = answers.sets.reshape(-1, 2 * words).take(answers.place.take(questions), axis=0).reshape(-1, words)
-    sides &= sets.take(going.repeat(2), axis=0)
-    return sides
+    sides = answers.sets.reshape(-1, 2, words).take(answers.place.take(questions), axis=0)
+    if words == 1:  # broadcasting along so short an axis is slower than repeating
+        return sides.reshape(-1, 1) & sets.take(going.repeat(2), axis=0)
+    sides &= sets.take(going, axis=0)[:, None]
+    return sides.reshape(-1, words)
 
 
 def _any_set(sets: np.ndarray) -> np.ndarray:
+    if sets.shape[1] == 1:
+        return sets[:, 0] != 0
     # Twice as fast as a reduction along so short an axis.
     return np.bitwise_or.reduceat(sets.ravel(), np.arange(0, sets.size, sets.shape[1])) != 0
 
