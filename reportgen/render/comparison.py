@@ -1,17 +1,18 @@
 """A comparison of two audits as a document."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reportgen.render.document import Document, Entry
 from reportgen.render.figures.changes import ChangeFigures
-from reportgen.render.figures.plot import Figure
-from reportgen.render.figures.style import ratio
+from reportgen.render.figures.plot import Figure, leveled
+from reportgen.render.figures.style import ratio, sentence_case
 from reportgen.render.register import STATUSES
 from reportgen.result.comparison import Comparison, FeatureChange
 
 _MOST_DRAWN_FEATURES = 15
 _MOST_DRAWN_SHIFTS = 6
+_MOST_GROUPS_AT_A_GLANCE = 8
 
 
 @dataclass(frozen=True)
@@ -20,9 +21,10 @@ class Fit:
 
     differences: int
     length: int
+    figures: bool = False
 
 
-_FITS = (Fit(8, 700), Fit(4, 500), Fit(2, 400), Fit(1, 240), Fit(0, 110))
+_FITS = (Fit(8, 700, figures=True), Fit(8, 700), Fit(4, 500), Fit(2, 400), Fit(1, 240), Fit(0, 110))
 
 
 @dataclass(frozen=True)
@@ -62,12 +64,25 @@ def comparison_document(comparison: Comparison) -> Document:
             "tally": Counter(flag.change for flag in comparison.flags),
             "moves": Counter({(move.old, move.new): move.findings for move in comparison.transitions}),
             "statuses": STATUSES,
+            "glance": _glance(comparison, ratios),
             "ratio_figures": ratios,
             "features": features,
             "shift_figures": shifts,
         },
         first_page_fits=_FITS,
     )
+
+
+def _glance(comparison: Comparison, ratios: list[list[Figure]]) -> list[Figure]:
+    """For page one: the ratio figures of the attributes with most flags, without their numbers."""
+    flags = Counter(finding.attribute for flag in comparison.flags if (finding := flag.new or flag.old))
+    drawn = [
+        (attribute, figures[0])
+        for attribute, figures in zip(comparison.attributes, ratios, strict=True)
+        if figures and len(figures[0].plot.position.names) <= _MOST_GROUPS_AT_A_GLANCE
+    ]
+    drawn.sort(key=lambda pair: (pair[0].is_intersection, -flags[pair[0].attribute]))
+    return leveled([replace(figure, title=f"By {one.label}", number=0) for one, figure in drawn[:2]])
 
 
 def _drawn_features(comparison: Comparison) -> list[FeatureChange]:
@@ -88,6 +103,6 @@ def _contents(comparison: Comparison, features: list[FeatureView]) -> list[Entry
         ("shifts", "Shifts in the data", not comparison.same_rows or comparison.shifts),
         ("sign_off", "Conclusion and sign-off", True),
     )
-    children = {"curves": [Entry(view.id, view.change.label) for view in features]}
+    children = {"curves": [Entry(view.id, sentence_case(view.change.label)) for view in features]}
     shown = [(name, title) for name, title, filled in sections if filled]
     return [Entry(name, title, str(n), children.get(name, ())) for n, (name, title) in enumerate(shown, 1)]

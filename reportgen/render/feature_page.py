@@ -12,7 +12,7 @@ from reportgen.wording import count
 
 _TOLD_FLAGS = 2
 # In inches, as print.css has them. They only size the figures: a page that overflows loses nothing.
-_PAGE_ROOM = {"a4": 9.6, "letter": 8.9}
+_PAGE_ROOM = {"a4": 9.7, "letter": 9.0}
 _LINE_HEIGHT = 0.176
 _LETTERS_PER_LINE = 118
 _LETTERS_PER_LINK = 42
@@ -26,10 +26,11 @@ class FeaturePage:
         self.told, self.linked = flags[:_TOLD_FLAGS], flags[_TOLD_FLAGS:]
         self.note = result.spec.report.feature_notes.get(effect.feature, "")
         self.remarks = _remarks(effect, style)
-        room = _PAGE_ROOM[result.spec.report.paper] - _LINE_HEIGHT * self._lines_of_text()
-        self.figures = FeatureFigures(effect, flags, result.groups, style).filling(room)
+        figures = FeatureFigures(effect, flags, result.groups, style)
+        lines = self._lines_of_text("; ".join(figures.ruler.axis.shortened))
+        self.figures = figures.filling(_PAGE_ROOM[result.spec.report.paper] - _LINE_HEIGHT * lines)
 
-    def _lines_of_text(self) -> float:
+    def _lines_of_text(self, shortened: str) -> float:
         boxed = [
             *(len(flag.summary) for flag in self.told),
             _LETTERS_PER_LINK * len(self.linked),
@@ -37,7 +38,8 @@ class FeaturePage:
         ]
         lines = sum(math.ceil((length + 20) / _LETTERS_PER_LINE) + 0.5 for length in boxed if length)
         return lines + sum(
-            math.ceil(len(text) / _LETTERS_PER_LINE) for text in (self.effect.reading, *self.remarks)
+            math.ceil(len(text) / _LETTERS_PER_LINE)
+            for text in (self.effect.reading, shortened, *self.remarks)
         )
 
 

@@ -15,7 +15,7 @@ from reportgen.render.figures.style import sentence_case
 # Spelled out, since strftime follows the machine's language.
 _MONTHS = "January February March April May June July August September October November December"
 _TERMS = {"not_applicable": "not applicable", "to_fix": "to be fixed", "off": "switched off"}
-_SPEC_WIDTH = 95
+_SPEC_WIDTH = 105
 
 
 def whole(amount: float | None) -> str:
@@ -61,8 +61,16 @@ def plain(markup: str) -> str:
     return html.unescape(str(markup)).strip()
 
 
+def _without_empty_lists(content: Any) -> Any:
+    """Where empty is the default. An empty `pairs` means something, and options are the user's own."""
+    if not isinstance(content, dict):
+        return content
+    kept = {key: value for key, value in content.items() if value != [] or key == "pairs"}
+    return {key: value if key == "params" else _without_empty_lists(value) for key, value in kept.items()}
+
+
 def as_yaml(model: BaseModel) -> str:
-    content = model.model_dump(mode="json", exclude_none=True)
+    content = _without_empty_lists(model.model_dump(mode="json", exclude_none=True))
     return yaml.safe_dump(
         content, sort_keys=False, default_flow_style=None, allow_unicode=True, width=_SPEC_WIDTH
     )

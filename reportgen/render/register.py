@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from reportgen.render.figures.plot import Figure
 from reportgen.render.figures.style import Style
 from reportgen.result.audit import AuditResult
-from reportgen.result.findings import SEVERITIES, Finding, Status, Story
+from reportgen.result.findings import INTERSECTION_SIGN, SEVERITIES, Finding, Status, Story
 
 STATUSES: tuple[Status, ...] = ("flagged", "inconclusive", "clear", "not_applicable", "error")
+_BY_SERIOUSNESS: tuple[Status, ...] = ("flagged", "error", "inconclusive", "clear")
 _MOST_CLOSE_CALLS = 8
 _MOST_MATRIX_COLUMNS = 7
 
@@ -33,8 +34,8 @@ class Matter:
 class Matrix:
     heading: str
     checks: list[str]
-    rows: list[tuple[str, list[Counter[str]]]]
-    """Each subject, with the statuses of its findings under each check."""
+    rows: list[tuple[str, list[tuple[Status, int] | None]]]
+    """Each subject, with the most serious status under each check, and how many tests have it."""
 
 
 class Register:
@@ -60,6 +61,12 @@ class Register:
         )
         self.worst = {(f.check, f.attribute, f.group): f for f in mildest_first}
         """By check, attribute and group."""
+        judged = (f for f in (*self.flags, *rest) if f.threshold is not None and f.threshold_source)
+        self.thresholds = sorted(
+            {(f.check, f.measure, f.threshold, f.threshold_source): f for f in judged}.values(),
+            key=lambda finding: list(self.titles).index(finding.check),
+        )
+        """One finding for each threshold in use."""
         self.numbers = {
             flag.id: f"{matter.number}.{index}"
             for matter in self.matters
@@ -89,12 +96,15 @@ def _matters(result: AuditResult, titles: dict[str, str]) -> list[Matter]:
 
 
 def matrices(findings: Sequence[Finding], style: Style) -> list[Matrix]:
-    """Every finding, counted by group; and those about a feature again, by feature."""
+    """Every test that applied, by group; and those about a feature again, by feature."""
 
     def group(finding: Finding) -> str:
+        if finding.group and INTERSECTION_SIGN in (finding.attribute or ""):
+            return finding.group
         parts = (finding.attribute and style.label(finding.attribute), finding.group)
         return ": ".join(filter(None, parts)) or "No particular group"
 
+    findings = [finding for finding in findings if finding.status != "not_applicable"]
     on_features = [finding for finding in findings if finding.feature]
     return [
         *_matrices("Group", findings, group),
@@ -105,7 +115,7 @@ def matrices(findings: Sequence[Finding], style: Style) -> list[Matrix]:
 def _matrices(
     heading: str, findings: Sequence[Finding], subject: Callable[[Finding], str]
 ) -> Iterable[Matrix]:
-    cells: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+    cells: dict[str, dict[str, Counter[Status]]] = defaultdict(lambda: defaultdict(Counter))
     for finding in findings:
         cells[subject(finding)][finding.check][finding.status] += 1
     checks = list(dict.fromkeys(finding.check for finding in findings))
@@ -114,5 +124,9 @@ def _matrices(
     names = sorted(cells, key=lambda name: prefixes.index(name.partition(": ")[0]))
     for start in range(0, len(checks), _MOST_MATRIX_COLUMNS):
         columns = checks[start : start + _MOST_MATRIX_COLUMNS]
-        rows = [(name, [cells[name][check] for check in columns]) for name in names]
+        rows = [(name, [_most_serious(cells[name][check]) for check in columns]) for name in names]
         yield Matrix(heading, columns, [row for row in rows if any(row[1])])
+
+
+def _most_serious(counts: Counter[Status]) -> tuple[Status, int] | None:
+    return next(((status, counts[status]) for status in _BY_SERIOUSNESS if counts[status]), None)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from reportgen.files import templates_sha256
 from reportgen.render.document import Document, Entry
-from reportgen.render.figures.style import Style
+from reportgen.render.figures.style import Style, sentence_case
 from reportgen.render.outline import Outline
 from reportgen.render.register import STATUSES, Register, matrices
 from reportgen.result.audit import AuditResult
@@ -24,10 +24,12 @@ class Fit:
     length: int
     """The most characters in any one text."""
     note: bool = True
+    figures: bool = False
 
 
 _FITS = (
-    Fit(8, 8, 6, 600),
+    Fit(8, 8, 6, 600, figures=True),
+    Fit(8, 4, 4, 480, figures=True),
     Fit(8, 5, 5, 480),
     Fit(8, 4, 4, 420),
     Fit(7, 3, 4, 420),
@@ -75,7 +77,7 @@ def _contents(result: AuditResult, outline: Outline) -> list[Entry]:
         "direct_use": result.overview and result.attributes,
         "proxies": result.gaps or outline.proxies,
         "features": result.overview or result.spec.report.feature_notes,
-        "pairs": outline.pairs or outline.interactions,
+        "pairs": outline.pairs or (result.overview and result.overview.interactions),
     }
     wanted = {
         *result.spec.report.notes,
@@ -83,9 +85,9 @@ def _contents(result: AuditResult, outline: Outline) -> list[Entry]:
     }
     children = {
         "scope": [Entry("rule", result.rule.name)] if result.rule else [],
-        "features": [Entry(page.id, page.effect.label) for page in outline.pages]
+        "features": [Entry(page.id, sentence_case(page.effect.label)) for page in outline.pages]
         + ([Entry("gallery", "The other features")] if outline.gallery else []),
-        "pairs": [Entry(view.id, " × ".join(view.pair.labels)) for view in outline.pairs],
+        "pairs": [Entry(view.id, sentence_case(" × ".join(view.pair.labels))) for view in outline.pairs],
         "appendix": [
             *([Entry("reading", "How to read PDP, ICE and ALE")] if result.effects else []),
             Entry("every-check", "Every check run"),

@@ -13,8 +13,18 @@ from reportgen.spec.report import ReportSpec
 Change = Literal["new", "changed", "unchanged", "lapsed", "cleared"]
 """Of a flag. One that is gone has `cleared` or, if nothing shows that its cause is gone, `lapsed`."""
 Topic = Literal[
-    "order", "output", "decision", "outcome", "weights", "scale", "inputs", "features", "groups", "reference", "checks"
-]  # fmt: skip
+    "order",
+    "output",
+    "decision",
+    "outcome",
+    "weights",
+    "scale",
+    "inputs",
+    "features",
+    "groups",
+    "reference",
+    "checks",
+]
 
 
 class Side(Record):
@@ -131,7 +141,7 @@ class Shift(Record):
     label: str
     is_attribute: bool
     size: float
-    """The largest change in the share of rows in one level, or below one value. Binning can only hide some."""
+    """The largest change in the share of rows in one level, or below one value. A lower bound."""
     notable: bool
     text: str
 

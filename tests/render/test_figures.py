@@ -54,11 +54,13 @@ def test_a_feature_reads_from_pdp_to_ice_to_ale_with_its_numbers_and_its_data():
 
 
 def test_the_shifted_scale_lines_up_with_ale_and_says_what_it_is_not():
-    sheet = draw(figures_of(samples.effect())["Local effect (ALE)"].plot)
+    figure = figures_of(samples.effect())["Local effect (ALE)"]
+    sheet = draw(figure.plot)
     middle = {written.text: written.path.get_extents().intervaly.mean() for written in sheet.written}
     assert middle["40%"] == pytest.approx(middle["0"], abs=0.3)
-    assert middle["45%"] == pytest.approx(middle["+5"], abs=0.3)
-    assert any("not the average prediction at that value" in text for text in middle)
+    assert middle["44%"] == pytest.approx(middle["+4"], abs=0.3)
+    assert "Plus the mean" in middle
+    assert "“Plus the mean” is not the average prediction at that value" in figure.caption
 
 
 def test_a_flags_region_is_shaded_where_it_lies_and_labeled():
@@ -79,7 +81,9 @@ def test_a_custom_flag_with_no_chart_shows_its_estimate_against_the_threshold():
     figure = outline_of(samples.bare(findings=[flag])).figure_of[flag.id]
     assert marks(figure, Dots)[0].values == [-0.07]
     assert [rule.place for rule in marks(figure, Rule)] == [0, -0.025]
-    assert "−7 points (95% interval −9 to −5 points), against a threshold of 2.5 points" in figure.caption
+    assert (
+        "−7.0 points (95% interval −9.0 to −5.0 points), against a threshold of 2.5 points" in figure.caption
+    )
 
 
 def test_every_one_of_many_flagged_groups_is_in_a_figure():
@@ -98,6 +102,7 @@ def test_a_group_keeps_its_pen_in_every_figure():
         if mark.label == "Female"
     }
     assert len(pens) == 1
+    assert all(nth_pen(index).color != nth_pen(0).color for index in range(1, 35))
     assert len({(pen.marker, pen.dashes) for pen in map(nth_pen, range(35))}) == 35  # apart in gray print
 
 
@@ -108,6 +113,43 @@ def test_the_waterfalls_steps_join_up_and_end_at_the_gap():
     )
     np.testing.assert_allclose(bars, [(0, 0, -0.07), (1, -0.07, -0.05), (2, -0.05, -0.06), (3, 0, -0.06)])
     assert [span.start for span in marks(figure, Span)] == [-0.5]
+
+
+def test_a_gap_that_may_be_chance_gets_no_waterfall_and_a_proxy_flag_points_to_its_own():
+    real = samples.result().gaps[0]
+    noise = real.model_copy(update={"group": "Other", "gap": samples.estimate(-0.05, 0.1)})
+    outline = outline_of(samples.result(gaps=[noise, real]))
+    assert outline.waterfalls == [outline.figure_of["proxy/sex/region/Female"]]
+
+
+def test_page_one_shows_each_groups_rate_and_marks_the_flagged_without_color_too():
+    (figure,) = outline_of(samples.result()).glance
+    assert [bars.values for bars in marks(figure, Bars)] == [[0.6], [0.39]]
+    assert figure.plot.column.texts == ["60%", "● 39%"]
+
+
+@pytest.mark.parametrize(("favorable", "rate"), [("high", 0.2), ("low", 0.39 / 4)])
+def test_the_error_figure_shows_the_error_that_goes_against_a_person(favorable, rate):
+    figure = (
+        outline_of(samples.edited(samples.result(), "decision", favorable=favorable)).accuracy[0].figures[0]
+    )
+    assert marks(figure, Dots)[1].values == [rate]
+    assert bool(figure.findings) == (favorable == "high")  # The sample's flag is on false negatives.
+
+
+def test_what_is_nil_or_suppressed_is_said_and_not_drawn_as_an_empty_plot():
+    pair = samples.pair()
+    flat = pair.ale.model_copy(update={"z": (1e-17 * np.array(pair.ale.z)).tolist()})
+    hidden = samples.flag("my_check", estimate={"reason": "Suppressed."})
+    result = samples.result(
+        pairs=[pair.model_copy(update={"ale": flat})],
+        findings=[hidden],
+        effects=[samples.effect(heterogeneity=1e-17)],
+    )
+    nil = result.overview.interactions[0].model_copy(update={"strength": 1e-17})
+    outline = outline_of(samples.edited(result, "overview", interactions=[nil]))
+    assert (outline.interactions, len(outline.pairs[0].figures), outline.figure_of) == ([], 2, {})
+    assert any("Every row’s curve has the same shape." in figure.caption for figure in outline.figures())
 
 
 def test_levels_are_matched_by_name_when_ale_orders_them_differently():
@@ -139,6 +181,7 @@ def test_outliers_are_left_off_the_axis_and_special_points_stand_apart():
         < figure.plot.position.limits[1]
         < 60
     )
+    assert "at 1,000,000" not in figure.caption
     assert "the full range is 0 to 1,000,000" in figure.caption
     assert {"missing", "20%"} <= set(texts(figure.plot))
 
@@ -206,6 +249,7 @@ def test_other_scripts_are_drawn_in_a_font_that_has_them(name):
     [
         (Axis(factor=100, suffix="%"), (0, 0.0031), ["0%", "0.1%", "0.2%", "0.3%"]),
         (Axis(), (0, 2.1e6), ["0", "0.5M", "1.0M", "1.5M", "2.0M"]),
+        (Axis(), (0, 1.05e6), ["0", "0.5M", "1.0M"]),
         (Axis(whole=True), (2019.9, 2022.1), ["2020", "2021", "2022"]),
         (Axis(signed=True), (-1.1, 1.1), ["−1.0", "−0.5", "0", "+0.5", "+1.0"]),
         (Axis(), (0, 3.1e-9), ["0", "1e-09", "2e-09", "3e-09"]),

@@ -3,6 +3,7 @@ import datetime
 import pytest
 
 from reportgen.errors import InputError
+from reportgen.render.filters import as_yaml
 from reportgen.result.base import Estimate
 from reportgen.spec import load_spec
 from reportgen.spec.report import SECTIONS
@@ -51,7 +52,11 @@ def test_every_link_leads_to_exactly_one_place(result):
 
 def test_page_one_gives_the_worst_first_with_counts_and_gaps():
     text = words(page_of(samples.result(report={"purpose": "Approves cards."})), "summary")
-    parts = ["Approves cards.", "1,000 rows of 1,010", "5 matters need review, 1 of them of high severity."]
+    parts = [
+        "Approves cards.",
+        "1,000 of the 1,010 rows",
+        "5 matters need review, 1 of them of high severity.",
+    ]
     parts += [
         "High 1. Older people",
         "Marginal 5. My check",
@@ -79,6 +84,20 @@ def test_no_flags_never_reads_as_all_clear_unless_it_is(status, verdict):
     )
 
 
+@pytest.mark.parametrize(
+    ("flags", "words_for_it"), [(1, "review, of high"), (2, "both of high"), (3, "all of high")]
+)
+def test_the_verdict_counts_as_a_person_would(flags, words_for_it):
+    found = [samples.flag(f"check_{n}", severity="high") for n in range(flags)]
+    assert words_for_it in words(page_of(samples.bare(findings=found, stories=[])), "summary")
+
+
+def test_the_printed_spec_loads_as_the_same_spec(tmp_path):
+    spec = samples.result(spec={"features": {"age": {}}, "pairs": [], "title": "1.10"}).spec
+    (tmp_path / "a.yaml").write_text(as_yaml(spec))
+    assert load_spec(tmp_path / "a.yaml") == spec
+
+
 def test_the_register_has_every_flag_once_with_its_id_and_figure():
     result = samples.result()
     text, figures = words(page_of(result), "findings"), outline_of(result).figure_of
@@ -86,11 +105,16 @@ def test_the_register_has_every_flag_once_with_its_id_and_figure():
     for flag in flags:
         assert text.count(f" {flag.id} ") == 1
         assert f"Figure {figures[flag.id].number} {flag.summary}" in text
-    assert "7 points (5 to 9 points) Threshold 2.5 points: Policy FL-3. Affects 480 people." in text
+    assert "7.0 points (5.0 to 9.0 points) Threshold 2.5 points Affects 480 people" in text
+    assert "Proxy Size of the gap 2.5 points Policy FL-3" in text
 
 
 def test_figures_are_numbered_in_the_order_they_appear():
-    ids = [attributes["id"] for tag, attributes in elements(page_of(samples.result())) if tag == "figure"]
+    ids = [
+        attributes["id"]
+        for tag, attributes in elements(page_of(samples.result()))
+        if tag == "figure" and "id" in attributes
+    ]
     assert ids == [f"figure-{number}" for number in range(1, len(ids) + 1)]
 
 
@@ -158,7 +182,7 @@ def test_suppressed_counts_say_so():
         "Female", 0.5, n=None, share=None, favored=None, selection_rate=hidden, impact_ratio=hidden
     )
     page = page_of(samples.result(report={"min_cell": 10}, groups=[samples.group("Male", 0.6, True), small]))
-    assert "Female suppressed suppressed – –" in words(page, "outcomes")
+    assert "Female suppressed – – –" in words(page, "outcomes")
     assert "Too few rows to show." in words(page, "outcomes")
     assert "Suppression is on. Counts below 10" in words(page, "scope")
 
@@ -196,7 +220,13 @@ def test_the_appendix_has_every_finding_the_spec_and_the_command():
     result = samples.result()
     text = words(page_of(result), "appendix")
     assert all(finding.id in text for finding in result.findings)
-    for part in ("sex: Female ●1 ○1", "grid_points: 30", "reportgen run audit.yaml", "b" * 64, "numpy 2.4.6"):
+    for part in (
+        "sex: Female 1 flagged",
+        "grid_points: 30",
+        "reportgen run audit.yaml",
+        "b" * 64,
+        "numpy 2.4.6",
+    ):
         assert part in text
 
 

@@ -8,7 +8,19 @@ from reportgen.render.drawing.legend import draw_legend
 from reportgen.render.drawing.letters import fitted, text_width
 from reportgen.render.drawing.sheet import LINE_HEIGHT, Sheet
 from reportgen.render.drawing.ticks import Range, Tick, axis_range, ticks_across, ticks_down
-from reportgen.render.figures.plot import Axis, Bars, Bundle, Dots, Line, Numbers, Plot, Rule, Span, Strip
+from reportgen.render.figures.plot import (
+    Axis,
+    Bars,
+    Bundle,
+    Dots,
+    Heat,
+    Line,
+    Numbers,
+    Plot,
+    Rule,
+    Span,
+    Strip,
+)
 from reportgen.render.figures.theme import FAINT, GRID, MUTED
 
 _PAD = 3
@@ -50,9 +62,12 @@ class Frame:
 
     def _lay_out_upright(self) -> None:
         plot, sheet = self.plot, self.sheet
+        heat = next((mark for mark in plot.marks if isinstance(mark, Heat)), None)
+        second = plot.shifted[1].label if plot.shifted else heat.scale.label if heat else ""
         self._heading(plot.value.label, "left")
-        if plot.shifted:
-            self._heading(plot.shifted[1].label, "right")
+        if plot.value.label and second and text_width(f"{plot.value.label} {second}") < sheet.width - 12:
+            self.top -= LINE_HEIGHT
+        self._heading(second, "right")
         self.top += _PAD
         self._footing(plot.position.label)
         names = plot.position.names if plot.position.turned else ()
@@ -87,7 +102,7 @@ class Frame:
         self.bottom -= LINE_HEIGHT + _PAD
         if plot.shifted:
             self._heading(plot.shifted[1].label, "right")
-        if plot.shifted or plot.column:
+        if plot.shifted or (plot.column and plot.column.heading):
             self.top += LINE_HEIGHT + _PAD
         if plot.column:
             self.right = sheet.width - max(map(text_width, plot.column.texts)) - 2 * _PAD
@@ -96,7 +111,8 @@ class Frame:
                 sheet.text(sheet.width - 1, float(self.position(row)), text, "right", MUTED)
         if plot.strip:
             foot = self.right + _PAD
-            sheet.boxes([(foot - h, a, foot, b) for a, b, h in self._bars(plot.strip)], FAINT)
+            bars = [((a + b) / 2, min(b - a, _STRIP_DEPTH) / 2, h) for a, b, h in self._bars(plot.strip)]
+            sheet.boxes([(foot - h, y - half, foot, y + half) for y, half, h in bars], FAINT)
             self.right -= _STRIP_DEPTH + _PAD
         for row, name in enumerate(plot.position.names):
             sheet.text(self.left - _PAD, float(self.position(row)), name, "right")
@@ -127,6 +143,8 @@ class Frame:
             self.top += LINE_HEIGHT
 
     def _footing(self, text: str) -> None:
+        if not text:
+            return
         text = fitted(text, self.sheet.width - 2)
         half = text_width(text) / 2 + 1
         x = min(max((self.left + self.right) / 2, half), self.sheet.width - half)

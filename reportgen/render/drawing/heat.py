@@ -14,7 +14,7 @@ from reportgen.render.drawing.letters import drawable, fitted, font_of, text_wid
 from reportgen.render.drawing.sheet import LINE_HEIGHT, Sheet
 from reportgen.render.drawing.ticks import Range, axis_range, ticks_down
 from reportgen.render.figures.plot import Axis, Heat, Plot
-from reportgen.render.figures.theme import MUTED, NO_DATA
+from reportgen.render.figures.theme import GRID, MUTED, NO_DATA
 
 _KEY_WIDTH = 6
 _KEY_STEPS = 64
@@ -53,6 +53,18 @@ def _map(sheet: Sheet, plot: Plot, heat: Heat, colors: np.ndarray, limits: Range
     sheet.boxes(boxes.tolist(), colors.reshape(-1, 4))
     # A stroke through each empty cell tells it from the others in gray print too.
     sheet.lines(boxes[~np.ravel(heat.has_data)].reshape(-1, 2, 2), "white", 0.4)
+    sheet.lines(
+        [
+            [
+                (frame.left, frame.bottom),
+                (frame.left, frame.top),
+                (frame.right, frame.top),
+                (frame.right, frame.bottom),
+            ]
+        ],
+        GRID,
+        0.5,
+    )
     steps = pairwise(np.linspace(frame.bottom, frame.top, _KEY_STEPS + 1))
     sheet.boxes([(key, a, key + _KEY_WIDTH, b) for a, b in steps], palette(np.linspace(0, 1, _KEY_STEPS)))
     for value, label in ticks:
@@ -70,7 +82,8 @@ def _surface(sheet: Sheet, plot: Plot, heat: Heat, colors: np.ndarray, limits: R
     axes: Any = sheet.figure.add_axes((0.02, 0.1, 0.9, 0.86), projection="3d", facecolor="none")
     cells = np.asarray(heat.cells, float)
     x, y = np.indices(cells.shape)
-    # A face takes the color of its first corner, and is gray if any corner lacks data.
+    # A face blends the colors of its corners, and is gray if any corner lacks data.
+    colors[:-1, :-1] = sliding_window_view(colors, (2, 2), axis=(0, 1)).mean(axis=(3, 4))
     colors[:-1, :-1][~sliding_window_view(heat.has_data, (2, 2)).all(axis=(2, 3))] = to_rgba(NO_DATA)
     axes.plot_surface(x, y, cells, facecolors=colors, rstride=1, cstride=1, shade=False, linewidth=0.2)
     # Look from the lowest corner, so that the high ground hides nothing.
@@ -85,7 +98,8 @@ def _surface(sheet: Sheet, plot: Plot, heat: Heat, colors: np.ndarray, limits: R
 
 def _thinned(axis: Axis) -> list[tuple[float, str]]:
     named = [(float(place), name) for place, name in enumerate(axis.names) if name]
-    return named[:: math.ceil(len(named) / _SURFACE_TICKS)]
+    wide = max(text_width(name) for _, name in named) > _SURFACE_LABEL_ROOM / 2
+    return named[:: math.ceil(len(named) / (_SURFACE_TICKS - 2 * wide))]
 
 
 def _name_side(side: Any, label: str, ticks: list[tuple[float, str]]) -> None:

@@ -10,6 +10,7 @@ from reportgen.render.figures.plot import Bars, Bundle, Dots, Line, Rule, Span
 
 _BAND_ALPHA = 0.2
 _BAR_WIDTH = 0.64  # of a row
+_WIDEST_BAR = 12  # points
 _NARROWEST_SPAN = 3  # points
 _MARKERS_PER_LINE = 7
 
@@ -61,8 +62,9 @@ def _dots(frame: Frame, dots: Dots) -> None:
 
 def _bars(frame: Frame, bars: Bars) -> None:
     at = np.asarray(bars.at, float)
-    feet = frame.points(at - _BAR_WIDTH / 2, bars.starts or [0] * len(at))
-    corners = np.hstack([feet, frame.points(at + _BAR_WIDTH / 2, bars.values)])
+    half = min(_BAR_WIDTH, _WIDEST_BAR / abs(float(frame.position(1) - frame.position(0)))) / 2
+    feet = frame.points(at - half, bars.starts or [0] * len(at))
+    corners = np.hstack([feet, frame.points(at + half, bars.values)])
     frame.sheet.boxes(corners[np.isfinite(corners).all(axis=1)].tolist(), bars.color)
 
 
@@ -75,9 +77,9 @@ def _rule(frame: Frame, rule: Rule) -> None:
 
 
 def _extent(frame: Frame, span: Span) -> tuple[float, float]:
-    low, high = frame.positions
+    (low, high), placed = (frame.values, frame.value) if span.of_values else (frame.positions, frame.position)
     ends = [low if span.start is None else span.start, high if span.end is None else span.end]
-    start, end = sorted(frame.position(np.clip(ends, low, high)))
+    start, end = sorted(placed(np.clip(ends, low, high)))
     spare = max(0, _NARROWEST_SPAN - (end - start)) / 2
     return start - spare, end + spare
 
@@ -86,7 +88,7 @@ def _shade(frame: Frame, span: Span) -> None:
     start, end = _extent(frame, span)
     box = (
         (frame.left, start, frame.right, end)
-        if frame.plot.sideways
+        if frame.plot.sideways != span.of_values
         else (start, frame.top, end, frame.bottom)
     )
     frame.sheet.boxes([box], span.color, SPAN_ALPHA)

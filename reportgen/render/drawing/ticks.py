@@ -33,22 +33,24 @@ def axis_range(axis: Axis, values: Iterable[float | None], margin: float = _MARG
 
 def ticks_down(axis: Axis, limits: Range, length: float) -> list[Tick]:
     """For an axis that runs up the page."""
-    return _ticks(axis, limits, max(3, min(6, int(length / 16))))
+    return _ticks(axis, limits, max(3, min(7, int(length / 11))))
 
 
 def ticks_across(axis: Axis, limits: Range, length: float) -> list[Tick]:
     """As many as fit side by side."""
     per_unit = length / (limits[1] - limits[0])
 
-    def clash(one: Tick, other: Tick) -> bool:
+    def clash(one: Tick, other: Tick, gap: float = _GAP) -> bool:
         room = abs(other[0] - one[0]) * per_unit
-        return room < (text_width(one[1]) + text_width(other[1])) / 2 + _GAP
+        return room < (text_width(one[1]) + text_width(other[1])) / 2 + gap
 
     for ticks in _ever_fewer(axis, limits, max(3, int(length / 26))):
         if not any(clash(*pair) for pair in pairwise(ticks)):
             break
-    room = min((b[0] - a[0] for a, b in pairwise(axis.extra_ticks)), default=math.inf) * per_unit
-    extras = [(place, fitted(label, min(room - 2, length))) for place, label in axis.extra_ticks]
+    extras = list(axis.extra_ticks)
+    if any(clash(*pair, gap=1.5) for pair in pairwise(extras)):
+        room = min(b[0] - a[0] for a, b in pairwise(extras)) * per_unit
+        extras = [(place, fitted(label, room - 2)) for place, label in extras]
     return [tick for tick in ticks if not any(clash(tick, extra) for extra in extras)] + extras
 
 
@@ -79,9 +81,10 @@ def _label(value: float, step: float, largest: float, axis: Axis) -> str:
     if not 1e-4 <= largest < 1e15:
         text = f"{abs(value):.{math.ceil(math.log10(largest / step)) + 2}g}"
     else:
-        divisor, letter = next(
-            (large for large in _LARGE if largest >= 10_000 and step >= large[0] / 2), (1, "")
+        fitting = (
+            (size, letter) for size, letter in _LARGE if largest >= max(size, 10_000) and step >= size / 10
         )
+        divisor, letter = next(fitting, (1, ""))
         decimals = max(0, -math.floor(math.log10(step / divisor) + 1e-6))
         # Four digits are often a year.
         text = f"{abs(value) / divisor:{',' if largest >= 10_000 else ''}.{decimals}f}{letter}"

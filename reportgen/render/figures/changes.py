@@ -20,6 +20,7 @@ _OLD = Pen("#7d8896", dashes=(3, 1.5), width=1.3, hollow=True)
 _NUDGE = 0.17  # of a row
 _WIDEST_RATIO = 2.0
 _PAIRED_ROW = 0.17  # inches
+_ROOMY_ROW, _ROOMY_HEIGHT = 0.28, 1.1
 
 Which = Literal["old", "new"]
 _BOTH: tuple[Which, ...] = ("old", "new")
@@ -63,7 +64,10 @@ class ChangeFigures:
         ends = (max(e.value or 0, min(e.high or 0, _WIDEST_RATIO)) for row in shown for e in row[1:])
         axis = names_axis([row[0] for row in shown], length=20)
         value = Axis(f"Rate as a multiple of that of {attribute.old_reference}", (0, max(1, *ends)))
-        height = max(rows_height(axis, 2), round(0.63 + _PAIRED_ROW * len(shown), 2))
+        height = max(
+            rows_height(axis, 2),
+            round(0.68 + max(_PAIRED_ROW * len(shown), min(_ROOMY_ROW * len(shown), _ROOMY_HEIGHT)), 2),
+        )
         most = max(range(len(shown)), key=lambda i: abs((shown[i][2].value or 0) - (shown[i][1].value or 0)))
         caption = f"The largest change is for {shown[most][0]}: {texts[most].replace('→', 'to')}."
         if all(old.value == new.value for _, old, new in shown):
@@ -100,7 +104,7 @@ class ChangeFigures:
             spans.append(f"{which.capitalize()}: {span}.")
         title, axis = "Average output (PDP)", scale.level_axis()
         if method == "ale":
-            title, axis = "Local effect (ALE)", scale.change_axis("Difference from the average prediction")
+            title, axis = "Local effect (ALE)", scale.change_axis("Difference from the average")
         return Figure(title, " ".join(spans) + ruler.note, _roomy(ruler.plot(axis, marks), len(sides)))
 
     def distribution(self, feature: FeatureChange, shift: Shift) -> Figure:

@@ -11,7 +11,7 @@ from reportgen.render.figures.groups import chosen_groups
 from reportgen.render.figures.labels import legend_names
 from reportgen.render.figures.plot import Axis, Bars, Bundle, Figure, Mark, Numbers, Rule, Span
 from reportgen.render.figures.ruler import LevelRuler, Ruler, ruler_of
-from reportgen.render.figures.style import Style, with_unit
+from reportgen.render.figures.style import Style, named, with_unit
 from reportgen.render.figures.theme import FAINT, HALF, INK, MUTED, THIRD, Pen, tint
 from reportgen.result.base import Curve
 from reportgen.result.effects import Effect, GroupCurves
@@ -24,7 +24,7 @@ _GROUP_CHECK = "subgroup_divergence"
 _MOST_REGIONS = 3
 _MOST_DOTS_PER_PLOT = 64
 # Inches.
-_SHORTEST, _TALLEST = 1.55, 2.25
+_SHORTEST, _TALLEST = 1.55, 2.35
 _ROOMIEST_LEVEL = 0.21
 _TEXT_PER_ROW = 0.64
 
@@ -42,7 +42,8 @@ class FeatureFigures:
         """The figures, sized to fill `room` inches of a page."""
         figures = self._for_levels(room) if self.ruler.sideways else self._for_numbers()
         rows = math.ceil(sum(figure.plot.width for figure in figures) / (2 * HALF))
-        tallest = max(_TALLEST, _ROOMIEST_LEVEL * len(self.ruler.axis.names))
+        levels = len(self.ruler.axis.names)
+        tallest = _SHORTEST + 0.2 if 0 < levels < 4 else max(_TALLEST, _ROOMIEST_LEVEL * levels)
         height = round(max(_SHORTEST, min(tallest, room / rows - _TEXT_PER_ROW)), 2)
         for figure in figures:
             least = figure.plot.height if self.ruler.sideways else 0
@@ -111,13 +112,13 @@ class FeatureFigures:
         ]
         pairs = zip(effect.ale_shifted.y, effect.ale.y, strict=True)
         offset = next((shifted - y for shifted, y in pairs if shifted is not None and y is not None), 0)
-        second = replace(
-            self.scale.level_axis(),
-            label="Plus the mean prediction: not the average prediction at that value",
-        )
-        axis = self.scale.change_axis("Difference from the average prediction")
+        second = replace(self.scale.level_axis(), label="Plus the mean")
+        axis = self.scale.change_axis("Difference from the average")
         span = extremes(effect.ale, ruler, self.scale.change)
-        caption = f"Measured only among similar rows, the effect runs {span}."
+        caption = (
+            f"Among similar rows, the effect runs {span}. "
+            "“Plus the mean” is not the average prediction at that value."
+        )
         return Figure("Local effect (ALE)", caption, ruler.plot(axis, marks, shifted=(offset, second)))
 
     def _centered(self) -> Figure:
@@ -137,10 +138,13 @@ class FeatureFigures:
             ):
                 pen = replace(pen, marker=marker, hollow=marker == "<") if ruler.sideways else pen
                 marks.append(ruler.curve(curve, pen, label, band=False))
-        caption = (
-            f"Set to zero {ruler.say(effect.pdp.x[effect.ice.anchor])}. "
-            f"Rows typically stray {self.scale.amount(effect.heterogeneity)} from the average curve."
-        )
+        caption = f"Set to zero {ruler.say(effect.pdp.x[effect.ice.anchor])}. "
+        if self.scale.is_nil(effect.heterogeneity):
+            caption += "Every row’s curve has the same shape."
+        else:
+            caption += (
+                f"Rows typically stray {self.scale.amount(effect.heterogeneity)} from the average curve."
+            )
         plot = ruler.plot(self.scale.change_axis("Change", limits), marks)
         return Figure("Centered ICE", caption + note, plot)
 
@@ -154,7 +158,9 @@ class FeatureFigures:
         axis = replace(self.scale.change_axis("", limits), label=with_unit("Slope", unit), least_span=0)
         steepest, where = max(zip(slopes.mean.y, slopes.mean.x, strict=True), key=lambda p: abs(p[0] or 0))
         caption = "The average slope is zero throughout."
-        if steepest:
+        if steepest and all(math.isclose(y or 0, steepest, rel_tol=0.01) for y in slopes.mean.y):
+            caption = f"The average {'rises' if steepest > 0 else 'falls'} at the same rate throughout."
+        elif steepest:
             caption = f"The average {'rises' if steepest > 0 else 'falls'} fastest {ruler.say(where)}."
         marks: list[Mark] = [Rule(0), lines, ruler.curve(slopes.mean, replace(self.style.pen, width=1.2))]
         return Figure("Derivative ICE", caption + note, ruler.plot(axis, marks))
@@ -192,14 +198,16 @@ class FeatureFigures:
             marks.append(ruler.curve(curves[group], pen, legend_names(shown)[group], nudge=nudge))
         swings = {group: np.ptp([y for y in curves[group].y if y is not None] or [0]) for group in shown}
         most_moved, least_moved = max(shown, key=lambda g: swings[g]), min(shown, key=lambda g: swings[g])
-        caption = f"The curve spans {self.scale.amount(swings[most_moved])} for {most_moved}"
+        caption = f"The curve spans {self.scale.amount(swings[most_moved])} for {named(most_moved)}"
         if len(shown) > 1 and self.scale.amount(swings[least_moved]) == self.scale.amount(swings[most_moved]):
             caption = f"Each group’s curve spans {self.scale.amount(swings[most_moved])}"
         elif len(shown) > 1:
-            caption += f" and {self.scale.amount(swings[least_moved])} for {least_moved}"
+            caption += f" and {self.scale.amount(swings[least_moved])} for {named(least_moved)}"
         axis = (
             self.scale.level_axis() if method == "pdp" else self.scale.change_axis("From the group’s average")
         )
+        if method == "ale" and ruler.sideways:
+            note = f" Each group has its own zero.{note}"
         title = f"{method.upper()} by {self.style.label(attribute)}"
         return Figure(title, f"{caption}.{note}", ruler.plot(axis, marks))
 
@@ -225,7 +233,9 @@ class FeatureFigures:
     def _thin_data(self) -> list[Span]:
         caveats = (caveat for caveat in self.effect.caveats if caveat.kind == "thin_data")
         regions = (Region(start=caveat.start, end=caveat.end, label="few rows") for caveat in caveats)
-        return [span for region in regions for span in self.ruler.spans(region, MUTED)]
+        spans = [span for region in regions for span in self.ruler.spans(region, MUTED)]
+        widest = max(spans, key=lambda span: (span.end or 0) - (span.start or 0), default=None)
+        return [span if span is widest else replace(span, label="") for span in spans]
 
 
 def _present(*figures: Figure | None) -> list[Figure]:
@@ -235,6 +245,9 @@ def _present(*figures: Figure | None) -> list[Figure]:
 def extremes(curve: Curve, ruler: Ruler, say: Callable[[float], str]) -> str:
     """ "from 8% at 17 years to 29% at 48 years"."""
     points = [(y, x) for x, y in zip(curve.x, curve.y, strict=True) if y is not None]
+    if not points:
+        return "nowhere, for want of rows"
+    points = [point for point in points if ruler.shows(point[1])] or points
     (low, low_at), (high, high_at) = (pick(points, key=lambda point: point[0]) for pick in (min, max))
     if say(low) == say(high):
         return f"flat, at {say(low)}"

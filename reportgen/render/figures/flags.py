@@ -19,13 +19,13 @@ _INDIVIDUALS = "#7d8896"
 def flag_figures(
     flags: Sequence[Finding], effects: Sequence[Effect], titles: dict[str, str], style: Style
 ) -> Iterator[Figure]:
-    """Flags without a chart share a figure when they measure the same thing."""
+    """Flags without a chart share a figure when they measure the same thing. Words alone get none."""
     alike: dict[tuple, list[Finding]] = defaultdict(list)
     by_feature = {effect.feature: effect for effect in effects}
     for flag in flags:
         if flag.chart and any(series.curve.x for series in flag.chart.series):
             yield _chart_figure(flag, flag.chart, by_feature.get(flag.feature or ""), titles, style)
-        else:
+        elif flag.estimate.value is not None:
             alike[flag.check, flag.attribute, flag.measure, flag.unit, flag.threshold].append(flag)
     for same in alike.values():
         for start in range(0, len(same), MOST_ROWS):
@@ -34,6 +34,8 @@ def flag_figures(
 
 def subject_of(finding: Finding, style: Style) -> str:
     feature = finding.feature and style.label(finding.feature)
+    if finding.group and finding.feature == finding.attribute:
+        return finding.group
     attribute = finding.attribute and style.label(finding.attribute)
     return ", ".join(filter(None, (feature, finding.group))) or attribute or "the model"
 
@@ -44,7 +46,8 @@ def measured(value: float, finding: Finding, style: Measures) -> str:
         return ratio(value, finding.threshold, style.ratio_digits)
     if finding.unit == "number":
         return number(value)
-    return ("−" if value < 0 else "") + style.scale_of(finding.unit).amount(value)
+    scale = style.scale_of(finding.unit)
+    return f"{scale.bare(value)} {scale.change_unit or ''}".strip()
 
 
 def interval_of(finding: Finding, style: Measures) -> str:
@@ -99,23 +102,25 @@ def _chart_axis(chart: Chart, style: Style) -> Axis:
 
 def _estimate_figure(flags: Sequence[Finding], titles: dict[str, str], style: Style) -> Figure:
     first = flags[0]
-    marks: list[Mark] = [Span(row - 0.5, row + 0.5, "Flagged") for row in range(len(flags))]
-    marks.append(Rule(1 if first.unit == "ratio" else 0))
+    marks: list[Mark] = [Rule(1 if first.unit == "ratio" else 0)]
     if first.threshold is not None:
         # A threshold on the size of a difference holds on both sides of zero.
         sides = {-1 if (flag.estimate.value or 0) < 0 < first.threshold else 1 for flag in flags}
         label = f"Threshold, {measured(first.threshold, first, style)}"
-        marks += [Rule(side * first.threshold, THRESHOLD_PEN, label) for side in sorted(sides)]
+        for side in sorted(sides):
+            below = side < 0 or first.unit == "ratio"
+            ends = (None, side * first.threshold) if below else (first.threshold, None)
+            marks += [
+                Span(*ends, "Past the threshold", of_values=True),
+                Rule(side * first.threshold, THRESHOLD_PEN, label),
+            ]
     for row, flag in enumerate(flags):
         pen = style.group_pen(flag.attribute, flag.group) if flag.group else Pen(style.accent, "o")
         marks.append(dots([row], [flag.estimate], pen))
     axis = names_axis([subject_of(flag, style) for flag in flags])
     measure = sentence_case(first.measure or "estimate")
     value = replace(style.scale_of(first.unit).change_axis(measure), signed=False)
-    column = Column(
-        "",
-        ["no estimate" if f.estimate.value is None else measured(f.estimate.value, f, style) for f in flags],
-    )
+    column = Column("", [measured(flag.estimate.value or 0, flag, style) for flag in flags])
     plot = Plot(axis, value, marks, True, column=column, height=rows_height(axis, 2))
     title = titles.get(first.check, first.check) + (
         f": {style.label(first.attribute)}" if first.attribute else ""

@@ -1,24 +1,23 @@
-"""Figures that compare groups: impact ratios, calibration, and where a gap comes from."""
+"""Figures that compare groups: impact ratios, errors and calibration."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate, pairwise
 
 from reportgen.render.figures.labels import MOST_ROWS, legend_lines, legend_names, names_axis, rows_height
-from reportgen.render.figures.plot import Axis, Bars, Column, Dots, Figure, Line, Mark, Plot, Rule, Span
+from reportgen.render.figures.plot import Axis, Column, Figure, Line, Mark, Plot, Rule, Span
 from reportgen.render.figures.ruler import dots
-from reportgen.render.figures.style import Style
-from reportgen.render.figures.theme import FAINT, INK, MUTED, PLOT_HEIGHT, THRESHOLD_PEN, Pen, tint
+from reportgen.render.figures.style import Style, named
+from reportgen.render.figures.theme import MUTED, THRESHOLD_PEN, Pen
 from reportgen.result.audit import AuditResult
 from reportgen.result.base import Curve
 from reportgen.result.findings import Finding
-from reportgen.result.groups import GapBreakdown, GroupRow
-from reportgen.wording import count, number
+from reportgen.result.groups import GroupRow
+from reportgen.wording import number
 
 _MOST_CURVES = 6
-_MOST_STEPS = 7
 _WIDEST_RATIO = 2.0
-_NARROWS = "#f0c869"
+_HEIGHT = 1.65
+_FEWEST_ROWS_FOR_A_CURVE = 30
 _GUIDE = Pen(MUTED, dashes=(1, 1.5), width=0.7)
 
 
@@ -82,8 +81,11 @@ def _ratio_figure(
         column=column,
         height=rows_height(axis, 2),
     )
-    lowest = ratios.index(min(ratios))
-    caption = f"The lowest ratio is {column.texts[lowest]}, for {names[lowest]}. Whiskers are 95% intervals."
+    flagged = [i for i, name in enumerate(names) if name in (flag.group for flag in shown)]
+    others = [i for i, row in enumerate(rows) if not row.is_reference]
+    lowest = min(flagged or others or [0], key=lambda i: ratios[i])
+    which = "ratio" if len(others) < 2 else "lowest flagged ratio" if flagged else "lowest ratio"
+    caption = f"The {which} is {column.texts[lowest]}, for {named(names[lowest])}."
     if len(rows) < of:
         caption += f" Shows {len(rows)} of {of} groups; the table has all."
     return Figure(
@@ -100,20 +102,20 @@ def threshold_figure(
     curves = {r.group: r.ratio_by_threshold for r in rows if r.ratio_by_threshold and not r.is_reference}
     lines, note = _group_lines(curves, rows, flags, style)
     points = [
-        (y, x, line.label)
-        for line in lines
+        (y, x, group)
+        for group, line in lines.items()
         for x, y in zip(line.at, line.values, strict=True)
         if y is not None
     ]
     if not points:
         return None
     cut = "Median" if result.decision.basis == "median" else "Cutoff in use"
-    marks: list[Mark] = [Rule(1), *lines, Rule(result.decision.cut, _GUIDE, cut, at_position=True)]
+    marks: list[Mark] = [Rule(1), *lines.values(), Rule(result.decision.cut, _GUIDE, cut, at_position=True)]
     if threshold := style.ratio_threshold:
         marks.append(Rule(threshold, THRESHOLD_PEN))
     (low, low_at, group), high = min(points), max(points)[0]
-    where = f"{group}, at {style.output.level(low_at)}"
-    caption = f"Across these cutoffs, the ratios run from {low:.2f} ({where}) to {high:.2f}."
+    where = f"for {named(group)} at a cutoff of {style.output.level(low_at)}"
+    caption = f"The ratio runs from {low:.2f}, {where}, to {high:.2f}."
     position = style.output.level_axis(f"Cutoff on the {result.model.output_name}")
     plot = _with_legend(Plot(position, Axis("Impact ratio", (0, min(max(high, 1.05), _WIDEST_RATIO))), marks))
     return Figure("If the cutoff moved", caption + note, plot)
@@ -128,95 +130,77 @@ def calibration_figure(
     observed = Axis("Observed rate", factor=100, suffix="%")
     if result.model.task == "regression":
         observed = style.output.level_axis("Observed mean")
-    marks: list[Mark] = [*lines]
+    marks: list[Mark] = [*lines.values()]
     caption = "Where lines lie apart, the same score stands for a different real rate in each group."
     if result.model.output != "score":
-        ends = [pick(x for line in lines for x in line.at) for pick in (min, max)]
+        ends = [pick(x for line in lines.values() for x in line.at) for pick in (min, max)]
         marks.insert(0, Line(ends, ends, _GUIDE, label="Exact"))
         caption = "Above the dotted line the model predicts too little, and below it too much."
-        if missed := [r for r in rows if r.calibration and r.mean_residual.value is not None]:
+        if missed := [r for r in rows if r.group in lines and r.mean_residual.value is not None]:
             worst = max(missed, key=lambda row: abs(row.mean_residual.value or 0))
             miss = worst.mean_residual.value or 0
             amount = f"{style.output.amount(miss)} too {'low' if miss > 0 else 'high'}"
-            caption += f" On average it is furthest off for {worst.group}: {amount}."
+            if style.output.bare(miss) != style.output.bare(0):
+                caption += f" On average it is furthest off for {named(worst.group)}: {amount}."
     plot = _with_legend(Plot(style.output.level_axis(), observed, marks))
     return Figure(f"Calibration by {style.label(rows[0].attribute)}", caption + note, plot)
 
 
+def error_figure(
+    rows: Sequence[GroupRow], flags: Sequence[Finding], result: AuditResult, style: Style
+) -> Figure | None:
+    """Each group's rate of the error that goes against a person. For a regression, the size of its errors."""
+    name = "false_positive_rate" if result.decision.favorable == "low" else "false_negative_rate"
+    title = "Wrongly decided against"
+    value = Axis("Of those whose true outcome was favorable", factor=100, suffix="%")
+    write: Callable[[float], str] = "{:.1%}".format
+    if result.model.task == "regression":
+        name, title, write = "mean_absolute_error", "Mean error", style.output.bare
+        value = style.output.change_axis("Average size of a miss", signed=False)
+    flagged = {flag.group: flag.id for flag in flags if flag.question == name}
+    known = [row for row in rows if getattr(row, name).value is not None]
+    kept = sorted(known, key=lambda r: (not r.is_reference, r.group not in flagged, -(r.n or 0)))[:MOST_ROWS]
+    if len(shown := [row for row in known if row in kept]) < 2:
+        return None
+    estimates = [getattr(row, name) for row in shown]
+    marks: list[Mark] = [Span(i - 0.5, i + 0.5, "Flagged") for i, r in enumerate(shown) if r.group in flagged]
+    marks.append(Rule(0))
+    reference = next((i for i, row in enumerate(shown) if row.is_reference), None)
+    if reference is not None:
+        marks.append(Rule(estimates[reference].value, _GUIDE, "Reference"))
+    marks += [dots([i], [estimates[i]], style.group_pen(r.attribute, r.group)) for i, r in enumerate(shown)]
+    texts, others = [write(e.value) for e in estimates], [i for i in range(len(shown)) if i != reference]
+    worst = max(others, key=lambda i: (shown[i].group in flagged, _has_curve(shown[i]), estimates[i].value))
+    caption = f"It is {texts[worst]} for {named(shown[worst].group)}"
+    if reference is not None:
+        caption += f", against {texts[reference]} for {named(shown[reference].group)}"
+    caption += f". Shows {len(shown)} of {len(rows)} groups." if len(shown) < len(rows) else "."
+    axis = names_axis([row.group for row in shown])
+    plot = Plot(axis, value, marks, True, column=Column("", texts), height=rows_height(axis, 1))
+    ids = [flagged[row.group] for row in shown if row.group in flagged]
+    return Figure(f"{title}, by {style.label(rows[0].attribute)}", caption, plot, ids)
+
+
+def _has_curve(row: GroupRow) -> bool:
+    """A handful of people draw only noise."""
+    return (row.n or 0) >= _FEWEST_ROWS_FOR_A_CURVE
+
+
 def _group_lines(
     curves: dict[str, Curve], rows: Sequence[GroupRow], flags: Sequence[Finding], style: Style
-) -> tuple[list[Line], str]:
+) -> tuple[dict[str, Line], str]:
     attribute = rows[0].attribute
-    shown, note = chosen_groups([group for group, curve in curves.items() if curve.x], attribute, rows, flags)
-    lines = []
+    sizable = [row.group for row in rows if row.group in curves and curves[row.group].x and _has_curve(row)]
+    shown, _ = chosen_groups(sizable, attribute, rows, flags)
+    lines, labels = {}, legend_names(shown)
     for group in shown:
-        curve = curves[group]
+        curve, pen = curves[group], style.group_pen(attribute, group)
         # More bands than two hide one another.
         low, high = (curve.low, curve.high) if len(shown) <= 2 else ([], [])
-        lines.append(
-            Line(
-                [float(x) for x in curve.x],
-                curve.y,
-                style.group_pen(attribute, group),
-                low,
-                high,
-                legend_names(shown)[group],
-            )
-        )
-    return lines, note
+        lines[group] = Line([float(x) for x in curve.x], curve.y, pen, low, high, labels[group])
+    return lines, f" Shows {len(shown)} of {len(curves)} groups." if len(shown) < len(curves) else ""
 
 
 def _with_legend(plot: Plot) -> Plot:
     extra = legend_lines([getattr(mark, "label", "") for mark in plot.marks]) - 1
-    return replace(plot, height=round(PLOT_HEIGHT + 0.125 * extra, 2))
-
-
-def waterfall_figure(gap: GapBreakdown, flags: Sequence[Finding], style: Style) -> Figure:
-    """`flags` are the proxy flags of this group, whose features are always shown."""
-    scale, flagged = style.output, {flag.feature for flag in flags}
-    named = [c for i, c in enumerate(gap.contributions) if i < _MOST_STEPS or c.feature in flagged][
-        :MOST_ROWS
-    ]
-    if len(gap.contributions) == len(named) + 1:
-        named = gap.contributions
-    steps = [(part.label, part.estimate.value or 0) for part in named]
-    if rest := [part.estimate.value or 0 for part in gap.contributions if part not in named]:
-        steps.append((count(len(rest), "other feature"), sum(rest)))
-    steps.append(("In combination only", gap.remainder))
-    starts = [0.0, *accumulate(amount for _, amount in steps)]
-    marks: list[Mark] = [
-        Span(i - 0.5, i + 0.5, "Flagged proxy") for i, c in enumerate(named) if c.feature in flagged
-    ]
-    total, last, rows = gap.gap.value or 0, len(steps), range(len(named))
-    low, high = ([_plus(starts[i], getattr(named[i].estimate, end)) for i in rows] for end in ("low", "high"))
-    marks += [
-        *_steps(starts[: len(named) + 1], total, style),
-        Bars(range(len(named), last), starts[len(named) + 1 :], FAINT, starts[len(named) : -1]),
-        Bars([last], [total], style.accent),
-        Dots([*rows, last], [None] * (len(named) + 1), Pen(INK), [*low, gap.gap.low], [*high, gap.gap.high]),
-        Rule(0),
-    ]
-    axis = names_axis([*(name for name, _ in steps), "Whole gap"], length=22)
-    column = Column("", [scale.bare_change(amount) for amount in (*(a for _, a in steps), total)])
-    value = scale.change_axis("Gap in mean output")
-    plot = Plot(axis, value, marks, True, column=column, height=rows_height(axis, 2))
-    caption = (
-        f"{gap.group} averages {scale.amount(total)} {'below' if total < 0 else 'above'} {gap.reference}."
-    )
-    if named:
-        caption += f" The largest part, {scale.change(steps[0][1])}, goes with {steps[0][0]}."
-    return Figure(f"The gap of {gap.group} against {gap.reference}", caption, plot)
-
-
-def _steps(starts: Sequence[float], total: float, style: Style) -> Iterator[Bars]:
-    for widens, label, color in (
-        (True, "Widens the gap", tint(style.accent)),
-        (False, "Narrows it", _NARROWS),
-    ):
-        rows = [row for row, (a, b) in enumerate(pairwise(starts)) if ((b - a) * total >= 0) == widens]
-        if rows:
-            yield Bars(rows, [starts[row + 1] for row in rows], color, [starts[row] for row in rows], label)
-
-
-def _plus(start: float, amount: float | None) -> float | None:
-    return None if amount is None else start + amount
+    return replace(plot, height=round(_HEIGHT + 0.125 * extra, 2))

@@ -10,7 +10,9 @@ from reportgen.render.figures.plot import Axis
 
 MOST_ROWS = 26
 LINE_LENGTH = 26  # in Latin letters
-_LEGEND_LENGTH = 30
+_UNWRAPPED_LENGTH = 33
+_LEGEND_LENGTH = 42
+_FEWEST_SHARED_LETTERS = 12
 _MOST_WRAPPED_ROWS = 10
 # Inches.
 _ROW = 0.114
@@ -23,7 +25,8 @@ _HEADING = 0.135
 
 def names_axis(names: Sequence[str], label: str = "", length: int = LINE_LENGTH, wrap: bool = True) -> Axis:
     """Each name takes one line, or two if there are few. `Axis.shortened` spells out those that were cut."""
-    wrap = wrap and len(names) <= _MOST_WRAPPED_ROWS
+    if wrap and len(names) > _MOST_WRAPPED_ROWS:
+        wrap, length = False, max(length, _UNWRAPPED_LENGTH)
     whole = [" ".join(name.split()) or "(blank)" for name in names]
     cores, shared = _without_shared_words(whole, length * (1 + wrap))
     short = [_fitted(core, length, wrap) for core in cores]
@@ -49,6 +52,8 @@ def _without_shared_words(names: list[str], length: int) -> tuple[list[str], lis
     long = [name.split() for name in names if _length(name) > length]
     head, tail = _shared_start(long), _shared_start([words[::-1] for words in long])[::-1]
     if len(long) < 2 or not 0 < len(head) + len(tail) < min(map(len, long)):
+        return names, []
+    if len(" ".join([*head, *tail])) < _FEWEST_SHARED_LETTERS:
         return names, []
 
     def core(words: list[str]) -> str:

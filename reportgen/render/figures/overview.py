@@ -7,7 +7,7 @@ from reportgen.render.figures.features import extremes
 from reportgen.render.figures.labels import MOST_ROWS, names_axis, rows_height
 from reportgen.render.figures.plot import Axis, Bars, Column, Dots, Figure, Mark, Plot, Rule, Span
 from reportgen.render.figures.ruler import LevelRuler, dots, ruler_of
-from reportgen.render.figures.style import Style
+from reportgen.render.figures.style import Style, sentence_case
 from reportgen.render.figures.theme import INK, THIRD, Pen, tint
 from reportgen.result.base import Curve
 from reportgen.result.effects import Effect, Interaction, Overview
@@ -28,10 +28,11 @@ def size_figure(ranked: Sequence[Effect], flagged: set[str | None], style: Style
     ]
     axis = names_axis([effect.label for effect in shown])
     varied = max(ranked, key=lambda effect: effect.heterogeneity)
-    caption = (
-        f"{ranked[0].label} moves the output most: typically by {scale.amount(ranked[0].size)}. "
-        f"The effect of {varied.label} differs most from row to row.{_first_of(shown, ranked)}"
-    )
+    most = scale.amount(ranked[0].size)
+    caption = f"{sentence_case(ranked[0].label)} moves the output most: typically by {most}."
+    if not scale.is_nil(varied.heterogeneity):
+        caption += f" The effect of {varied.label} differs most from row to row."
+    caption += _first_of(shown, ranked)
     value = scale.change_axis("Typical change in output", signed=False)
     return Figure(
         "How much each feature moves the output",
@@ -49,8 +50,9 @@ def importance_figure(effects: Sequence[Effect], overview: Overview, style: Styl
     axis, loss = names_axis(labels), overview.importance_loss or "loss"
     marks: list[Mark] = [Rule(0), dots(range(len(labels)), estimates, Pen(style.accent, "o"))]
     caption = (
-        f"Shuffling {labels[0]} costs the most: {loss} changes by {number(estimates[0].value or 0, 2)}. "
-        f"Features that repeat each other share the credit.{_first_of(labels, ranked)}"
+        f"Shuffling {labels[0]} costs the most: the error ({loss}) changes by "
+        f"{number(estimates[0].value or 0, 2)}. Features that repeat each other share the credit."
+        f"{_first_of(labels, ranked)}"
     )
     plot = Plot(axis, Axis(f"Rise in {loss} when shuffled"), marks, True, height=rows_height(axis, 1))
     return Figure("How much accuracy depends on each feature", caption, plot)
@@ -59,7 +61,7 @@ def importance_figure(effects: Sequence[Effect], overview: Overview, style: Styl
 def interactions_figure(interactions: Sequence[Interaction], style: Style) -> Figure:
     shown, scale = interactions[:_MOST_INTERACTIONS], style.curves
     names = [" × ".join(map(style.label, pair.features)) for pair in shown]
-    axis = names_axis(names, length=30)
+    axis = names_axis(names, length=36, wrap=False)
     column = Column("H²", ["–" if pair.h_squared is None else percent(pair.h_squared) for pair in shown])
     marks = [Bars(range(len(shown)), [pair.strength for pair in shown], tint(style.accent))]
     value = replace(scale.change_axis("Strength", signed=False), least_span=0)
@@ -68,13 +70,13 @@ def interactions_figure(interactions: Sequence[Interaction], style: Style) -> Fi
         f"pair’s joint effect that neither feature has alone.{_first_of(shown, interactions)}"
     )
     return Figure(
-        "Interactions", caption, Plot(axis, value, marks, True, column=column, height=rows_height(axis, 1))
+        "Interactions", caption, Plot(axis, value, marks, True, column=column, height=rows_height(axis, 2))
     )
 
 
 def gallery_figure(effect: Effect, style: Style) -> Figure:
     ruler, curve, note = ruler_of(effect), effect.ale, ""
-    caption = f"ALE runs {extremes(curve, ruler, style.curves.change)}."
+    caption = f"It runs {extremes(curve, ruler, style.curves.change)}."
     if effect.kind == "categorical":
         if len(curve.x) > _GALLERY_LEVELS:
             note = f" Shows {_GALLERY_LEVELS} of {len(curve.x)} levels."
@@ -86,7 +88,7 @@ def gallery_figure(effect: Effect, style: Style) -> Figure:
         *ruler.special([p.ale for p in effect.special], style.pen),
     ]
     plot = replace(ruler.plot(style.curves.change_axis("ALE"), marks, THIRD), height=_GALLERY_HEIGHT)
-    return Figure(effect.label, caption + note + ruler.note, plot)
+    return Figure(sentence_case(effect.label), caption + note + ruler.note, plot)
 
 
 def _largest_levels(curve: Curve) -> Curve:

@@ -30,7 +30,7 @@ class _Side:
         names = [feature_value(value) for value in self.values]
         label = with_unit(self.label, self.unit)
         if self.levels:
-            return replace(names_axis(names, label, length=20, wrap=False), turned=not down)
+            return replace(names_axis(names, label, length=32 if down else 24, wrap=False), turned=not down)
         step = math.ceil(len(names) / _MOST_NUMBERS_DOWN) if down else 1
         names = [name if index % step == 0 else "" for index, name in enumerate(names)]
         return Axis(label, (0, len(names) - 1) if edges else None, names=names)
@@ -41,7 +41,7 @@ class _Side:
             value = (
                 f"{feature_value(self.values[index])} to {feature_value(self.values[index + 1], self.unit)}"
             )
-        return f"{self.label} {clipped(value, 90)}"
+        return f"{self.label} {clipped(value, 60)}"
 
 
 def pair_figures(pair: PairEffect, style: Style) -> list[Figure]:
@@ -64,7 +64,7 @@ def pair_figures(pair: PairEffect, style: Style) -> list[Figure]:
             raised,
         ),
     ]
-    if pair.ale:
+    if pair.ale and not scale.is_nil(float(np.ptp(pair.ale.z))):
         figures.append(_ale_figure(pair, pair.ale, style))
     return figures
 

@@ -4,12 +4,13 @@ Marks are placed by position (`at`) and value. Positions run across, or down in 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from reportgen.render.figures.theme import FLAG, HALF, MUTED, PLOT_HEIGHT, Pen
 
 # None is a gap.
 Numbers = Sequence[float | None]
+_MOST_STRETCH = 1.7
 
 
 @dataclass(frozen=True)
@@ -83,12 +84,13 @@ class Bars:
 
 @dataclass(frozen=True)
 class Span:
-    """A shaded range of positions. None is the end of the axis."""
+    """A shaded range of positions, or of values. None is the end of the axis."""
 
     start: float | None
     end: float | None
     label: str = ""
     color: str = FLAG
+    of_values: bool = False
 
 
 @dataclass(frozen=True)
@@ -175,3 +177,15 @@ class Figure:
     def alt(self) -> str:
         axes = " against ".join(filter(None, (self.plot.value.label, self.plot.position.label)))
         return f"{self.title}. {axes or 'Chart'}. {self.caption}"
+
+
+def leveled(figures: list[Figure], per_row: int = 2) -> list[Figure]:
+    """Gives figures that stand side by side one height, unless one would be mostly empty."""
+    for start in range(0, len(figures), per_row or 1):
+        row = figures[start : start + per_row]
+        tallest = max(figure.plot.height for figure in row)
+        for figure in row:
+            figure.plot = replace(
+                figure.plot, height=min(tallest, round(_MOST_STRETCH * figure.plot.height, 2))
+            )
+    return figures

@@ -17,7 +17,8 @@ from reportgen.result.findings import Region
 from reportgen.wording import feature_value
 
 _EPOCH = datetime.datetime(1970, 1, 1)
-_SPECIAL_ROOM = 0.2  # of the numeric axis, for each special point
+_LONGEST_SAID = 50
+_SPECIAL_ROOM = 0.25  # of the numeric axis, for each special point
 _MOST_DOTTED_POINTS = 6
 
 
@@ -45,6 +46,9 @@ class Ruler:
 
     def special(self, estimates: Sequence[Estimate], pen: Pen) -> list[Mark]:
         return []
+
+    def shows(self, value: Value) -> bool:
+        return True
 
     def plot(
         self,
@@ -100,7 +104,10 @@ class LevelRuler(Ruler):
         return [Span(row - 0.5, row + 0.5, region.label, color) for row in rows]
 
     def say(self, value: Value) -> str:
-        return f"for {clipped(feature_value(value), 90)}"
+        name = feature_value(value)
+        if len(name) > _LONGEST_SAID:
+            name = self.axis.names[self._rows[name]].replace("\n", " ")
+        return f"for {name}"
 
 
 class NumberRuler(Ruler):
@@ -129,7 +136,9 @@ class NumberRuler(Ruler):
         self.axis = Axis(
             with_unit(label, unit),
             (self._low, self._special[-1] + room / 3 if special else self._high),
-            extra_ticks=[(at, clipped(p.label, 9)) for at, p in zip(self._special, special, strict=True)],
+            extra_ticks=[
+                (at, clipped(p.label.strip("()"), 9)) for at, p in zip(self._special, special, strict=True)
+            ],
             last_tick=self._high if special else None,
             whole=all(isinstance(value, float) and value.is_integer() for value in values),
             dates=isinstance(values[0], str),
@@ -161,6 +170,9 @@ class NumberRuler(Ruler):
 
     def say(self, value: Value) -> str:
         return f"{'on' if isinstance(value, str) else 'at'} {feature_value(value, self._unit)}"
+
+    def shows(self, value: Value) -> bool:
+        return self._low <= place(value) <= self._high
 
     def _in_view(self, x: Sequence[Value], series: Sequence[Numbers]) -> tuple[list[float], list[Numbers]]:
         """Curves are cut where the view ends, or they would run on into the special points."""

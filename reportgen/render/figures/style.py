@@ -1,7 +1,9 @@
 """What one report's figures share: colors, names, and the units of the output."""
 
+import math
+import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reportgen.render.figures.plot import Axis
 from reportgen.render.figures.theme import Pen, accent_color, nth_pen
@@ -9,9 +11,18 @@ from reportgen.result.audit import AuditResult
 from reportgen.result.findings import Unit
 from reportgen.wording import OutputUnits, number
 
+_NIL = 1e-6
+
 
 def sentence_case(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    """Names such as eGFR and debt_ratio stay as they are."""
+    first = text.partition(" ")[0]
+    return text[:1].upper() + text[1:] if first.islower() and not re.search(r"[_\d]", first) else text
+
+
+def named(group: str) -> str:
+    """A group's name inside a sentence, where “under 40” needs quotes and Female does not."""
+    return group if group[:1].isupper() else f"“{group}”"
 
 
 def ratio(value: float, threshold: float | None, digits: int = 2) -> str:
@@ -22,7 +33,7 @@ def ratio(value: float, threshold: float | None, digits: int = 2) -> str:
 
 
 def with_unit(label: str, unit: str | None) -> str:
-    return f"{label} ({unit})" if unit else label
+    return f"{label} ({unit})" if unit and not label.lower().startswith(f"{unit} of") else label
 
 
 @dataclass(frozen=True)
@@ -31,6 +42,8 @@ class Scale:
 
     units: OutputUnits
     least_span: float = 0
+    spread: float = 0
+    """The output's standard deviation, which sets the decimals in tables."""
 
     def level_axis(self, label: str = "", limits: tuple[float, float] | None = None) -> Axis:
         label = label or sentence_case(self.units.name)
@@ -46,6 +59,10 @@ class Scale:
     def change_unit(self) -> str | None:
         return "points" if self.units.probability else self.units.unit
 
+    def is_nil(self, change: float) -> bool:
+        """Whether it is nothing but rounding error."""
+        return abs(change) <= _NIL * self.least_span
+
     def level(self, value: float) -> str:
         return self.units.level(value)
 
@@ -57,7 +74,16 @@ class Scale:
 
     def bare_change(self, change: float) -> str:
         """Without its unit, for a column whose heading gives it."""
-        return ("+" if change > 0 else "") + number(change * (100 if self.units.probability else 1), 2)
+        text = self.bare(change)
+        return f"+{text}" if change > 0 and text != self.bare(0) else text
+
+    def bare(self, value: float) -> str:
+        """With the same decimals as the rest of its column: one for points, or three digits of the spread."""
+        if self.units.probability:
+            return f"{100 * value:z.1f}".replace("-", "−")
+        if not 1e-4 < self.spread < 1e15:
+            return number(value)
+        return f"{value:z,.{max(0, 2 - math.floor(math.log10(self.spread)))}f}".replace("-", "−")
 
 
 _POINTS = Scale(OutputUnits("share", probability=True))
@@ -71,7 +97,7 @@ class Measures:
         self.output, self.logit = Scale(units), logit
         if logit:
             about = units.name.removeprefix("probability of ").removeprefix("chance of ")
-            units = OutputUnits(f"log-odds of {about}", False)
+            units = OutputUnits(f"log-odds of {about}", False, "log-odds")
         # Small effects are drawn against the largest, so that noise looks as flat as it is.
         self.curves = Scale(units, largest_effect)
         self.ratio_digits = 3 if profile == "nyc-ll144" else 2
@@ -86,6 +112,7 @@ class Style(Measures):
         logit = result.overview is not None and result.overview.scale == "logit"
         largest = max((effect.size for effect in result.effects), default=0)
         super().__init__(result.model.units, logit, largest, result.spec.profile)
+        self.output = replace(self.output, spread=result.provenance.prediction.sd)
         self.accent = accent_color(result.spec.report.color)
         self.pen = Pen(self.accent, width=1.6)
         tested = (f for f in result.findings if f.check == "outcome_disparity" and f.unit == "ratio")

@@ -31,14 +31,14 @@ THRESHOLD_PEN = Pen(FLAG, dashes=(4, 2), width=0.8)
 
 # After Okabe and Ito, without their red, which is kept for flags.
 _COLORS = ("#22303f", "#e69f00", "#3fa2dd", "#009e73", "#cc79a7", "#0b5fa5", "#8c6d31", "#8a8f98")
-_MARKERS = ("o", "s", "^", "D", "v", "P", "X")
+_MARKERS = ("o", "s", "^", "D", "v", "P", "X", "p")
 _DASHES = ((), (4, 1.5), (1.2, 1.2), (5, 1.2, 1.2, 1.2), (2.5, 2.5))
 
 
 def nth_pen(index: int) -> Pen:
-    return Pen(
-        _COLORS[index % len(_COLORS)], _MARKERS[index % len(_MARKERS)], _DASHES[index % len(_DASHES)], 1.2
-    )
+    """The first is the reference's, and no other is as dark."""
+    color = _COLORS[index and 1 + (index - 1) % (len(_COLORS) - 1)]
+    return Pen(color, _MARKERS[index % len(_MARKERS)], _DASHES[index % len(_DASHES)], 1.2)
 
 
 def accent_color(chosen: str | None) -> str:
@@ -50,6 +50,6 @@ def accent_color(chosen: str | None) -> str:
     return "#" + bytes(round(factor * channel) for channel in (red, green, blue)).hex()
 
 
-def tint(color: str) -> str:
+def tint(color: str, strength: float = 0.35) -> str:
     """A paler shade, for areas."""
-    return "#" + bytes(round(0.35 * channel + 0.65 * 255) for channel in bytes.fromhex(color[1:])).hex()
+    return "#" + bytes(round(strength * c + (1 - strength) * 255) for c in bytes.fromhex(color[1:])).hex()

@@ -1,0 +1,72 @@
+"""Where the gap between a group and its reference comes from."""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
+
+from reportgen.render.figures.labels import MOST_ROWS, names_axis, rows_height
+from reportgen.render.figures.plot import Bars, Column, Dots, Figure, Mark, Plot, Rule, Span
+from reportgen.render.figures.style import Style, named
+from reportgen.render.figures.theme import FAINT, INK, Pen, tint
+from reportgen.result.findings import Finding
+from reportgen.result.groups import GapBreakdown
+from reportgen.wording import count, listing
+
+_MOST_STEPS = 7
+_NARROWS = "#f0c869"
+
+
+def waterfall_figure(gap: GapBreakdown, flags: Sequence[Finding], style: Style) -> Figure:
+    """`flags` are the proxy flags of this group, whose features are always shown."""
+    scale, flagged = style.output, {flag.feature for flag in flags}
+    shown = [c for i, c in enumerate(gap.contributions) if i < _MOST_STEPS or c.feature in flagged][
+        :MOST_ROWS
+    ]
+    if len(gap.contributions) == len(shown) + 1:
+        shown = gap.contributions
+    steps = [(part.label, part.estimate.value or 0) for part in shown]
+    if rest := [part.estimate.value or 0 for part in gap.contributions if part not in shown]:
+        steps.append((count(len(rest), "other feature"), sum(rest)))
+    steps.append(("in combination", gap.remainder))
+    starts = [0.0, *accumulate(amount for _, amount in steps)]
+    marks: list[Mark] = [
+        Span(i - 0.5, i + 0.5, "Flagged proxy") for i, c in enumerate(shown) if c.feature in flagged
+    ]
+    total, last, rows = gap.gap.value or 0, len(steps), range(len(shown))
+    low, high = ([_plus(starts[i], getattr(shown[i].estimate, end)) for i in rows] for end in ("low", "high"))
+    marks += [
+        *_steps(starts[: len(shown) + 1], total, style),
+        Bars(range(len(shown), last), starts[len(shown) + 1 :], FAINT, starts[len(shown) : -1]),
+        Bars([last], [total], tint(style.accent, 0.65)),
+        Dots([*rows, last], [None] * (len(shown) + 1), Pen(INK), [*low, gap.gap.low], [*high, gap.gap.high]),
+        Rule(0),
+    ]
+    axis = names_axis([*(name for name, _ in steps), "The whole gap"], length=22)
+    column = Column("", [scale.bare_change(amount) for amount in (*(a for _, a in steps), total)])
+    value = scale.change_axis("Gap in mean output")
+    plot = Plot(axis, value, marks, True, column=column, height=rows_height(axis, 2))
+    caption = (
+        f"The mean output is {scale.amount(total)} {'lower' if total < 0 else 'higher'} "
+        f"for {named(gap.group)} than for {named(gap.reference)}."
+    )
+    if shown:
+        caption += f" The largest part, {scale.change(steps[0][1])}, goes with {steps[0][0]}."
+    marked = [flag for flag in flags if flag.feature in (part.feature for part in shown)]
+    if marked:
+        labels = listing([style.label(flag.feature or "") for flag in marked])
+        caption += f" Flagged as {'proxies' if marked[1:] else 'a proxy'}: {labels}."
+    title = f"Gap by {style.label(gap.attribute)}: {gap.group} against {gap.reference}"
+    return Figure(title, caption, plot, [flag.id for flag in marked])
+
+
+def _steps(starts: Sequence[float], total: float, style: Style) -> Iterator[Bars]:
+    for widens, label, color in (
+        (True, "Widens the gap", tint(style.accent)),
+        (False, "Narrows it", _NARROWS),
+    ):
+        rows = [row for row, (a, b) in enumerate(pairwise(starts)) if ((b - a) * total >= 0) == widens]
+        if rows:
+            yield Bars(rows, [starts[row + 1] for row in rows], color, [starts[row] for row in rows], label)
+
+
+def _plus(start: float, amount: float | None) -> float | None:
+    return None if amount is None else start + amount
