@@ -106,7 +106,8 @@ def _is_declared_text(column: pd.Series, cells: Cells) -> bool:
 
 def _are_dates(cells: Cells, given: Mask, declared_text: bool) -> bool:
     rows = cells.counts[given]
-    return not declared_text and rows[dates.look_like_dates(cells)[given]].sum() > 0.9 * rows.sum()
+    like_dates = dates.look_like_dates(cells) | dates.are_placeholders(cells)
+    return not declared_text and rows[like_dates[given]].sum() > 0.9 * rows.sum()
 
 
 def _as_numbers_or_levels(

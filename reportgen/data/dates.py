@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from reportgen.arrays import Mask
+from reportgen.arrays import Floats, Mask
 from reportgen.data.cells import USUAL_MISSING, Cells, Unreadable
 from reportgen.data.labels import quoted
 
@@ -21,6 +21,11 @@ _WORDED = rf"\d\d?(st|nd|rd|th)?[-. ]*{_MONTH}[-, ]*{_YEAR}|{_MONTH} \d\d?(st|nd
 
 def look_like_dates(cells: Cells) -> Mask:
     return cells.matching(f"({_YEAR_FIRST}|{_YEAR_LAST}|{_WORDED}){_TIME}")
+
+
+def are_placeholders(cells: Cells) -> Mask:
+    """What databases write for "never". They mark a column as one of dates, but are no point on a curve."""
+    return cells.matching(rf"(9999-12-31|0001-01-01|0000-00-00|\d\d[/.]\d\d[/.]9999){_TIME}")
 
 
 def is_day_first(cells: Cells) -> bool:
@@ -60,3 +65,8 @@ class DateRule:
             cause = f"should hold dates, but holds {quoted(cells.examples(wrong)[:3])}."
             raise Unreadable(cause, "Correct it, list it in `data.missing`, or declare `kind: categorical`.")
         return pd.Series(cells.spread(moments, np.datetime64("NaT")), copy=False)
+
+
+def days_since_1970(moments: pd.Series) -> Floats:
+    """In NumPy, since pandas would count in nanoseconds and overflow on a database's 9999-12-31."""
+    return (moments.dt.tz_localize(None).to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "D")

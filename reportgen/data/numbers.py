@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from reportgen.arrays import Floats, Mask
 from reportgen.data.cells import USUAL_MISSING, Cells, Unreadable, holds_quantities
 from reportgen.data.labels import quoted
+from reportgen.spec.limits import MAX_MAGNITUDE
 
 _CURRENCIES = "$€£¥₹"
 _OTHER_MARK = {".": ",", ",": "."}
@@ -89,6 +90,9 @@ class NumberRule:
         if len(codes) and (coded := column.isin(codes)).any():
             column = column.mask(coded)
         values = column.to_numpy()
+        if (vast := np.isfinite(values) & (np.abs(values) > np.float64(MAX_MAGNITUDE))).any():
+            cause = f"holds {values[vast][0].item()!r}, which is past the limit of {MAX_MAGNITUDE:g}."
+            raise Unreadable(cause, "If that is a code for a missing value, list it in `data.missing`.")
         if self.narrow and (values == np.trunc(values)).all() and (np.abs(values) < _EXACT_INTEGERS).all():
             return column.astype(np.int64)
         return column

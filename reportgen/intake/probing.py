@@ -52,7 +52,7 @@ def _is_iso_text(entry: Expected, rows: pd.DataFrame, glimpse: Glimpse, place: i
 
 
 def _levels_in(fed: pd.Series, values: Sequence[Any]) -> list[list[Any]]:
-    """Each level of a text column, or of a column of few whole numbers, with all its spellings in the data."""
+    """Each level of a text column, or of a column of few whole numbers, in all the data's spellings."""
     if fed.dtype.kind in "iu":
         texts = {tidy(label_text(value)) for value in values[: _MOST_CODES + 1]}
         is_few = len(values) <= _MOST_CODES

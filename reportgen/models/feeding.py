@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from reportgen.data.dates import days_since_1970
 from reportgen.data.labels import label_text
 from reportgen.models.model import Expected
-
-_DAY = pd.Timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class Feed:
         if isinstance(column.dtype, pd.CategoricalDtype) or self.expected.kind == "categorical":
             return self._levels(pd.Categorical(column))
         if isinstance(dtype, str) and dtype == "days":
-            return ((column.dt.tz_localize(None) - pd.Timestamp(0)) / _DAY).to_numpy(float, na_value=np.nan)
+            return days_since_1970(column)
         if isinstance(dtype, str) and dtype == "date text":
             return column.dt.strftime("%Y-%m-%d").array
         return column.array.copy() if dtype is None else _cast(column.to_numpy(), dtype)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from reportgen.arrays import Floats
 from reportgen.errors import InputError, Problem, ReportgenError
+from reportgen.spec.limits import MAX_MAGNITUDE
 
 _BATCH_CELLS = 2_000_000
 _STRAY = 1e-6  # single-precision arithmetic, as in ONNX, lands just outside 0 to 1
@@ -70,6 +71,9 @@ class Predictor:
                 f"The model returned a missing or infinite output for {(~finite).sum():,} of {rows:,} rows."
             )
             raise self._error(cause, self.advice or "It must return a finite number for every row.")
+        if (largest := np.abs(scores).max()) > MAX_MAGNITUDE:
+            cause = f"The model returned {largest:.3g} in size, past the limit of {MAX_MAGNITUDE:g}."
+            raise self._error(cause, "Audit its output on another scale, such as the logarithm.")
         if not self.probability:
             return scores
         if scores.min() < -_STRAY or scores.max() > 1 + _STRAY:

@@ -10,3 +10,4 @@ MAX_GROUPS = 100  # of one sensitive attribute
 MAX_INTERSECTION_GROUPS = 1_000
 MAX_GRID_POINTS = 500
 MAX_JOBS = 256
+MAX_MAGNITUDE = 1e50  # of a number in the table or from the model, so that its powers stay finite

@@ -1,4 +1,4 @@
-"""Whatever the file holds, reading ends in a table or in a clear error."""
+"""Whatever the file holds, an audit ends in a result or in a clear error."""
 
 import csv
 import io
@@ -9,55 +9,35 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reportgen.errors import InputError
-from tests.data.tables import read, written
-from tests.intake.applicants import load
+from tests.data.tables import assert_result_or_clear_error, read, written
 
 EXAMPLES = settings(max_examples=30)
-WORDS = [
-    "",
-    " ",
-    "NA",
-    "n/a",
-    "1",
-    "0",
-    "-1",
-    "1.0",
-    "1,5",
-    "1.234",
-    "01",
-    "1e999",
-    "9" * 25,
-    "inf",
-    "true",
-    "Yes",
-]
-WORDS += [
-    "x",
-    "y",
-    "X ",
-    "Total",
-    "2024-02-01",
-    "1/2/24",
-    "31.12.9999",
-    "$5",
-    "5%",
-    "é",
-    "٣",
-    '"',
-    "\n",
-    "\0",
-]
-CELLS = st.sampled_from(WORDS) | st.text(max_size=4)
+NUMBERS = ["1", "0", "-1", "0.5", "1.0", "1,5", "1.234", "01", "1e999", "1e300", "9" * 25, "inf", "$5", "5%"]
+DATES = ["2024-02-01", "2023-12-31", "1/2/24", "31.12.9999"]
+WORDS = ["", " ", "NA", "n/a", "true", "Yes", "x", "y", "X ", "Total", "é", "٣", '"', "\n", "\0"]
+CELLS = st.sampled_from(NUMBERS + DATES + WORDS) | st.text(max_size=4)
 VALUES = CELLS | st.none() | st.booleans() | st.integers() | st.floats() | st.dates() | st.binary(max_size=2)
+BY_GROUP = {"sensitive_attributes": ["y"], "outcome": {"favorable": "low"}}
 SPECS = st.sampled_from(
     [
         {"model": {"score_column": "x", "positive_class": 1}, "data": {"target": "y"}},
         {"model": {"score_column": "x"}, "data": {"weight": "y"}},
+        {"model": {"score_column": "x"}, **BY_GROUP},
         {"model": {"train": "linear", "task": "regression"}, "data": {"target": "y"}},
-        {"model": {"score_column": "x"}, "sensitive_attributes": ["y"], "outcome": {"favorable": "low"}},
+        BY_GROUP,
+        *({"features": {"x": {"kind": kind}}} for kind in ("numeric", "categorical", "date")),
     ]
 )
-KINDS = st.sampled_from([None, *({"x": {"kind": kind}} for kind in ("numeric", "categorical", "date"))])
+
+
+def columns(cells):
+    """A few values, repeated, so that many tables get past the reading."""
+    few = st.one_of(st.lists(kind, min_size=1, max_size=3) for kind in cells)
+    return few.map(lambda values: (values * 40)[:40])
+
+
+def by_length(frame):
+    return frame.iloc[:, 0].map(lambda value: len(str(value)) % 5 / 4).astype(float).fillna(0)
 
 
 @pytest.fixture(scope="module")
@@ -65,35 +45,32 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("tables")
 
 
-def assert_result_or_clear_error(data, spec, features):
-    for attempt in (lambda: read(data, features), lambda: load(None, data, **spec)):
-        try:
-            inputs = attempt()
-        except InputError as error:
-            assert all(problem.cause and problem.where for problem in error.problems)
-            assert "what its extension says" not in str(error)  # which would hide a fault of the reader
-        else:
-            left_out = sum(entry.rows for entry in inputs.data.left_out)
-            assert len(inputs.table) == len(inputs.scores) == inputs.data.rows_read - left_out
+def audit(data, spec):
+    assert_result_or_clear_error(spec, None if "model" in spec else by_length, data)
 
 
 @EXAMPLES
-@given(st.lists(st.lists(CELLS, min_size=1, max_size=3), max_size=6), st.sampled_from(",;\t"), SPECS, KINDS)
-def test_any_lines(folder, rows, separator, spec, features):
-    text = "\n".join(separator.join(row) for row in [["x", "y"], *rows])
-    assert_result_or_clear_error(written(folder, text), spec, features)
+@given(st.lists(st.lists(CELLS, min_size=1, max_size=3), max_size=6), st.sampled_from(",;\t"), SPECS)
+def test_any_lines(folder, rows, separator, spec):
+    audit(written(folder, "\n".join(separator.join(row) for row in [["x", "y"], *rows])), spec)
 
 
 @EXAMPLES
-@given(st.lists(st.tuples(VALUES, VALUES), max_size=6), SPECS, KINDS)
-def test_any_frame(rows, spec, features):
-    assert_result_or_clear_error(pd.DataFrame(rows, columns=["x", "y"]), spec, features)
+@given(*[columns([CELLS, st.sampled_from(NUMBERS), st.sampled_from(DATES)])] * 2, st.integers(1, 40), SPECS)
+def test_any_columns_of_text(folder, x, y, rows, spec):
+    audit(written(folder, pd.DataFrame({"x": x, "y": y})[:rows].to_csv(index=False)), spec)
+
+
+@EXAMPLES
+@given(*[columns([VALUES, st.floats(), st.integers(), st.datetimes()])] * 2, st.integers(0, 40), SPECS)
+def test_any_frame(x, y, rows, spec):
+    audit(pd.DataFrame({"x": x, "y": y})[:rows], spec)
 
 
 @EXAMPLES
 @given(st.binary(max_size=60))
 def test_any_bytes(folder, content):
-    assert_result_or_clear_error(written(folder, content), {"model": {"score_column": "x"}}, None)
+    audit(written(folder, content), {"model": {"score_column": "x"}})
 
 
 @EXAMPLES

@@ -144,3 +144,9 @@ def test_a_frames_own_types_are_understood():
 )
 def test_a_label_finds_the_one_value_that_it_names(wanted, available, position):
     assert find_label(wanted, available) == position
+
+
+def test_a_databases_date_for_never_does_not_turn_dates_into_levels(tmp_path):
+    file = written(tmp_path, "ends\n2024-03-25\n9999-12-31\n9999-12-31\n")
+    assert "should hold dates, but holds '9999-12-31'" in refused(file)
+    assert read(file, missing="9999-12-31").table.ends.isna().tolist() == [False, True, True]

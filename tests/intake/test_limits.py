@@ -5,6 +5,7 @@ import pytest
 
 from reportgen.spec import limits
 from tests.data.tables import read, refused, written
+from tests.intake.applicants import refusal
 
 
 @pytest.mark.parametrize("form", ["csv", "frame"])
@@ -48,3 +49,12 @@ def test_the_manual_states_every_limit(examples):
     assert [
         name for name, value in vars(limits).items() if name.isupper() and f"| {value:,}" not in page
     ] == []
+
+
+def test_a_number_too_large_to_compute_with(tmp_path):
+    file = written(tmp_path, "pay,age\n5,30\n1.7976931348623157e308,40\n")
+    assert "holds 1.7976931348623157e+308, which is past the limit" in refused(file)
+    assert read(file, missing="1.7976931348623157e+308").table.pay.isna().tolist() == [False, True]
+    assert "past the limit" in refusal(
+        lambda f: f.age * 1e60, file, model={"task": "regression", "inputs": "age"}
+    )

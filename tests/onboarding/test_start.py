@@ -3,10 +3,13 @@ import json
 import joblib
 import jsonschema
 import numpy as np
+import pandas as pd
 import pytest
 import yaml
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 
+from reportgen import load_result
+from reportgen.cli import main
 from reportgen.cli.start import Subject, check, init, schema
 from reportgen.errors import InputError
 from reportgen.intake.loading import load_inputs
@@ -48,6 +51,46 @@ def test_one_edit_makes_the_starter_spec_run(start, tmp_path):
     np.testing.assert_allclose(inputs.scores, MODEL.predict_proba(TABLE[INPUTS])[:, 1])
     assert set(inputs.spec.sensitive_attributes) == {"Sex", "Age", "Race"}
     assert (inputs.spec.data.target, inputs.spec.data.path) == ("Status", "../export.xlsx")
+
+
+def test_a_lightgbm_pipeline_and_an_excel_export_become_a_report(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    table = applicants()
+    booster = pytest.importorskip("lightgbm").LGBMClassifier(n_estimators=10, verbose=-1)
+    joblib.dump(model := pipeline(booster).fit(table[INPUTS], table.status), "model.pkl")
+    with pd.ExcelWriter("Q4 export.xlsx") as book:
+        pd.DataFrame({"About": ["Exported from the loan system"]}).to_excel(book, sheet_name="Notes")
+        messy(table).to_excel(book, sheet_name="Applicants", index=False, startrow=3)
+        book.sheets["Applicants"]["A1"] = "Applicants, fourth quarter"
+        book.sheets["Applicants"].append(["Total", 400])
+
+    def command(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main(arguments)
+        return stop.value.code
+
+    assert command("init", "--data", "Q4 export.xlsx", "--model", "model.pkl") == 0
+    assert "is a high or a low probability of 'denied' good for the person?" in capsys.readouterr().out
+    spec = tmp_path / "audit.yaml"
+    spec.write_text(spec.read_text().replace("  favorable:", "  favorable: low"))
+    assert command("run", "audit.yaml", "--formats", "html", "--jobs", "1") == 0
+
+    result, denial = load_result("report/result.json"), model.predict_proba(table[INPUTS])[:, 1]
+    rates = {row.group: row.selection_rate.value for row in result.groups if row.attribute == "Sex"}
+    assert rates == pytest.approx(dict(pd.Series(denial < np.median(denial)).groupby(table.sex).mean()))
+    assert "Skipped 1 row of totals" in (tmp_path / "report" / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_model_without_names_is_offered_as_many_columns_as_it_takes(start):
+    numbers = ["age", "plan"]
+    model = LogisticRegression().fit(TABLE[numbers].to_numpy(), TABLE.status)
+    assert load_spec(start(model, TABLE.drop(columns="my inc"))).model.inputs == tuple(numbers)
+
+
+def test_a_status_or_a_date_is_not_taken_for_the_target(start):
+    table = TABLE.rename(columns={"city": "employment_status", "status": "covered"})
+    table = table.assign(opened=pd.date_range("2024-01-01", periods=len(table)))
+    assert load_spec(start(table=table)).data.target == "covered"
 
 
 def test_without_a_model_one_is_trained_on_all_but_identifiers(start):
