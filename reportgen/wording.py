@@ -39,6 +39,11 @@ def listing(names: Sequence[str], last: str = "and") -> str:
     return f"{', '.join(names[:-1])} {last} {names[-1]}"
 
 
+def level_name(level: str) -> str:
+    """In quotes if it would otherwise read as several items of a list."""
+    return f"“{level}”" if any(joint in level for joint in (", ", " or ", " and ")) else level
+
+
 def feature_value(value: float | str, unit: str | None = None) -> str:
     """A value of a feature: a level or a date as it is, a number with its unit."""
     if isinstance(value, str):

@@ -1,11 +1,12 @@
 import pytest
 
-from reportgen.wording import OutputUnits, feature_value, number, percent
+from reportgen.wording import OutputUnits, feature_value, level_name, number, percent
 
 
 @pytest.mark.parametrize(
     ("written", "expected"),
     [
+        (level_name("Employed, at work"), "“Employed, at work”"),
         (number(1234.56), "1,235"),
         (number(-0.012345), "−0.0123"),
         (percent(0.9996), "over 99.9%"),

@@ -18,13 +18,11 @@ def summary_lines(result: AuditResult) -> Iterator[str]:
         yield from (_id_line(by_id[id]) for id in story.findings[:_MOST_IDS_PER_STORY])
         if more := story.findings[_MOST_IDS_PER_STORY:]:
             yield f"    and {len(more)} more in the report"
-    for finding in result.findings:
-        if finding.status == "error":
-            yield f"\n[error] {finding.summary}\n{_id_line(finding)}"
 
 
 def review_lines(result: AuditResult) -> Iterator[str]:
     """What a reviewer has to act on. It is printed even with --quiet."""
+    yield from (f"Warning: {f.id}: {f.summary}" for f in result.findings if f.status == "error")
     lapsed = {
         f.disposition.pattern: f.disposition
         for f in result.findings

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Ints
 from reportgen.data.features import REGULAR
 from reportgen.effects.ale import AleFit
 from reportgen.effects.association import Associations
@@ -18,7 +18,7 @@ from reportgen.effects.traces import Traces
 from reportgen.effects.uncertainty import mean_with_margin, spread
 from reportgen.intake.subject import Subject
 from reportgen.result.effects import Caveat
-from reportgen.wording import count, feature_value, listing, percent
+from reportgen.wording import count, feature_value, level_name, listing, percent
 
 # In standard deviations of the output.
 _NOTICEABLE, _CLEAR_MOVE = 0.05, 0.2
@@ -116,11 +116,11 @@ class Doubts:
         feature = traces.feature
         if feature.is_categorical:
             rows = np.bincount(feature.codes)
-            return _rare([feature.levels[code] for code in traces.ice.levels if rows[code] < _THIN_ROWS])
+            return _rare([feature.levels[code] for code in traces.ice.levels], rows[traces.ice.levels])
         numbers = np.sort(feature.numbers[feature.codes == REGULAR])
         values, rows = np.unique(numbers, return_counts=True)
         if len(values) <= len(fit.axis.edges) and np.isin(traces.ice.points, values).all():
-            return _rare([feature_value(value) for value in feature.shown(values[rows < _THIN_ROWS])])
+            return _rare([feature_value(value) for value in feature.shown(values)], rows)
         low, high = drawn_range(feature, Observed.of(feature.numbers, self.subject.inputs.weights))
         drawn = np.clip([*traces.ice.points, *fit.axis.edges], low, high)
         caveats = []
@@ -136,10 +136,13 @@ class Doubts:
         return caveats
 
 
-def _rare(names: list[str]) -> list[Caveat]:
+def _rare(values: list[str], rows: Ints) -> list[Caveat]:
+    names = [level_name(value) for value, size in zip(values, rows, strict=True) if size < _THIN_ROWS]
     if not names:
         return []
-    if len(names) > _MOST_NAMED + 1:
+    if len(names) == len(values):
+        names = ["every value shown"]
+    elif len(names) > _MOST_NAMED + 1:
         names[_MOST_NAMED:] = [count(len(names) - _MOST_NAMED, "other value")]
     each = " each" * (len(names) > 1)
     return [

@@ -16,6 +16,7 @@ from reportgen.result.effects import Interaction, PairEffect, Surface
 from reportgen.wording import percent
 
 WEAKEST_INTERACTION = 0.01  # in standard deviations of the output
+_SLIGHT_SHARE = 0.02
 _MOST_ANSWERS_AT_ONCE = 2_000_000
 
 
@@ -88,8 +89,9 @@ def _reading(first: str, second: str, interaction: Interaction, scale: Scale) ->
     if interaction.strength <= WEAKEST_INTERACTION * scale.sd:
         hardly = "hardly depends" if interaction.strength else "does not depend"
         return f"The effect of {first} {hardly} on {second}: their separate effects add up."
+    a_little = " a little" * (interaction.h_squared is not None and interaction.h_squared < _SLIGHT_SHARE)
     text = (
-        f"The effect of {first} depends on {second}: together they typically move the {scale.units.name} "
+        f"The effect of {first} depends{a_little} on {second}: together they typically move the {scale.units.name} "
         f"{scale.amount(interaction.strength)} away from what their separate effects add up to"
     )
     # H² can pass 1 for correlated features, and is then no share.

@@ -7,7 +7,7 @@ from reportgen.effects.ale import AleFit
 from reportgen.effects.curves import FEWEST_ROWS_FOR_CURVES, ale_places
 from reportgen.effects.scale import Scale
 from reportgen.effects.traces import Traces
-from reportgen.wording import feature_value
+from reportgen.wording import feature_value, level_name
 
 _NEGLIGIBLE = 0.03  # of the output's standard deviation
 _TURN = 0.2  # of the curve's range: smaller reversals are not told
@@ -52,9 +52,10 @@ def _levels_reading(traces: Traces, fit: AleFit, scale: Scale) -> str:
     among = ", and of the levels shown" if traces.ice.pooled else ""
     if len(common) > 1 and _NEGLIGIBLE * scale.sd < np.ptp(y[common]) < np.ptp(y):
         x, y, among = [x[index] for index in common], y[common], ", and rare levels aside"
+    highest, lowest = (level_name(str(x[index])) for index in (y.argmax(), y.argmin()))
     return (
         f"Among otherwise similar rows{among}, the {scale.units.name} is highest where "
-        f"{traces.feature.label} is {x[y.argmax()]} and lowest where it is {x[y.argmin()]}, "
+        f"{traces.feature.label} is {highest} and lowest where it is {lowest}, "
         f"a difference of {scale.amount(np.ptp(y))}."
     )
 

@@ -11,7 +11,7 @@ from reportgen.effects.curves import mean_curve
 from reportgen.effects.scale import Scale
 from reportgen.effects.traces import Traces
 from reportgen.result.effects import IceSplit
-from reportgen.wording import count, feature_value, listing, percent
+from reportgen.wording import count, feature_value, level_name, listing, percent
 
 _WORTH_EXPLAINING = 0.03  # heterogeneity, in standard deviations of the output
 _LEAST_EXPLAINED = 0.1
@@ -110,7 +110,7 @@ def _level_names(feature: Feature, codes: Ints) -> list[str]:
     """Most common first."""
     present, rows = np.unique(codes, return_counts=True)
     ranked = present[np.argsort(-rows, kind="stable")]
-    return ["anything else" if code == REGULAR else feature.levels[code] for code in ranked]
+    return ["anything else" if code == REGULAR else level_name(feature.levels[code]) for code in ranked]
 
 
 def _best_prefix(ranks: Ints, patterns: Floats, weights: Floats) -> tuple[float, int]:

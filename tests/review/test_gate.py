@@ -87,3 +87,9 @@ def test_a_check_that_crashed_fails_any_gate_and_cannot_be_accepted(tmp_path):
         tmp_path, gate={"fail_on": []}, custom_checks=["scoring.py:broken"], dispositions=[judged("*")]
     )
     assert run_audit(spec).gate.failing == ["broken/-/-/-"]
+
+
+def test_without_a_gate_a_crashed_check_is_still_told_under_quiet(tmp_path, capsys):
+    spec = lender(tmp_path, custom_checks=["scoring.py:broken"])
+    ended = command(capsys, "run", spec, "-o", tmp_path, "--formats", "json", "--quiet")
+    assert ended.status == 0 and "no such table" in ended.err
