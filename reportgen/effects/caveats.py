@@ -1,12 +1,13 @@
 """Reasons to read a feature's curves with care. Each is raised by a measurement."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from reportgen.arrays import Floats, Ints
 from reportgen.data.features import REGULAR
-from reportgen.effects.ale import AleFit
+from reportgen.effects.ale import AleFit, Axis, LocalEffects
 from reportgen.effects.association import Associations
 from reportgen.effects.curves import ale_places
 from reportgen.effects.distribution import drawn_range
@@ -31,12 +32,25 @@ _COMPARISON_ROWS = 500
 _MOST_NAMED = 3
 
 
+def with_finer_bins(subject: Subject, sweep: Sweep, axes: Sequence[Axis]) -> dict[str, LocalEffects]:
+    """For each numeric feature that has values between its edges."""
+    crossings = []
+    for axis in (axis for axis in axes if not axis.feature.is_categorical):
+        edges = axis.edges
+        observed = Observed.of(axis.feature.numbers, subject.inputs.weights).between(edges[0], edges[-1])
+        if len(np.setdiff1d(observed.values, edges)):
+            finer = np.union1d(edges, bin_edges(observed, len(edges) - 1 + len(edges) // 2))
+            crossings.append(numeric_crossing(subject, axis.feature, finer))
+    return {local.axis.feature.name: local for local in local_effects(subject, sweep, crossings)}
+
+
 @dataclass(frozen=True)
 class Doubts:
     subject: Subject
     sweep: Sweep
     scale: Scale
     associations: Associations
+    finer: Mapping[str, LocalEffects]
 
     def about(self, traces: Traces, fit: AleFit) -> list[Caveat]:
         found = (self._disagreement(traces, fit), self._opposites(traces), self._bin_sensitivity(fit))
@@ -94,17 +108,13 @@ class Doubts:
 
     def _bin_sensitivity(self, fit: AleFit) -> Caveat | None:
         feature, edges, weights = fit.axis.feature, fit.axis.edges, self.subject.inputs.weights
-        if feature.is_categorical:
+        if feature.name not in self.finer:
             return None
-        observed = Observed.of(feature.numbers, weights).between(edges[0], edges[-1])
-        if not len(np.setdiff1d(observed.values, edges)):
-            return None
-        finer = np.union1d(edges, bin_edges(observed, len(edges) - 1 + len(edges) // 2))
-        (local,) = local_effects(self.subject, self.sweep, [numeric_crossing(self.subject, feature, finer)])
-        other = local.fit(self.scale.link)
+        other = self.finer[feature.name].fit(self.scale.link)
         regular = weights * (feature.codes == REGULAR)
         if not self._differ(fit.at_rows(), other.at_rows(), regular):
             return None
+        finer = other.axis.edges
         gap = self.scale.amount(float(spread(fit.at_rows() - other.at_rows(), regular)))
         return Caveat(
             kind="bin_sensitive",

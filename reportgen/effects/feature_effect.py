@@ -1,13 +1,13 @@
 """Everything that is stored about one feature's effect."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from reportgen.effects import curves
-from reportgen.effects.ale import AleFit, LocalEffects
+from reportgen.effects.ale import AleFit, Axis, LocalEffects
 from reportgen.effects.association import Associations
-from reportgen.effects.caveats import Doubts
+from reportgen.effects.caveats import Doubts, with_finer_bins
 from reportgen.effects.distribution import distribution, drawn_range
 from reportgen.effects.grids import Observed, bin_of
 from reportgen.effects.ice import MOST_LEVELS_SHOWN
@@ -25,9 +25,10 @@ from reportgen.wording import count, number
 
 
 class EffectBuilder:
-    def __init__(self, subject: Subject, sweep: Sweep, scale: Scale) -> None:
+    def __init__(self, subject: Subject, sweep: Sweep, scale: Scale, axes: Sequence[Axis]) -> None:
         self._subject, self._scale = subject, scale
-        self._doubts = Doubts(subject, sweep, scale, Associations(subject.features, subject.inputs.weights))
+        associations = Associations(subject.features, subject.inputs.weights)
+        self._doubts = Doubts(subject, sweep, scale, associations, with_finer_bins(subject, sweep, axes))
         self._splitter = Splitter(subject.features, subject.draw.sample().rows)
         self.importance = Importance.of(subject, sweep)
 

@@ -77,12 +77,7 @@ def covering_sample(subject: Subject, cell_of_row: Ints) -> Sample:
     """The audit's sample, topped up so that no bin or level goes unseen. Cell -1 is left out."""
     sizes = np.bincount(cell_of_row + 1)
     wanted = max(2, min(_ROWS_PER_CELL, _MOST_ADDED_ROWS // len(sizes)))
-    tickets = pd.Series(subject.draw.tickets)
-    # The chance that admits exactly `wanted` rows of a cell is the next row's ticket.
-    next_in_line = (tickets.groupby(cell_of_row).rank(method="first") == wanted + 1).to_numpy()
-    chance = np.ones(len(sizes))
-    chance[cell_of_row[next_in_line] + 1] = tickets[next_in_line]
-    sample = subject.draw.sample(at_least=chance[cell_of_row + 1])
+    sample = subject.draw.sample(at_least=subject.draw.chances_for(wanted, cell_of_row))
     kept = cell_of_row[sample.rows] >= 0
     return Sample(sample.rows[kept], sample.weights[kept])
 

@@ -91,8 +91,9 @@ def _reading(first: str, second: str, interaction: Interaction, scale: Scale) ->
         return f"The effect of {first} {hardly} on {second}: their separate effects add up."
     a_little = " a little" * (interaction.h_squared is not None and interaction.h_squared < _SLIGHT_SHARE)
     text = (
-        f"The effect of {first} depends{a_little} on {second}: together they typically move the {scale.units.name} "
-        f"{scale.amount(interaction.strength)} away from what their separate effects add up to"
+        f"The effect of {first} depends{a_little} on {second}: together they typically move the "
+        f"{scale.units.name} {scale.amount(interaction.strength)} away from what their separate effects "
+        "add up to"
     )
     # H² can pass 1 for correlated features, and is then no share.
     if interaction.h_squared is None or interaction.h_squared > 1:
