@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from reportgen.render.feature_page import FeaturePage
 from reportgen.render.figures.flags import flag_figures
-from reportgen.render.figures.glance import glance_figures
+from reportgen.render.figures.glance import Glance
 from reportgen.render.figures.groups import (
     calibration_figure,
     error_figure,
@@ -58,7 +58,7 @@ class Outline:
         self._result, self._register, self._style = result, register, style
         self.figure_of: dict[str, Figure] = {}
         """The figure for each flag, by its id."""
-        self.glance = glance_figures(result, style)
+        self.glance = Glance(result, style)
         """For page one, and without numbers."""
         self.outcomes = [self._outcomes(view) for view in self._attributes()]
         self.accuracy_measures = _accuracy_measures(result.groups)

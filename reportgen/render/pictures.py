@@ -14,7 +14,7 @@ import joblib
 from joblib.externals.loky import ProcessPoolExecutor
 
 from reportgen.progress import Progress
-from reportgen.render.figures.plot import Plot
+from reportgen.render.figures.plot import Heat, Plot
 
 _MOST_JOBS = 8
 # A helper takes about as long to start as this many plots take to draw.
@@ -77,12 +77,12 @@ class Pictures:
             helpers, initializer=_prepare_helper, env={"OPENBLAS_NUM_THREADS": "1"}
         )
         with contextlib.suppress(BrokenExecutor, OSError):
-            for number, plot in enumerate(self._plots):
-                self._futures[number] = self._helpers.submit(_draw, plot)
+            for number in self._queue():
+                self._futures[number] = self._helpers.submit(_draw, self._plots[number])
 
     def images(self) -> dict[int, bytes]:
         """Finish the drawing. This process works from the back of the queue until it meets the helpers."""
-        for number in reversed(range(len(self._plots))):
+        for number in reversed(self._queue()):
             if number not in self._images:
                 self._images[number] = self._from_helper(number) or _draw(self._plots[number])
                 self._progress("Drawing figures", len(self._images), len(self._plots))
@@ -91,6 +91,11 @@ class Pictures:
     def embedded_in(self, html: str) -> str:
         images = self.images()
         return _TOKEN.sub(lambda match: png_uri(images[int(match[1])]), html)
+
+    def _queue(self) -> list[int]:
+        """Heat maps go first, to a helper, where their palettes are quick to import."""
+        has_heat = [any(isinstance(mark, Heat) for mark in plot.marks) for plot in self._plots]
+        return sorted(range(len(self._plots)), key=lambda number: not has_heat[number])
 
     def _from_helper(self, number: int) -> bytes | None:
         future = self._futures.get(number)

@@ -123,9 +123,9 @@ def test_a_gap_that_may_be_chance_gets_no_waterfall_and_a_proxy_flag_points_to_i
 
 
 def test_page_one_shows_each_groups_rate_and_marks_the_flagged_without_color_too():
-    (figure,) = outline_of(samples.result()).glance
+    (figure,) = outline_of(samples.result()).glance.figures
     assert [bars.values for bars in marks(figure, Bars)] == [[0.6], [0.39]]
-    assert figure.plot.column.texts == ["60%", "● 39%"]
+    assert figure.plot.column.texts == ["60.0%", "39.0% ●"]
 
 
 @pytest.mark.parametrize(("favorable", "rate"), [("high", 0.2), ("low", 0.39 / 4)])

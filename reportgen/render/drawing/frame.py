@@ -98,8 +98,11 @@ class Frame:
     def _lay_out_sideways(self) -> None:
         plot, sheet = self.plot, self.sheet
         self.left += max(map(text_width, plot.position.names)) + _PAD
-        self._footing(plot.value.label)
-        self.bottom -= LINE_HEIGHT + _PAD
+        # Bars that carry their numbers need no scale.
+        has_scale = not (plot.column and plot.column.after)
+        if has_scale:
+            self._footing(plot.value.label)
+            self.bottom -= LINE_HEIGHT + _PAD
         if plot.shifted:
             self._heading(plot.shifted[1].label, "right")
         if plot.shifted or (plot.column and plot.column.heading):
@@ -108,7 +111,11 @@ class Frame:
             self.right = sheet.width - max(map(text_width, plot.column.texts)) - 2 * _PAD
             sheet.text(sheet.width - 1, self.top - LINE_HEIGHT / 2, plot.column.heading, "right", MUTED)
             for row, text in enumerate(plot.column.texts):
-                sheet.text(sheet.width - 1, float(self.position(row)), text, "right", MUTED)
+                y = float(self.position(row))
+                if plot.column.after:
+                    sheet.text(float(self.value(plot.column.after[row])) + _PAD, y, text)
+                else:
+                    sheet.text(sheet.width - 1, y, text, "right", MUTED)
         if plot.strip:
             foot = self.right + _PAD
             bars = [((a + b) / 2, min(b - a, _STRIP_DEPTH) / 2, h) for a, b, h in self._bars(plot.strip)]
@@ -116,6 +123,8 @@ class Frame:
             self.right -= _STRIP_DEPTH + _PAD
         for row, name in enumerate(plot.position.names):
             sheet.text(self.left - _PAD, float(self.position(row)), name, "right")
+        if not has_scale:
+            return
         places = self._scale_across(plot.value, self.values, self.bottom, below=True)
         sheet.lines([[(x, self.top), (x, self.bottom)] for x in places], GRID, 0.5)
         if plot.shifted:

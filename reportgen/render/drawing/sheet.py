@@ -23,6 +23,7 @@ from reportgen.render.figures.theme import INK, Pen
 DPI = 250
 LINE_HEIGHT = 9.0
 _POINTS_PER_INCH = 72
+_PAPER = np.uint32(0xFFFFFFFF)
 _SHARE_LEFT_OF_X = {"left": 0, "center": 0.5, "right": 1}
 
 
@@ -99,12 +100,15 @@ class Sheet:
 
     def png(self) -> bytes:
         """With a palette, which makes it a third of the size."""
-        drawn = Image.fromarray(np.asarray(self.canvas.buffer_rgba())).convert("RGB")
-        image = drawn.quantize(256, Image.Quantize.FASTOCTREE)
-        # The background was averaged with the palest tints, and would print as a faint gray box.
-        palette = np.reshape(image.getpalette() or [], (-1, 3))
-        palette[palette.min(axis=1) >= 248] = 255
-        image.putpalette(palette.astype(np.uint8).tobytes())
+        pixels = np.asarray(self.canvas.buffer_rgba()).view(np.uint32)[..., 0]
+        # Most of a plot is paper. Leaving that out is faster, and keeps it from being averaged into a gray.
+        inked = pixels != _PAPER
+        ink = np.append(pixels[inked], _PAPER).view(np.uint8).reshape(1, -1, 4)
+        colors = Image.fromarray(ink).convert("RGB").quantize(255, Image.Quantize.FASTOCTREE)
+        indexes = np.zeros(pixels.shape, np.uint8)
+        indexes[inked] = np.asarray(colors)[0, :-1] + 1
+        image = Image.fromarray(indexes)
+        image.putpalette([255, 255, 255, *(colors.getpalette() or [])[: 3 * 255]])
         file = io.BytesIO()
         image.save(file, "PNG")
         return file.getvalue()

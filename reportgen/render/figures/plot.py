@@ -134,6 +134,8 @@ class Column:
 
     heading: str
     texts: Sequence[str]
+    after: Sequence[float] = ()
+    """Each text follows this value, as a label follows its bar. Default: they line up at the right."""
 
 
 @dataclass(frozen=True)
@@ -179,10 +181,10 @@ class Figure:
         return f"{self.title}. {axes or 'Chart'}. {self.caption}"
 
 
-def leveled(figures: list[Figure], per_row: int = 2) -> list[Figure]:
+def leveled(figures: list[Figure]) -> list[Figure]:
     """Gives figures that stand side by side one height, unless one would be mostly empty."""
-    for start in range(0, len(figures), per_row or 1):
-        row = figures[start : start + per_row]
+    for start in range(0, len(figures), 2):
+        row = figures[start : start + 2]
         tallest = max(figure.plot.height for figure in row)
         for figure in row:
             figure.plot = replace(
