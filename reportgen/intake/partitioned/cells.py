@@ -14,6 +14,7 @@ _MOST_BINS = 1_000
 _FEWEST_BINS = 50
 _MOST_CELLS = 1_000_000
 _NO_TARGET = -1
+_CUT_QUANTILES = np.linspace(0.01, 0.99, 50)
 _EXTREMES = {"lowest": "min", "highest": "max", "lowest_residual": "min", "highest_residual": "max"}
 
 
@@ -21,7 +22,8 @@ _EXTREMES = {"lowest": "min", "highest": "max", "lowest_residual": "min", "highe
 class Bins:
     edges: Floats
     center: float  # squares are summed about this, so that a variance keeps its digits
-    cut: float | None  # scores below, at and above it never share a bin
+    cut: float | None  # the decision's; None while it is a median yet to be found
+    exact_cuts: Floats  # scores below, at and above one of these never share a bin
     unbinned: tuple[float, float] = (np.inf, np.inf)  # each score in this range is a bin of its own
 
     @classmethod
@@ -29,9 +31,11 @@ class Bins:
         """Half the edges follow these scores' quantiles, and half are even, in case other rows differ."""
         shares = np.linspace(0, 1, np.clip(_MOST_CELLS // (2 * combinations), _FEWEST_BINS, _MOST_BINS) // 2)
         edges = [[-np.inf], np.quantile(scores, shares), scores.min() + np.ptp(scores) * shares]
-        if cut is not None:
-            edges.append([cut, np.nextafter(cut, np.inf)])
-        return cls(np.unique(np.concatenate(edges)), float(np.median(scores)), cut)
+        # Rates can be given at these other thresholds too. They are rounded, so that none is a row's score.
+        decimals = 2 - int(np.floor(np.log10(scores.std() or 1)))
+        cuts = np.union1d(np.quantile(scores, _CUT_QUANTILES).round(decimals), [] if cut is None else [cut])
+        edges += [cuts, np.nextafter(cuts, np.inf)]
+        return cls(np.unique(np.concatenate(edges)), float(np.median(scores)), cut, cuts)
 
     def of(self, scores: Floats) -> Floats:
         """Each score's bin, by its lower edge."""
@@ -112,5 +116,5 @@ def tally_of(cells: pd.DataFrame, names: Sequence[str], bins: Bins, has_target: 
         absolute_error=of_target("absolute"),
         squared_error=of_target("squared"),
         codes={name: cells.index.get_level_values(2 + at).to_numpy() for at, name in enumerate(names)},
-        exact_cuts=np.array([cut]),
+        exact_cuts=np.union1d(bins.exact_cuts, cut),
     )

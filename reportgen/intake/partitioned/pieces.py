@@ -11,6 +11,7 @@ import pyarrow.dataset as ds
 from reportgen.data.levels import LevelRule
 from reportgen.data.parquet import from_arrow, open_dataset
 from reportgen.data.reading import explained_failures
+from reportgen.errors import InputError, Problem
 from reportgen.intake.table_plan import Rows, TablePlan
 from reportgen.result.scope import LeftOut
 
@@ -24,7 +25,12 @@ class Piece:
 
     def read(self, plan: TablePlan) -> Rows:
         headers = list(dict.fromkeys(plan.headers[name] for name in plan.rules))
-        with explained_failures(Path(self.fragment.path)):
+        if not (path := Path(self.fragment.path)).exists():
+            fix = "Every Dask worker must see the folder at the same path, as on a shared drive."
+            raise InputError(
+                Problem("The process that was to read this file cannot find it.", fix, str(path))
+            )
+        with explained_failures(path):
             raw = from_arrow(self.fragment.to_table(self.schema, columns=headers, use_threads=False))
         return plan.apply(raw)
 

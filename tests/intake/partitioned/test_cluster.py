@@ -5,26 +5,31 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 import time
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
-import numpy as np
-import pandas as pd
 import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-from reportgen.effects.open_sweep import open_sweep
+from reportgen import run_audit
 from reportgen.errors import InputError, OutputError
-from reportgen.intake.open_subject import open_subject
 from reportgen.intake.workers import open_workers
-from tests.intake.partitioned.folders import INPUTS, applicants, make_small_folders_large, spec_for, write
+from tests.intake.partitioned.folders import (
+    INPUTS,
+    applicants,
+    make_small_folders_large,
+    risk,
+    spec_for,
+    write,
+)
 
 distributed, psutil = pytest.importorskip("distributed"), pytest.importorskip("psutil")
 
-# It notes where it is unpickled, and its worker dies on finding the file `trap`.
+# It notes where it is unpickled, and its worker dies in the middle of a sweep if it finds the file `trap`.
 MODEL = """
 import os, pathlib, signal
 import numpy as np
@@ -41,15 +46,16 @@ class Model:
             print(os.getpid(), file=log)
 
     def __call__(self, frame):
-        if self.on_worker and (frame.age == 33).all():
+        if self.on_worker and frame.income.duplicated().any():
             try:
                 (HERE / "trap").unlink()
                 os.kill(os.getpid(), signal.SIGKILL)
             except FileNotFoundError:
                 pass
-        if self.on_worker and (frame.age == 999).any():
+        if self.on_worker and (HERE / "fault").exists():
             raise ValueError("too old")
-        return frame.income / (1 + frame.income) * np.where(frame.region == "south", 1, 20 / frame.age.clip(20))
+        youth = np.where(frame.region == "south", 1, 20 / frame.age.clip(20))
+        return youth * frame.income / (1 + frame.income)
 
 model = Model()
 """
@@ -93,27 +99,33 @@ def cluster(tmp_path_factory):
             process.wait()
 
 
-@pytest.fixture
-def folder(tmp_path, monkeypatch):
-    make_small_folders_large(monkeypatch)
-    (tmp_path / "model.py").write_text(MODEL)
-    write(applicants(), tmp_path)
-    return tmp_path
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("audit")
+    (folder / "model.py").write_text(MODEL)
+    write(applicants(), folder)
+    with pytest.MonkeyPatch.context() as patch:
+        make_small_folders_large(patch)
+        patch.setattr("reportgen.intake.cluster._CONNECT_SECONDS", 1)
+        yield folder
 
 
-def work(folder, model=None, ages=(20, 33, 50), **execution):
-    """Every number that the rest of an audit gets from the data and the model, and the sweep's method."""
+def audit(folder, model=None, data="parts", **execution):
+    """All of the result but the spec and what records it."""
     source = {"callable": f"{folder / 'model.py'}:model", "inputs": INPUTS, "positive_class": "1"}
-    spec = spec_for(model=source, outcome={"favorable": "low"}, execution=execution)
-    with open_subject(spec, model, folder / "parts") as subject, open_sweep(subject) as sweep:
-        rows, table = np.arange(500), subject.inputs.table
-        grids = [table[["income"]][:40], table[["region", "income"]][:9], pd.DataFrame({"age": ages[1:2]})]
-        numbers = [
-            *sweep.across_many(rows, grids),
-            sweep.each(rows.repeat(6), pd.DataFrame({"age": ages * 1000})),
-        ]
-        counted = [getattr(subject.tally, field.name) for field in fields(subject.tally)]
-        return [*numbers, *counted, subject.inputs.scores, subject.inputs.weights, sweep.method]
+    result = run_audit(spec_for(model=source, execution=execution), model, folder / data)
+    return result.model_dump(exclude={"spec": True, "provenance": {"created", "spec_sha256"}})
+
+
+@pytest.fixture(scope="module")
+def without_dask(folder):
+    return audit(folder)
+
+
+@pytest.fixture
+def workers(cluster):
+    with open_workers(spec_for(execution={"dask": cluster.address})) as workers:
+        yield workers
 
 
 def hosts(pid):
@@ -122,8 +134,10 @@ def hosts(pid):
     return {end.ip for one in connections for end in (one.laddr, one.raddr) if end}
 
 
-def test_two_workers_get_the_model_once_and_change_no_bit(cluster, folder):
-    np.testing.assert_equal(work(folder, dask=cluster.address), work(folder))
+def test_two_workers_get_the_model_once_and_change_no_bit(cluster, folder, without_dask):
+    (folder / "arrivals").write_text("")
+    assert audit(folder, dask=cluster.address) == without_dask
+    assert len(without_dask["effects"]) == len(INPUTS) and without_dask["pairs"]
     arrivals = (folder / "arrivals").read_text().split()
     assert sorted(map(int, arrivals)) == sorted(worker.pid for worker in cluster.workers)
     left = cluster.client.run(
@@ -133,8 +147,7 @@ def test_two_workers_get_the_model_once_and_change_no_bit(cluster, folder):
     assert all(hosts(process.pid) == {"127.0.0.1"} for process in [cluster.scheduler, *cluster.workers])
 
 
-@pytest.mark.parametrize(("fast_paths", "method"), [(True, "one pass over the trees"), (False, "plain")])
-def test_workers_take_the_same_paths(cluster, folder, fast_paths, method):
+def test_workers_take_the_same_fast_paths(cluster, folder):
     table = applicants(400).dropna()
     columns = make_column_transformer(
         (OneHotEncoder(handle_unknown="ignore"), ["region"]), remainder="passthrough"
@@ -142,35 +155,56 @@ def test_workers_take_the_same_paths(cluster, folder, fast_paths, method):
     forest = make_pipeline(columns, RandomForestClassifier(5, max_depth=5, random_state=0)).fit(
         table[INPUTS], table.bad
     )
-    here = work(folder, forest, fast_paths=fast_paths, jobs=3)
-    np.testing.assert_equal(work(folder, forest, fast_paths=fast_paths, dask=cluster.address), here)
-    assert here[-1].startswith(method)
+    here = audit(folder, forest, "one.parquet", jobs=3)
+    assert audit(folder, forest, "one.parquet", dask=cluster.address) == here
+    assert here["provenance"]["sweep"].startswith("one pass over the trees")
 
 
 def test_a_failure_on_a_worker_is_the_usual_error(cluster, folder):
+    (folder / "fault").touch()
     with pytest.raises(InputError, match="The model raised ValueError: too old"):
-        work(folder, ages=(20, 999, 50), dask=cluster.address)
+        audit(folder, dask=cluster.address)
+    (folder / "fault").unlink()
 
 
-def test_a_model_that_cannot_be_sent(cluster):
-    with (
-        open_workers(spec_for(execution={"dask": cluster.address})) as workers,
-        pytest.raises(InputError, match="cannot be sent to Dask workers"),
-    ):
+def test_a_model_that_cannot_be_sent(workers):
+    with pytest.raises(InputError, match="cannot be sent to Dask workers"):
         list(workers.map(print, [(row for row in ())], [1]))
 
 
-def test_losing_one_worker_changes_nothing_and_losing_all_is_an_error(cluster, folder, monkeypatch):
+def test_workers_with_another_version_of_a_library_are_refused(workers, monkeypatch):
+    monkeypatch.setattr("reportgen.__version__", "0.0.1")
+    with pytest.raises(InputError, match=r"it has reportgen .*, and the audit runs on 0\.0\.1"):
+        list(workers.map(max, [1], [2]))
+
+
+def test_a_delivery_that_breaks_off_is_repeated(workers, monkeypatch):
+    def break_off(*arguments):
+        monkeypatch.undo()
+        raise distributed.comm.CommClosedError
+
+    monkeypatch.setattr(distributed.Client, "register_plugin", break_off)
+    assert list(workers.map(max, [2], [1, 3])) == [2, 3]
+
+
+def test_losing_a_worker_then_all_workers_then_the_scheduler(cluster, folder, without_dask, monkeypatch):
     """This uses the cluster up, so it is the last test that takes it."""
     (folder / "trap").touch()
-    np.testing.assert_equal(work(folder, dask=cluster.address), work(folder))
+    assert audit(folder, dask=cluster.address) == without_dask
     assert sum(worker.poll() is None for worker in cluster.workers) == 1
 
-    (folder / "trap").touch()
     monkeypatch.setattr("reportgen.intake.cluster._WORKER_SECONDS", 0.2)
     monkeypatch.setattr("reportgen.intake.cluster._POLL_SECONDS", 0.2)
-    with pytest.raises(OutputError, match="has had no worker"):
-        work(folder, dask=cluster.address)
+    with open_workers(spec_for(execution={"dask": cluster.address})) as workers:
+        with pytest.raises(OutputError, match="has had no worker"):
+            list(workers.map(os._exit, [], [1]))
+
+        monkeypatch.setattr("reportgen.intake.cluster._WORKER_SECONDS", 30)
+        cluster.client.close()
+        threading.Timer(0.5, cluster.scheduler.kill).start()
+        for shared in ([], [1]):  # while waiting, and then while sending
+            with pytest.raises(OutputError, match="connection to the Dask scheduler was lost"):
+                list(workers.map(print, shared, [1]))
 
 
 def test_a_local_cluster_stays_on_loopback_and_is_stopped():
@@ -187,4 +221,4 @@ def test_an_absent_scheduler(monkeypatch):
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
         with pytest.raises(InputError, match=f"No Dask scheduler answers at {address}"):
-            open_workers(spec_for(execution={"dask": address})).__enter__()
+            run_audit(spec_for(execution={"dask": address}), risk, applicants())

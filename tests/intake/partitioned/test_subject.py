@@ -8,9 +8,11 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from reportgen import run_audit
 from reportgen.errors import InputError
 from reportgen.intake.decision import is_favored
 from reportgen.intake.open_subject import open_subject
+from reportgen.intake.partitioned import subject as partitioned
 from tests.intake.partitioned.folders import (
     INPUTS,
     applicants,
@@ -21,6 +23,7 @@ from tests.intake.partitioned.folders import (
 )
 
 RECORDED = {"target": "bad", "weight": "weight", "recorded_scores": "score"}
+BINNED = {"auc", "calibration", "ratio_by_threshold"}
 CASES = {
     "threshold": ({"data": RECORDED}, risk),
     "ties at the threshold": ({}, lambda frame: risk(frame).round(1)),
@@ -74,6 +77,9 @@ def test_pieces_give_the_sums_and_the_sample_of_one_file(written, large, case):
     assert parts.tally.rows.max() > 1 == whole.tally.rows.max()
     assert parts.decision == whole.decision
     pd.testing.assert_frame_equal(totals(parts), totals(whole), rtol=1e-10, check_index_type=False)
+    for cut in parts.tally.exact_cuts:
+        for side in (np.less, np.greater):
+            assert parts.tally.rows[side(parts.tally.score, cut)].sum() == side(whole.tally.score, cut).sum()
     assert (parts.score_range, parts.residual_range) == (whole.score_range, whole.residual_range)
 
     pd.testing.assert_frame_equal(parts.inputs.table, whole.inputs.table[list(parts.inputs.table)])
@@ -86,6 +92,34 @@ def test_pieces_give_the_sums_and_the_sample_of_one_file(written, large, case):
     counts = {"rows_read", "rows_used", "left_out"}
     assert parts.inputs.data.model_dump(include=counts) == whole.inputs.data.model_dump(include=counts)
     assert parts.inputs.model == whole.inputs.model
+
+
+def test_a_whole_audit_of_pieces_is_that_of_one_file(written, large):
+    whole, parts = (run_audit(spec_for(), risk, path).model_dump() for path in written)
+    exact = ["effects", "pairs", "groups"]
+    assert leaves([parts[name] for name in exact]) == pytest.approx(leaves([whole[name] for name in exact]))
+    assert [(one["id"], one["status"]) for one in parts["findings"]] == [
+        (one["id"], one["status"]) for one in whole["findings"]
+    ]
+    assert len(parts["groups"][0]["ratio_by_threshold"]["x"]) > 10
+
+
+def leaves(node):
+    """Without what depends on the bins."""
+    if isinstance(node, dict):
+        node = [value for key, value in node.items() if key not in BINNED]
+    return [leaf for child in node for leaf in leaves(child)] if isinstance(node, list | tuple) else [node]
+
+
+def test_a_file_that_the_reader_cannot_see(tmp_path, large, monkeypatch):
+    def listed_and_gone(folder, list_pieces=partitioned.pieces_of):
+        pieces = list_pieces(folder)
+        (folder / "1.parquet").unlink()
+        return pieces
+
+    monkeypatch.setattr(partitioned, "pieces_of", listed_and_gone)
+    with pytest.raises(InputError, match=r"1\.parquet: .* Every Dask worker must see the folder"):
+        subject_at(write(applicants(), tmp_path)[1])
 
 
 def test_the_stated_bound_on_auc_holds(written, large):
