@@ -36,7 +36,7 @@ class FeatureView:
 
 def comparison_document(comparison: Comparison) -> Document:
     drawer = ChangeFigures(comparison)
-    ratios = [[figure] if (figure := drawer.ratios(one)) else [] for one in comparison.attributes]
+    ratios = [drawer.groups(attribute) for attribute in comparison.attributes]
     features = [
         FeatureView(f"feature-{n}", change, drawer.curves(change))
         for n, change in enumerate(_drawn_features(comparison), 1)
@@ -44,6 +44,7 @@ def comparison_document(comparison: Comparison) -> Document:
     by_name = {change.feature: change for change in comparison.features}
     shifted = [shift for shift in comparison.shifts if shift.notable and not shift.is_attribute]
     shifts = [drawer.distribution(by_name[shift.column], shift) for shift in shifted[:_MOST_DRAWN_SHIFTS]]
+    leveled(shifts)
     figures = (*ratios, *(view.figures for view in features), shifts)
     for number, figure in enumerate((figure for part in figures for figure in part), 1):
         figure.number = number
@@ -74,12 +75,13 @@ def comparison_document(comparison: Comparison) -> Document:
 
 
 def _glance(comparison: Comparison, ratios: list[list[Figure]]) -> list[Figure]:
-    """For page one: the ratio figures of the attributes with most flags, without their numbers."""
-    flags = Counter(finding.attribute for flag in comparison.flags if (finding := flag.new or flag.old))
+    """For page one: the rates of the attributes whose flags changed most."""
+    moved = (flag for flag in comparison.flags if flag.change != "unchanged")
+    flags = Counter(finding.attribute for flag in moved if (finding := flag.new or flag.old))
     drawn = [
-        (attribute, figures[0])
+        (attribute, figures[-1])
         for attribute, figures in zip(comparison.attributes, ratios, strict=True)
-        if figures and len(figures[0].plot.position.names) <= _MOST_GROUPS_AT_A_GLANCE
+        if figures and len(figures[-1].plot.position.names) <= _MOST_GROUPS_AT_A_GLANCE
     ]
     drawn.sort(key=lambda pair: (pair[0].is_intersection, -flags[pair[0].attribute]))
     return leveled([replace(figure, title=f"By {one.label}", number=0) for one, figure in drawn[:2]])

@@ -97,6 +97,8 @@ class AttributeChange(Record):
     old_reference: str | None
     new_reference: str | None
     """The group that `new_ratio` is against."""
+    restated_from: str | None = None
+    """The new audit's own reference, if that is another."""
     thresholds: tuple[Number, Number]
     """The lowest acceptable ratio, old and new."""
     groups: list[GroupChange]

@@ -8,6 +8,7 @@ from reportgen.result.comparison import Comparison, Side
 from reportgen.review import compare_summary as summary
 from reportgen.review.compare_curves import feature_changes
 from reportgen.review.compare_findings import flag_changes, transitions
+from reportgen.review.compare_gaps import gaps_point
 from reportgen.review.compare_groups import attribute_changes, metric_changes
 from reportgen.review.compare_setup import Audits, differences
 from reportgen.review.compare_shifts import shifts
@@ -28,7 +29,7 @@ def compare_results(old: AuditResult, new: AuditResult) -> Comparison:
         headline=summary.headline(flags),
         points=[
             *summary.flag_points(flags, audits),
-            *summary.gaps_point(attributes, audits),
+            *gaps_point(attributes, audits),
             summary.accuracy_point(performance, audits),
             *summary.model_point(features, audits),
             summary.data_point(moved, audits),

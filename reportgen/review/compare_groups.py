@@ -21,15 +21,15 @@ def _attribute_change(summary: AttributeSummary, audits: Audits) -> AttributeCha
     )
     was, now = (next((s.reference for s in a.attributes if s.attribute == name), None) for a in audits)
     ratios = {group: row.impact_ratio for group, row in new.items()}
-    note = None
+    note, restated_from = None, None
     if was and now and was != now:
         if was in new and (base := new[was].selection_rate.value):
             ratios = {group: _over(row.selection_rate, base) for group, row in new.items()}
             note = (
                 f"The new audit’s reference is {now}. Its ratios are restated here against {was}, "
-                "and so have no intervals."
+                "and so have no intervals and no threshold."
             )
-            now = was
+            restated_from, now = now, was
         else:
             note = f"The old ratios are against {was} and the new against {now}, so they are not compared."
     groups = []
@@ -46,6 +46,7 @@ def _attribute_change(summary: AttributeSummary, audits: Audits) -> AttributeCha
         is_intersection=len(summary.parts) > 1,
         old_reference=was,
         new_reference=now,
+        restated_from=restated_from,
         thresholds=(_ratio_threshold(audits.old), _ratio_threshold(audits.new)),
         groups=groups,
         note=note,

@@ -5,10 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from reportgen.result.base import Estimate
 from reportgen.result.comparison import (
-    AttributeChange,
     FeatureChange,
     FlagChange,
-    GroupChange,
     MetricChange,
     Point,
     Shift,
@@ -16,9 +14,8 @@ from reportgen.result.comparison import (
 from reportgen.result.scope import Metric
 from reportgen.review.compare_curves import curve_units
 from reportgen.review.compare_setup import Audits, few
-from reportgen.wording import count, listing, number
+from reportgen.wording import count, listing
 
-_MOST_GAPS = 3
 _MOST_NAMED = 2
 _LEADING_METRICS = ("accuracy", "auc", "rmse", "r2")
 _GLOSSES = {"auc": " (how well it ranks people)", "r2": " (the share of variation that it explains)"}
@@ -40,9 +37,18 @@ def headline(flags: Sequence[FlagChange]) -> str:
 
 
 def flag_points(flags: Sequence[FlagChange], audits: Audits) -> Iterator[Point]:
-    if arrived := [flag.title for flag in flags if flag.change == "new"]:
-        more = f"; and {len(arrived) - _MOST_NAMED:,} more" if arrived[_MOST_NAMED:] else ""
-        yield Point(topic="New flags", text=f"{'; '.join(arrived[:_MOST_NAMED])}{more}.")
+    """In the words of the audits' own first pages."""
+    change = {flag.id: flag.change for flag in flags}
+    if arrived := [flag.new for flag in flags if flag.new and flag.change == "new"]:
+        most = f"The most serious of {len(arrived):,}: " if arrived[1:] else ""
+        yield Point(topic="New", text=most + arrived[0].summary)
+    remaining = [s for s in audits.new.stories if any(change.get(id, "new") != "new" for id in s.findings)]
+    cleared = [s for s in audits.old.stories if all(change.get(id) == "cleared" for id in s.findings)]
+    for topic, lead, stories in (("Remaining", "", remaining), ("Cleared", "No longer found: ", cleared)):
+        if stories:
+            told = " ".join(f"{story.headline}." for story in stories[:_MOST_NAMED])
+            more = f" And {count(len(stories) - _MOST_NAMED, 'other matter')}." * bool(stories[_MOST_NAMED:])
+            yield Point(topic=topic, text=lead + told + more)
     cautions = []
     if lapsed := sum(flag.change == "lapsed" for flag in flags):
         cautions.append(
@@ -53,64 +59,6 @@ def flag_points(flags: Sequence[FlagChange], audits: Audits) -> Iterator[Point]:
         cautions.append(f"In the new audit, {count(errors, 'test')} failed to run.")
     if cautions:
         yield Point(topic="Still open", text=" ".join(cautions))
-
-
-def gaps_point(attributes: Sequence[AttributeChange], audits: Audits) -> Iterator[Point]:
-    """Of each attribute, the group that was or is furthest behind."""
-    if not attributes:
-        return
-    behind = [
-        (attribute, group) for attribute in attributes if (group := _furthest_behind(attribute, audits))
-    ]
-    behind.sort(key=lambda pair: (pair[0].is_intersection, _lowest(pair[1])))
-    sentences = [_gap_sentence(attribute, group) for attribute, group in behind[:_MOST_GAPS]]
-    if sentences:
-        sentences.append("At 1.00, a group is favored as often as its reference.")
-    yield Point(
-        topic="Gaps", text=" ".join(sentences) or "No group’s ratio can be compared between the audits."
-    )
-
-
-def _furthest_behind(attribute: AttributeChange, audits: Audits) -> GroupChange | None:
-    """A handful of people can have any ratio, so groups too small for a conclusion do not lead."""
-    judged = {
-        finding.group
-        for audit in audits
-        for finding in audit.findings
-        if (finding.check, finding.attribute) == ("outcome_disparity", attribute.attribute)
-        and finding.status in ("flagged", "clear")
-    }
-    compared = [group for group in attribute.groups if group.change is not None]
-    sizable = [g for g in compared if g.group in judged or min((r.n or 0) for r in (g.old, g.new) if r) >= 30]
-    return min(sizable, key=_lowest, default=None)
-
-
-def _lowest(group: GroupChange) -> float:
-    now = group.new_ratio.value or 0
-    return min(now, now - (group.change or 0))
-
-
-def _gap_sentence(attribute: AttributeChange, group: GroupChange) -> str:
-    now = group.new_ratio.value or 0
-    was, ends = (
-        now - (group.change or 0),
-        [_ratio(now - (group.change or 0), attribute), _ratio(now, attribute)],
-    )
-    who = f"By {attribute.label}, the ratio of {group.group} to {attribute.old_reference}"
-    if ends[0] == ends[1]:
-        return f"{who} stays at {ends[1]}."
-    text = f"{who} {'rose' if now > was else 'fell'} from {ends[0]} to {ends[1]}"
-    threshold = attribute.thresholds[1]
-    if threshold and min(was, now) < threshold:
-        side = "still under" if max(was, now) < threshold else "now under" if now < was else "no longer under"
-        text += f", {side} the threshold of {number(threshold, 6)}"
-    return f"{text}."
-
-
-def _ratio(value: float, attribute: AttributeChange) -> str:
-    """With enough digits not to read as a threshold."""
-    digits = next((d for d in range(2, 6) if round(value, d) not in attribute.thresholds), 2)
-    return f"{value:.{digits}f}"
 
 
 def accuracy_point(performance: Sequence[MetricChange], audits: Audits) -> Point:

@@ -107,6 +107,27 @@ def test_a_closed_gap_comes_with_its_cost():
     assert point(later, "Accuracy").endswith("may be chance, or the change of rows.")
 
 
+def test_a_gap_that_closes_does_not_hide_one_that_opens():
+    def rates(female, other):
+        return samples.result(
+            groups=[group("Male", 0.6, True), group("Female", female), group("Other", other)]
+        )
+
+    text = point(compare_results(rates(0.3, 0.6), rates(0.6, 0.42)), "Gaps")
+    assert "Female to Male rose from 0.50 to 1.00" in text
+    assert "Other to Male fell from 1.00 to 0.70, now under the threshold" in text
+
+
+def test_the_summary_tells_of_whole_matters_in_the_audits_words():
+    old = samples.result()
+    clear = [f.model_copy(update={"status": "clear", "severity": None}) for f in old.findings]
+    assert point(compare_results(old, old), "Remaining") == "Older people score lower."
+    new = samples.result(findings=[*clear, flag("other", summary="Something new.")], stories=[])
+    comparison = compare_results(old, new)
+    assert point(comparison, "Cleared") == "No longer found: Older people score lower."
+    assert point(comparison, "New") == "Something new."
+
+
 def test_a_tiny_group_does_not_lead_the_summary():
     result = samples.result(groups=[*samples.result().groups, group("Other", 0.0, n=4)], findings=[])
     assert "Female to Male stays at 0.65" in point(compare_results(result, result), "Gaps")
@@ -122,6 +143,7 @@ def test_ratios_are_restated_against_the_old_reference_or_else_not_compared():
     flipped = with_reference("Female", [group("Male", 0.4, impact_ratio=estimate(0.8)), female])
     comparison = compare_results(samples.result(), flipped)
     assert comparison.attributes[0].groups[1].new_ratio == Estimate(value=0.5 / 0.4)
+    assert "was 0.65 (Female to Male), and now is 0.80 (Male to Female)" in point(comparison, "Gaps")
     assert "reference group by sex was Male, and now is Female" in unlike(comparison)
     comparison = compare_results(samples.result(), with_reference("Female", [female]))
     assert [g.change for g in comparison.attributes[0].groups] == [None, None]

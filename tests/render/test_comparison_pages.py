@@ -51,7 +51,7 @@ def test_old_and_new_stand_side_by_side():
     )
     assert "+0.25" in words(page, "groups")
     cleared = words(page, "flags").partition("Gone, and cleared (1)")[2]
-    assert "Flagged, medium 0.65 (0.63 to 0.67) Threshold 0.80 Clear 0.90 (0.88 to 0.92)" in cleared
+    assert "Flagged, medium 0.65 0.63 to 0.67 Threshold 0.80 Clear 0.90 0.88 to 0.92" in cleared
     assert "ALE" not in words(page, "summary")
 
 

@@ -1,6 +1,6 @@
 """Figures that set two audits against each other. The old one is gray, dashed and hollow throughout."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -8,17 +8,18 @@ import numpy as np
 
 from reportgen.render.figures.features import extremes
 from reportgen.render.figures.labels import MOST_ROWS, names_axis, rows_height
-from reportgen.render.figures.plot import Axis, Column, Dots, Figure, Mark, Plot, Rule
+from reportgen.render.figures.plot import Axis, Column, Dots, Figure, Mark, Plot, Rule, leveled
 from reportgen.render.figures.ruler import LevelRuler, NumberRuler, Ruler, dots
-from reportgen.render.figures.style import Measures, ratio
+from reportgen.render.figures.style import Measures, named, ratio
 from reportgen.render.figures.theme import INK, THRESHOLD_PEN, Pen, accent_color, nth_pen
 from reportgen.result.base import Curve, Estimate
-from reportgen.result.comparison import AttributeChange, Comparison, Curves, FeatureChange, Shift
-from reportgen.wording import number
+from reportgen.result.comparison import AttributeChange, Comparison, Curves, FeatureChange, GroupChange, Shift
+from reportgen.wording import number, percent
 
 _OLD = Pen("#7d8896", dashes=(3, 1.5), width=1.3, hollow=True)
 _NUDGE = 0.17  # of a row
 _WIDEST_RATIO = 2.0
+_MOST_MOVED_LEVELS = 8
 _PAIRED_ROW = 0.17  # inches
 _ROOMY_ROW, _ROOMY_HEIGHT = 0.28, 1.1
 
@@ -36,47 +37,29 @@ class ChangeFigures:
             self.measures[which] = Measures(side.model.units, logit, max(sizes, default=0), side.profile)
         self._pens = {"old": _OLD, "new": Pen(accent_color(comparison.report.color), width=1.6)}
 
-    def ratios(self, attribute: AttributeChange) -> Figure | None:
-        """Of the groups that can be compared. With very many, those that were or are lowest."""
-        compared = [
-            (g.group, g.old.impact_ratio, g.new_ratio)
-            for g in attribute.groups
-            if g.old and g.change is not None
-        ]
-        lowest = sorted(compared, key=lambda row: min(row[1].value or 0, row[2].value or 0))[:MOST_ROWS]
-        if not (shown := [row for row in compared if row in lowest]):
-            return None
-        order = sorted((g.group for g in attribute.groups), key=lambda name: name != attribute.old_reference)
-        marks: list[Mark] = [
-            Dots([], [], Pen(INK, "o", hollow=w == "old"), label=w.capitalize()) for w in _BOTH
-        ]
-        marks += [Rule(1), *_thresholds(attribute)]
-        for row, (name, old, new) in enumerate(shown):
-            pen = Pen(nth_pen(order.index(name)).color, "o")
-            marks += [
-                dots([row - _NUDGE], [old], replace(pen, hollow=True)),
-                dots([row + _NUDGE], [new], pen),
-            ]
+    def groups(self, attribute: AttributeChange) -> list[Figure]:
+        """The ratios and the rates of the groups that can be compared. With very many, of the lowest."""
+        compared = [group for group in attribute.groups if group.change is not None]
+        lowest = sorted(compared, key=lambda g: (g.new_ratio.value or 0) - max(g.change or 0, 0))
+        if not (shown := [group for group in compared if group in lowest[:MOST_ROWS]]):
+            return []
+        some = f" Shows the lowest {len(shown)} of {len(compared)} groups." * (len(shown) < len(compared))
+        with_reference = [g for g in attribute.groups if g in shown or g.group == attribute.old_reference]
+        return leveled([self._ratios(attribute, shown, some), _rates(attribute, with_reference, some)])
+
+    def _ratios(self, attribute: AttributeChange, groups: Sequence[GroupChange], note: str) -> Figure:
+        pairs = {group.group: (group.old.impact_ratio, group.new_ratio) for group in groups if group.old}
         texts = [
             f"{self._ratio(old, attribute, 'old')} → {self._ratio(new, attribute, 'new')}"
-            for _, old, new in shown
+            for old, new in pairs.values()
         ]
-        ends = (max(e.value or 0, min(e.high or 0, _WIDEST_RATIO)) for row in shown for e in row[1:])
-        axis = names_axis([row[0] for row in shown], length=20)
-        value = Axis(f"Rate as a multiple of that of {attribute.old_reference}", (0, max(1, *ends)))
-        height = max(
-            rows_height(axis, 2),
-            round(0.68 + max(_PAIRED_ROW * len(shown), min(_ROOMY_ROW * len(shown), _ROOMY_HEIGHT)), 2),
+        ends = (max(e.value or 0, min(e.high or 0, _WIDEST_RATIO)) for pair in pairs.values() for e in pair)
+        value = Axis(
+            f"Rate as a multiple of that of {named(attribute.old_reference or '')}", (0, max(1, *ends))
         )
-        most = max(range(len(shown)), key=lambda i: abs((shown[i][2].value or 0) - (shown[i][1].value or 0)))
-        caption = f"The largest change is for {shown[most][0]}: {texts[most].replace('→', 'to')}."
-        if all(old.value == new.value for _, old, new in shown):
-            caption = "No ratio changed."
-        caption += " Whiskers are 95% intervals."
-        if len(shown) < len(compared):
-            caption += f" Shows the lowest {len(shown)} of {len(compared)} groups; the table has all."
-        plot = Plot(axis, value, marks, True, column=Column("Old → new", texts), height=height)
-        return Figure(f"Impact ratio by {attribute.label}", caption, plot)
+        rules = [Rule(1), *([] if attribute.restated_from else _thresholds(attribute))]
+        plot, caption = _paired(attribute, pairs, texts, value, rules)
+        return Figure(f"Impact ratio by {attribute.label}", caption + note, plot)
 
     def _ratio(self, estimate: Estimate, attribute: AttributeChange, which: Which) -> str:
         threshold = attribute.thresholds[_BOTH.index(which)]
@@ -110,6 +93,9 @@ class ChangeFigures:
     def distribution(self, feature: FeatureChange, shift: Shift) -> Figure:
         sides = {which: curves for which in _BOTH if (curves := getattr(feature, which))}
         shares = {which: _shares(curves) for which, curves in sides.items()}
+        note = ""
+        if sides["new"].kind == "categorical":
+            shares, note = _most_moved(shares)
         values, new = [x for curve in shares.values() for x in curve.x], sides["new"]
         ruler: Ruler = LevelRuler(feature.label, values)
         if new.kind != "categorical":
@@ -123,7 +109,38 @@ class ChangeFigures:
         ]
         label = "Share of rows" if ruler.sideways else "Share of rows below this value"
         plot = ruler.plot(Axis(label, factor=100, suffix="%"), [Rule(0), *marks])
-        return Figure(f"The data: {feature.label}", shift.text + ruler.note, _roomy(plot, 2))
+        return Figure(f"The data: {feature.label}", shift.text + note + ruler.note, _roomy(plot, 2))
+
+
+def _rates(attribute: AttributeChange, groups: Sequence[GroupChange], note: str) -> Figure:
+    pairs = {g.group: (g.old.selection_rate, g.new.selection_rate) for g in groups if g.old and g.new}
+    texts = [" → ".join(percent(rate.value or 0) for rate in pair) for pair in pairs.values()]
+    plot, caption = _paired(attribute, pairs, texts, Axis("Share favored", factor=100, suffix="%"), [Rule(0)])
+    return Figure(f"Rate by {attribute.label}", caption + note, plot)
+
+
+def _paired(
+    attribute: AttributeChange,
+    pairs: Mapping[str, tuple[Estimate, Estimate]],
+    texts: Sequence[str],
+    value: Axis,
+    rules: Sequence[Rule],
+) -> tuple[Plot, str]:
+    """Each group's old and new estimate in one row, and a caption. Colors are those of the old audit."""
+    order = sorted((g.group for g in attribute.groups), key=lambda name: name != attribute.old_reference)
+    marks: list[Mark] = [Dots([], [], Pen(INK, "o", hollow=w == "old"), label=w.capitalize()) for w in _BOTH]
+    marks += rules
+    for row, (name, (old, new)) in enumerate(pairs.items()):
+        pen = Pen(nth_pen(order.index(name)).color, "o")
+        marks += [dots([row - _NUDGE], [old], replace(pen, hollow=True)), dots([row + _NUDGE], [new], pen)]
+    axis, rows = names_axis(list(pairs), length=20), len(pairs)
+    room = max(_PAIRED_ROW * rows, min(_ROOMY_ROW * rows, _ROOMY_HEIGHT))
+    height = max(rows_height(axis, 2), round(0.68 + room, 2))
+    changes = [abs((new.value or 0) - (old.value or 0)) for old, new in pairs.values()]
+    most = changes.index(max(changes))
+    caption = f"The largest change is for {named(list(pairs)[most])}: {texts[most].replace('→', 'to')}."
+    plot = Plot(axis, value, marks, True, column=Column("Old → new", texts), height=height)
+    return plot, caption if changes[most] else "Nothing changed."
 
 
 def _thresholds(attribute: AttributeChange) -> Iterator[Rule]:
@@ -160,3 +177,13 @@ def _shares(curves: Curves) -> Curve:
     if curves.kind == "categorical":
         return Curve(x=[*data.levels], y=data.share)
     return Curve(x=data.edges, y=np.cumsum(np.array([0, *data.share], float)).tolist())
+
+
+def _most_moved(shares: dict[Which, Curve]) -> tuple[dict[Which, Curve], str]:
+    """The levels whose shares changed most, and a note if that is not all."""
+    old, new = (dict(zip(curve.x, curve.y, strict=True)) for curve in shares.values())
+    levels = sorted(old | new, key=lambda level: -abs((new.get(level) or 0) - (old.get(level) or 0)))
+    kept = levels[:_MOST_MOVED_LEVELS]
+    curves = (Curve(x=kept, y=[side.get(level) for level in kept]) for side in (old, new))
+    note = f" Shows the {len(kept)} of {len(levels)} levels that moved most." * (len(kept) < len(levels))
+    return dict(zip(_BOTH, curves, strict=True)), note

@@ -109,9 +109,9 @@ def _estimate_figure(flags: Sequence[Finding], titles: dict[str, str], style: St
         label = f"Threshold, {measured(first.threshold, first, style)}"
         for side in sorted(sides):
             below = side < 0 or first.unit == "ratio"
-            ends = (None, side * first.threshold) if below else (first.threshold, None)
+            low, high = (None, side * first.threshold) if below else (first.threshold, None)
             marks += [
-                Span(*ends, "Past the threshold", of_values=True),
+                Span(low, high, "Past the threshold", of_values=True),
                 Rule(side * first.threshold, THRESHOLD_PEN, label),
             ]
     for row, flag in enumerate(flags):

@@ -50,7 +50,7 @@ def waterfall_figure(gap: GapBreakdown, flags: Sequence[Finding], style: Style) 
     )
     if shown:
         caption += f" The largest part, {scale.change(steps[0][1])}, goes with {steps[0][0]}."
-    marked = [flag for flag in flags if flag.feature in (part.feature for part in shown)]
+    marked = [flag for flag in flags if flag.feature in [part.feature for part in shown]]
     if marked:
         labels = listing([style.label(flag.feature or "") for flag in marked])
         caption += f" Flagged as {'proxies' if marked[1:] else 'a proxy'}: {labels}."
