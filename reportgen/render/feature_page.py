@@ -7,7 +7,7 @@ from reportgen.render.figures.features import FeatureFigures
 from reportgen.render.figures.style import Style
 from reportgen.result.audit import AuditResult
 from reportgen.result.effects import Effect
-from reportgen.result.findings import Finding
+from reportgen.result.findings import SEVERITIES, Finding
 from reportgen.wording import count
 
 _TOLD_FLAGS = 2
@@ -23,6 +23,7 @@ class FeaturePage:
         self, id: str, effect: Effect, flags: Sequence[Finding], result: AuditResult, style: Style
     ) -> None:
         self.id, self.effect = id, effect
+        flags = sorted(flags, key=lambda flag: SEVERITIES.index(flag.severity or "marginal"))
         self.told, self.linked = flags[:_TOLD_FLAGS], flags[_TOLD_FLAGS:]
         self.note = result.spec.report.feature_notes.get(effect.feature, "")
         self.remarks = _remarks(effect, style)

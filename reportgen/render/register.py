@@ -13,6 +13,7 @@ STATUSES: tuple[Status, ...] = ("flagged", "inconclusive", "clear", "not_applica
 _BY_SERIOUSNESS: tuple[Status, ...] = ("flagged", "error", "inconclusive", "clear")
 _MOST_CLOSE_CALLS = 8
 _MOST_MATRIX_COLUMNS = 7
+_MOST_MATRIX_ROWS = 30
 
 
 @dataclass
@@ -119,6 +120,11 @@ def _matrices(
     for finding in findings:
         cells[subject(finding)][finding.check][finding.status] += 1
     checks = list(dict.fromkeys(finding.check for finding in findings))
+    clear = [name for name, row in cells.items() if all(set(counts) == {"clear"} for counts in row.values())]
+    if len(cells) > _MOST_MATRIX_ROWS and len(clear) > 1:
+        rows_of_clear = [cells.pop(name) for name in clear]
+        together = {check: sum((row[check] for row in rows_of_clear), Counter[Status]()) for check in checks}
+        cells[f"{len(clear):,} others, all clear"] = together
     # Rows of one attribute stay together, whichever check named them first.
     prefixes = list(dict.fromkeys(name.partition(": ")[0] for name in cells))
     names = sorted(cells, key=lambda name: prefixes.index(name.partition(": ")[0]))

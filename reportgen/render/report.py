@@ -25,11 +25,16 @@ class Fit:
     """The most characters in any one text."""
     note: bool = True
     figures: bool = False
+    extras: bool = False
+    """Next steps and the largest effects, for a page that has few matters to tell."""
 
 
+_FEW_MATTERS = 2
+_SPARSE = Fit(8, 8, 6, 600, figures=True, extras=True)
 _FITS = (
     Fit(8, 8, 6, 600, figures=True),
     Fit(8, 4, 4, 480, figures=True),
+    Fit(8, 8, 5, 480),
     Fit(8, 5, 5, 480),
     Fit(8, 4, 4, 420),
     Fit(7, 3, 4, 420),
@@ -64,7 +69,7 @@ def report_document(result: AuditResult, templates: Path | None) -> Document:
             "statuses": STATUSES,
             "matrices": matrices(result.findings, style),
         },
-        first_page_fits=_FITS,
+        first_page_fits=(_SPARSE, *_FITS) if len(register.matters) <= _FEW_MATTERS else _FITS,
         notices=_templates_notice(result.provenance.templates_sha256, templates),
     )
 

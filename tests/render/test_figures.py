@@ -81,9 +81,7 @@ def test_a_custom_flag_with_no_chart_shows_its_estimate_against_the_threshold():
     figure = outline_of(samples.bare(findings=[flag])).figure_of[flag.id]
     assert marks(figure, Dots)[0].values == [-0.07]
     assert [rule.place for rule in marks(figure, Rule)] == [0, -0.025]
-    assert (
-        "−7.0 points (95% interval −9.0 to −5.0 points), against a threshold of 2.5 points" in figure.caption
-    )
+    assert "−7.0 points (95% interval −9.0 to −5.0), against a threshold of 2.5 points" in figure.caption
 
 
 def test_every_one_of_many_flagged_groups_is_in_a_figure():
@@ -192,6 +190,31 @@ def test_one_wild_ice_line_does_not_flatten_the_rest():
     figure = figures_of(samples.effect(ice=ice), model=model)["Single rows (ICE)"]
     assert figure.plot.value.limits[1] < 20
     assert "A few lines leave the plot." in figure.caption
+
+
+def test_rounding_error_is_not_blown_up_to_fill_a_plot():
+    lines = [[1.5 + 1e-13 * n**9 / 20**9] * 6 for n in range(21)] + [[1.5 + 1e-11] * 6]
+    slopes = {"mean": samples.curve(samples.AGES[1:], [1.5] * 6), "spread": [0] * 6, "lines": lines}
+    figure = figures_of(samples.effect(derivative=slopes))["Derivative ICE"]
+    assert (figure.plot.value.limits, figure.caption) == (
+        None,
+        "The average rises at the same rate throughout.",
+    )
+
+
+def test_a_features_page_tells_its_worst_flags_first_and_shades_a_flagged_level():
+    mild = [samples.flag(f"a{n}", feature="sex", severity="marginal", group=None) for n in range(2)]
+    worst = samples.flag("direct_effect", feature="sex", severity="high")
+    story = {
+        "headline": "Sex",
+        "text": "Sex.",
+        "severity": "high",
+        "findings": [f.id for f in (*mild, worst)],
+    }
+    effect = samples.effect("sex", ["Male", "Female"], "categorical")
+    (page,) = outline_of(samples.result(effects=[effect], findings=[*mild, worst], stories=[story])).pages
+    assert page.told[0] == worst
+    assert [span.start for span in marks(page.figures[0], Span)] == [0.5]
 
 
 def test_curves_on_the_logit_scale_are_not_written_as_percents():

@@ -105,7 +105,7 @@ def test_the_register_has_every_flag_once_with_its_id_and_figure():
     for flag in flags:
         assert text.count(f" {flag.id} ") == 1
         assert f"Figure {figures[flag.id].number} {flag.summary}" in text
-    assert "7.0 points (5.0 to 9.0 points) Threshold 2.5 points Affects 480 people" in text
+    assert "7.0 points (5.0 to 9.0) Threshold 2.5 points Affects 480 people" in text
     assert "Proxy Size of the gap 2.5 points Policy FL-3" in text
 
 
@@ -228,6 +228,12 @@ def test_the_appendix_has_every_finding_the_spec_and_the_command():
         "numpy 2.4.6",
     ):
         assert part in text
+
+
+def test_a_long_matrix_folds_the_features_that_are_all_clear_into_one_row():
+    found = [samples.flag(feature=f"x{n}", status="clear", severity=None) for n in range(40)]
+    text = words(page_of(samples.bare(findings=[samples.flag(feature="zip"), *found])), "appendix")
+    assert "Feature Proxy zip 1 flagged 40 others, all clear 40 clear" in text
 
 
 def test_with_100_features_the_flagged_noted_and_influential_get_pages_and_the_rest_a_gallery():

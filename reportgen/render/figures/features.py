@@ -220,7 +220,7 @@ class FeatureFigures:
 
     def _flagged(self) -> list[Span]:
         """A flag about how one group's curve differs is marked on the curves by group, and not here."""
-        return self._spans([flag.region for flag in self.flags if flag.check != _GROUP_CHECK])
+        return self._spans([_region(flag) for flag in self.flags if flag.check != _GROUP_CHECK])
 
     def _spans(self, regions: Sequence[Region | None]) -> list[Span]:
         distinct = {(r.start, r.end, *r.levels): r for r in reversed(regions) if r}
@@ -236,6 +236,12 @@ class FeatureFigures:
         spans = [span for region in regions for span in self.ruler.spans(region, MUTED)]
         widest = max(spans, key=lambda span: (span.end or 0) - (span.start or 0), default=None)
         return [span if span is widest else replace(span, label="") for span in spans]
+
+
+def _region(flag: Finding) -> Region | None:
+    """On its own attribute's page, a flagged group is a level."""
+    is_level = flag.group is not None and flag.feature == flag.attribute
+    return flag.region or (Region(levels=[flag.group or ""], label="Flagged") if is_level else None)
 
 
 def _present(*figures: Figure | None) -> list[Figure]:
@@ -263,6 +269,6 @@ def _without_outliers(
     values = np.asarray(lines.lines, float)
     usual = [np.quantile(values.min(axis=1), 0.1), np.quantile(values.max(axis=1), 0.9), *filter(None, mean)]
     low, high = float(min(usual)), float(max(usual))
-    if high == low or np.ptp(values) < 3 * (high - low):
+    if math.isclose(high, low, rel_tol=1e-6) or np.ptp(values) < 3 * (high - low):
         return None, ""
     return (low, high), " A few lines leave the plot."

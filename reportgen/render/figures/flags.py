@@ -14,6 +14,7 @@ from reportgen.result.findings import Chart, Finding
 from reportgen.wording import number
 
 _INDIVIDUALS = "#7d8896"
+_SHORTEST_CHART = 1.3  # inches
 
 
 def flag_figures(
@@ -51,11 +52,11 @@ def measured(value: float, finding: Finding, style: Measures) -> str:
 
 
 def interval_of(finding: Finding, style: Measures) -> str:
-    """ "5.1 to 7.3 points", or nothing if the estimate has no interval."""
+    """ "5.1 to 7.3", without the unit, or nothing if the estimate has no interval."""
     low, high = finding.estimate.low, finding.estimate.high
     if low is None or high is None:
         return ""
-    return f"{measured(low, finding, style).partition(' ')[0]} to {measured(high, finding, style)}"
+    return " to ".join(measured(end, finding, style).partition(" ")[0] for end in (low, high))
 
 
 def _chart_figure(
@@ -88,7 +89,9 @@ def _chart_figure(
         marks.append(ruler.curve(series.curve, pen, label, nudge=0.6 * ((index + 0.5) / len(main) - 0.5)))
     axis = _chart_axis(chart, style)
     title = f"{titles.get(flag.check, flag.check)}: {subject_of(flag, style)}"
-    return Figure(title, _against_threshold(flag, style) + ruler.note, ruler.plot(axis, marks), [flag.id])
+    plot = ruler.plot(axis, marks)
+    plot = replace(plot, height=max(plot.height, _SHORTEST_CHART))
+    return Figure(title, _against_threshold(flag, style) + ruler.note, plot, [flag.id])
 
 
 def _chart_axis(chart: Chart, style: Style) -> Axis:

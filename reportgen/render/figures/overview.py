@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from reportgen.render.figures.features import extremes
 from reportgen.render.figures.labels import MOST_ROWS, names_axis, rows_height
 from reportgen.render.figures.plot import Axis, Bars, Column, Dots, Figure, Mark, Plot, Rule, Span
 from reportgen.render.figures.ruler import LevelRuler, dots, ruler_of
@@ -14,7 +13,7 @@ from reportgen.result.effects import Effect, Interaction, Overview
 from reportgen.wording import number, percent
 
 _MOST_INTERACTIONS = 10
-_GALLERY_HEIGHT = 1.15
+_GALLERY_HEIGHT = 1.05
 _GALLERY_LEVELS = 6
 
 
@@ -59,15 +58,16 @@ def importance_figure(effects: Sequence[Effect], overview: Overview, style: Styl
 
 
 def interactions_figure(interactions: Sequence[Interaction], style: Style) -> Figure:
-    shown, scale = interactions[:_MOST_INTERACTIONS], style.curves
+    scale = style.curves
+    shown = [pair for pair in interactions if not scale.is_nil(pair.strength)][:_MOST_INTERACTIONS]
     names = [" × ".join(map(style.label, pair.features)) for pair in shown]
-    axis = names_axis(names, length=36, wrap=False)
+    axis = names_axis(names, length=34)
     column = Column("H²", ["–" if pair.h_squared is None else percent(pair.h_squared) for pair in shown])
     marks = [Bars(range(len(shown)), [pair.strength for pair in shown], tint(style.accent))]
     value = replace(scale.change_axis("Strength", signed=False), least_span=0)
     caption = (
         f"The strongest is {names[0]}, at {scale.amount(shown[0].strength)}. Friedman’s H² is the share of a "
-        f"pair’s joint effect that neither feature has alone.{_first_of(shown, interactions)}"
+        f"pair’s joint effect that neither feature has alone.{_first_of(shown, interactions, 'strongest')}"
     )
     return Figure(
         "Interactions", caption, Plot(axis, value, marks, True, column=column, height=rows_height(axis, 2))
@@ -76,7 +76,11 @@ def interactions_figure(interactions: Sequence[Interaction], style: Style) -> Fi
 
 def gallery_figure(effect: Effect, style: Style) -> Figure:
     ruler, curve, note = ruler_of(effect), effect.ale, ""
-    caption = f"It runs {extremes(curve, ruler, style.curves.change)}."
+    points = [(y, x) for x, y in zip(curve.x, curve.y, strict=True) if y is not None and ruler.shows(x)]
+    caption = "No value has enough rows."
+    if points:
+        (low, _), (high, peak) = (pick(points, key=lambda point: point[0]) for pick in (min, max))
+        caption = f"Spans {style.curves.amount(high - low)}; highest {ruler.say(peak)}."
     if effect.kind == "categorical":
         if len(curve.x) > _GALLERY_LEVELS:
             note = f" Shows {_GALLERY_LEVELS} of {len(curve.x)} levels."
@@ -88,6 +92,7 @@ def gallery_figure(effect: Effect, style: Style) -> Figure:
         *ruler.special([p.ale for p in effect.special], style.pen),
     ]
     plot = replace(ruler.plot(style.curves.change_axis("ALE"), marks, THIRD), height=_GALLERY_HEIGHT)
+    plot = replace(plot, position=replace(plot.position, label=effect.unit or ""))  # The title names it.
     return Figure(sentence_case(effect.label), caption + note + ruler.note, plot)
 
 
@@ -96,5 +101,5 @@ def _largest_levels(curve: Curve) -> Curve:
     return Curve(**{name: [part[index] for index in kept] if part else [] for name, part in curve})
 
 
-def _first_of(shown: Sequence[object], everything: Sequence[object]) -> str:
-    return f" Shows the first {len(shown)} of {len(everything)}." if len(shown) < len(everything) else ""
+def _first_of(shown: Sequence[object], everything: Sequence[object], which: str = "first") -> str:
+    return f" Shows the {which} {len(shown)} of {len(everything)}." if len(shown) < len(everything) else ""
