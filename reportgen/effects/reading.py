@@ -40,7 +40,7 @@ def reading(traces: Traces, fit: AleFit, scale: Scale, view: tuple[float, float]
     at = [feature_value(value, feature.options.unit) for value in feature.shown(x)]
     return (
         f"{opening}, {output} {_shape(feature.label, x, y, at)}. It is highest {_where(y, at)} "
-        f"and lowest {_where(-y, at)}, a difference of {scale.amount(np.ptp(y))}."
+        f"and lowest {_where(-y, at)}, {_span(y, scale)}."
     )
 
 
@@ -56,8 +56,16 @@ def _levels_reading(traces: Traces, fit: AleFit, scale: Scale) -> str:
     return (
         f"Among otherwise similar rows{among}, the {scale.units.name} is highest where "
         f"{traces.feature.label} is {highest} and lowest where it is {lowest}, "
-        f"a difference of {scale.amount(np.ptp(y))}."
+        f"{_span(y, scale)}."
     )
+
+
+def _span(y: Floats, scale: Scale) -> str:
+    """Each step is measured on other rows, so their sum can pass what any probability could differ by."""
+    span = float(np.ptp(y))
+    if scale.units.probability and not scale.is_logit and span > 1:
+        return "and the steps between add up to more than the whole scale"
+    return f"a difference of {scale.amount(span)}"
 
 
 def _shape(label: str, x: Floats, y: Floats, at: list[str]) -> str:

@@ -104,3 +104,9 @@ def test_the_overview_gives_the_share_that_one_feature_curves_explain():
     assert result.overview.explained_share == pytest.approx(0.5, abs=0.03)
     assert result.overview.not_shown == ["c", "z"]
     assert "4,000 of the 6,000 rows" in result.overview.sampling
+
+
+def test_no_probability_is_said_to_differ_by_over_100_points():
+    rows = table().assign(z=lambda r: r.x)
+    reading = effect_of(audit(lambda r: expit(r.x - r.z), rows, task="classification"), "x").reading
+    assert reading.endswith("more than the whole scale.")
