@@ -223,12 +223,11 @@ class FeatureFigures:
         return self._spans([_region(flag) for flag in self.flags if flag.check != _GROUP_CHECK])
 
     def _spans(self, regions: Sequence[Region | None]) -> list[Span]:
-        distinct = {(r.start, r.end, *r.levels): r for r in reversed(regions) if r}
-        return [
-            span
-            for region in [*reversed(distinct.values())][:_MOST_REGIONS]
-            for span in self.ruler.spans(region)
-        ]
+        distinct: dict[tuple, Region] = {}
+        for region in filter(None, regions):
+            distinct.setdefault((region.start, region.end, *region.levels), region)
+        most = 1 if self.ruler.sideways else _MOST_REGIONS  # A legend cannot tell two shadings apart.
+        return [span for region in [*distinct.values()][:most] for span in self.ruler.spans(region)]
 
     def _thin_data(self) -> list[Span]:
         caveats = (caveat for caveat in self.effect.caveats if caveat.kind == "thin_data")
