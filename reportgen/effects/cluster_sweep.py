@@ -61,7 +61,7 @@ class ClusterSweep(Sweep):
         self.tiling = self._station.build(predictor).tiling
 
     def across_many(self, rows: Ints, all_settings: Sequence[pd.DataFrame]) -> Iterator[Floats]:
-        blocks = self.tiling.blocks(rows)
+        blocks = self.tiling.blocks(rows, all_settings)
         groups = self.tiling.groups(all_settings, len(blocks[0]))
         results = self._run(_across, [(block, group) for group in groups for block in blocks])
         for _ in groups:

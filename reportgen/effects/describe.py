@@ -35,7 +35,7 @@ def describe(
     subject: Subject, sweep: Sweep, measured: Mapping[str, Measured], progress: Progress = silent
 ) -> Description:
     scale, shown = Scale.of(subject), shown_features(subject)
-    builder = EffectBuilder(subject, sweep, scale, [one.local.axis for one in measured.values() if one.ice])
+    builder = EffectBuilder(subject, sweep, scale, [one for one in measured.values() if one.ice])
     unexplained = scale.link(subject.inputs.scores)
     effects = []
     for one in tracked(list(measured.values()), "Computing curves", progress):

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from reportgen.effects import curves
-from reportgen.effects.ale import AleFit, Axis, LocalEffects
+from reportgen.effects.ale import AleFit, LocalEffects
 from reportgen.effects.association import Associations
 from reportgen.effects.caveats import Doubts, with_finer_bins
 from reportgen.effects.distribution import distribution, drawn_range
 from reportgen.effects.grids import Observed, bin_of
 from reportgen.effects.ice import MOST_LEVELS_SHOWN
 from reportgen.effects.importance import Importance
+from reportgen.effects.measure import Measured
 from reportgen.effects.plan import stated_order
 from reportgen.effects.reading import reading
 from reportgen.effects.scale import Scale
@@ -25,12 +26,13 @@ from reportgen.wording import count, number
 
 
 class EffectBuilder:
-    def __init__(self, subject: Subject, sweep: Sweep, scale: Scale, axes: Sequence[Axis]) -> None:
+    def __init__(self, subject: Subject, sweep: Sweep, scale: Scale, shown: Sequence[Measured]) -> None:
         self._subject, self._scale = subject, scale
         associations = Associations(subject.features, subject.inputs.weights)
-        self._doubts = Doubts(subject, sweep, scale, associations, with_finer_bins(subject, sweep, axes))
+        finer = with_finer_bins(subject, sweep, [one.local.axis for one in shown])
+        self._doubts = Doubts(subject, sweep, scale, associations, finer)
         self._splitter = Splitter(subject.features, subject.draw.sample().rows)
-        self.importance = Importance.of(subject, sweep)
+        self.importance = Importance.of(subject, sweep, shown)
 
     def effect(self, traces: Traces, local: LocalEffects, fit: AleFit) -> Effect:
         subject, scale, feature, importance = self._subject, self._scale, traces.feature, self.importance

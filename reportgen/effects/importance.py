@@ -1,13 +1,17 @@
 """How much the model's accuracy rests on a feature: permutation importance, and its curves."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from reportgen.arrays import Floats, Ints
 from reportgen.data.features import REGULAR, Feature
 from reportgen.data.sampling import Sample, generator
 from reportgen.effects.curves import mean_curve
+from reportgen.effects.ice import Ice
+from reportgen.effects.measure import Measured
 from reportgen.effects.sweep import Sweep
 from reportgen.effects.traces import Traces
 from reportgen.effects.uncertainty import estimate, mean_with_margin
@@ -23,34 +27,35 @@ _LOSSES = {"probability": "Brier score", "value": "mean squared error", "score":
 class Importance:
     """For the sampled rows whose true outcome is known."""
 
-    def __init__(self, subject: Subject, sweep: Sweep, sample: Sample, target: Floats) -> None:
-        self._subject, self._sweep, self._sample = subject, sweep, sample
+    def __init__(
+        self, subject: Subject, sweep: Sweep, sample: Sample, target: Floats, shown: Sequence[Measured]
+    ) -> None:
+        self._subject, self._sample = subject, sample
         self._target = target[sample.rows, None]
         self._known = ~np.isnan(self._target[:, 0])
         self.loss_name = _LOSSES[subject.inputs.model.output]
+        asked = [one.feature for one in shown if one.ice and _ice_columns(one.feature, one.ice) is None]
+        rows = np.repeat(sample.rows, _DONORS)
+        answers = sweep.each_many([(rows, self._donated(feature)) for feature in asked])
+        self._permuted = {feature.name: next(answers).reshape(-1, _DONORS) for feature in asked}
 
     @classmethod
-    def of(cls, subject: Subject, sweep: Sweep) -> "Importance | None":
+    def of(cls, subject: Subject, sweep: Sweep, shown: Sequence[Measured]) -> "Importance | None":
         sample, target = subject.draw.sample(), subject.inputs.target
         if target is None or np.isnan(target[sample.rows]).all():
             return None
-        return cls(subject, sweep, sample, target)
+        return cls(subject, sweep, sample, target, shown)
 
     def permutation(self, traces: Traces) -> Estimate:
         """The rise in loss when each row takes the feature's value from another row."""
-        feature = traces.feature
-        places = _ice_columns(traces)
+        places = _ice_columns(traces.feature, traces.ice)
         if places is not None:
             # ICE has asked about every value, so all permutations can be averaged exactly.
             shares = np.bincount(places, self._subject.inputs.weights, traces.ice.matrix.shape[1])
             outputs = np.hstack([traces.ice.matrix, traces.ice.special])
             rises = self._rise_in_loss(outputs) @ (shares / shares.sum())
         else:
-            settings = (
-                feature.column.take(self._donors(feature)).reset_index(drop=True).to_frame(feature.name)
-            )
-            outputs = self._sweep.each(np.repeat(self._sample.rows, _DONORS), settings)
-            rises = self._rise_in_loss(outputs.reshape(-1, _DONORS)).mean(axis=1)
+            rises = self._rise_in_loss(self._permuted[traces.feature.name]).mean(axis=1)
         return estimate(*mean_with_margin(rises[self._known], self._sample.weights[self._known]))
 
     def curves(self, traces: Traces) -> ImportanceCurves:
@@ -68,13 +73,14 @@ class Importance:
             outputs = is_positive(self._subject.decision, outputs).astype(float)
         return (outputs - self._target) ** 2
 
-    def _donors(self, feature: Feature) -> Ints:
-        """For each row, one donor from each third of the feature's distribution."""
+    def _donated(self, feature: Feature) -> pd.DataFrame:
+        """For each row, the value of one donor from each third of the feature's distribution."""
         order = np.lexsort([feature.numbers, feature.codes])
         cumulative = np.cumsum(self._subject.inputs.weights[order])
         offsets = generator(self._subject.spec.seed, "donors", feature.name).random(len(self._twins))
         shares = (offsets[self._twins, None] + np.arange(_DONORS)) / _DONORS
-        return order[np.searchsorted(cumulative, shares.ravel() * cumulative[-1])]
+        donors = order[np.searchsorted(cumulative, shares.ravel() * cumulative[-1])]
+        return feature.column.take(donors).reset_index(drop=True).to_frame(feature.name)
 
     @cached_property
     def _twins(self) -> Ints:
@@ -87,9 +93,8 @@ class Importance:
         return twins
 
 
-def _ice_columns(traces: Traces) -> Ints | None:
+def _ice_columns(feature: Feature, ice: Ice) -> Ints | None:
     """Each working row's own column among the ICE outputs, or None if some row has none."""
-    feature, ice = traces.feature, traces.ice
     if feature.is_categorical:
         return None if ice.pooled else np.argsort(ice.levels)[feature.codes]
     regular = feature.codes == REGULAR

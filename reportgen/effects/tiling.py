@@ -14,6 +14,8 @@ from reportgen.arrays import Floats, Ints
 
 Question = tuple[Ints, pd.DataFrame]  # row i under setting i
 
+_FEWEST_ROWS = 64
+
 
 @dataclass(frozen=True)
 class Tiling:
@@ -21,8 +23,10 @@ class Tiling:
     group_cells: int  # features are taken together until one block has this many cells
     run_cells: int | None = None  # if set, questions share nothing, and each is cut into runs this long
 
-    def blocks(self, rows: Ints) -> list[Ints]:
-        return _split(rows, self.block_rows)
+    def blocks(self, rows: Ints, all_settings: Sequence[pd.DataFrame] = ()) -> list[Ints]:
+        """Smaller ones for many settings, so that a single map of two features can be shared out too."""
+        most_settings = max([1, *map(len, all_settings)])
+        return _split(rows, min(self.block_rows, max(_FEWEST_ROWS, self.group_cells // most_settings)))
 
     def groups(self, all_settings: Sequence[pd.DataFrame], row_count: int) -> list[list[pd.DataFrame]]:
         groups: list[list[pd.DataFrame]] = []

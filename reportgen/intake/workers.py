@@ -17,7 +17,7 @@ class Workers:
     """This process alone."""
 
     def map(self, function: Callable[..., Any], shared: Sequence[Any], items: Sequence[Any]) -> Iterator[Any]:
-        """`function(*shared, item)` for each item, in order. A shared object goes to each worker only once."""
+        """`function(*shared, item)` for each item, in order. What is shared goes to each worker once."""
         return (function(*shared, item) for item in items)
 
 

@@ -41,7 +41,7 @@ class FastSweep(Sweep):
         if not self.paths:
             yield from super().across_many(rows, all_settings)
             return
-        blocks = self.tiling.blocks(rows)
+        blocks = self.tiling.blocks(rows, all_settings)
         for group in self.tiling.groups(all_settings, len(blocks[0])):
             answers = [self._grids(block, group) for block in blocks]
             # Several blocks are finished one at a time, while each one's transformed rows are at hand.

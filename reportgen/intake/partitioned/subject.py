@@ -39,7 +39,7 @@ _PILOT_ROWS = 5_000  # scored here first, to test the model and to place the bin
 
 
 def large_folder(spec: Spec, model: Any, data: Any) -> Path | None:
-    """The data, if it is a folder to leave where it lies. Training, and curves from every row, need it here."""
+    """The data, if it is a folder to leave where it lies. Training and `sample_rows: all` need it here."""
     try:
         folder = data_source(spec, data)
     except InputError:
@@ -130,7 +130,8 @@ def _working_inputs(pilot: Inputs, orders: Orders, scored: Scored) -> Inputs:
     notes = pilot.model.notes
     if name := spec.data.recorded_scores:
         of_pilot = check_recorded(spec, pilot.table, pilot.scores, pilot.model.output == "probability")
-        of_all = f"The model reproduces the recorded scores in {name!r} on all {count(scored.recorded, 'row')} that have one."
+        checked = count(scored.recorded, "row")
+        of_all = f"The model reproduces the recorded scores in {name!r} on all {checked} that have one."
         notes = [of_all if note in of_pilot else note for note in notes]
     return replace(
         pilot,
@@ -150,18 +151,18 @@ def _data_record(
         dropped[entry.reason] += entry.rows
     notes = [
         *record.notes,
-        f"The data was scored and counted in {count(pieces, 'piece')}, without being gathered. Counts, rates, "
-        "means and errors use every row exactly. Statistics that rank or bin the outputs, such as AUC and "
-        f"calibration, use {count(len(cells.index.levels[0]), 'bin')} of outputs.",
-        f"How to read each column was learned from {count(record.rows_read, 'row')} at the start of the files. "
-        "Repairs and notes about columns describe those rows.",
+        f"The data was scored and counted in {count(pieces, 'piece')}, without being gathered. Counts, "
+        "rates, means and errors use every row exactly. Statistics that rank or bin the outputs, such as "
+        f"AUC and calibration, use {count(len(cells.index.levels[0]), 'bin')} of outputs.",
+        f"How to read each column was learned from {count(record.rows_read, 'row')} at the start of the "
+        "files. Repairs and notes about columns describe those rows.",
     ]
     if orders.plan.spec.data.target:
         if orders.model.task == "classification":
             notes.append(f"The bins move the AUC of all rows by at most {number(most_auc_error(cells), 2)}.")
         if unknown := int(cells["rows"][cells["lowest_residual"].isna()].sum()):
             notes.append(
-                f"{count(unknown, 'row')} without a true outcome count in no performance figure or error rate."
+                f"{count(unknown, 'row')} without a true outcome are in no performance or error rate."
             )
     return DataRecord(
         name=record.name,

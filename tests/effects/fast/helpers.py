@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+import pytest
+from sklearn import ensemble
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
@@ -13,6 +15,7 @@ from reportgen.models.predictor import Predictor
 
 NUMBERS, LEVELS = ["income", "age", "debt"], ["region", "owner"]
 TREES, LINEAR, PATCHED = "one pass over the trees", "closed form", "patched columns"
+MODULES = {"LGBM": "lightgbm", "XGB": "xgboost"}
 
 
 def simulated(seed=0, size=240, regions=7):
@@ -45,6 +48,17 @@ def one_hot(estimator, sparse=False, impute=True):
     levels = OneHotEncoder(handle_unknown="ignore", sparse_output=sparse)
     branches = [("numbers", numbers, NUMBERS), ("levels", levels, LEVELS)]
     return make_pipeline(ColumnTransformer(branches, sparse_threshold=float(sparse)), estimator)
+
+
+def trees(family, classes, **options):
+    module = pytest.importorskip(MODULES[family]) if family in MODULES else ensemble
+    size = {"max_iter" if family == "HistGradientBoosting" else "n_estimators": 6}
+    leaves = {
+        "LGBM": {"verbose": -1, "min_child_samples": 3, "n_jobs": 1},
+        "HistGradientBoosting": {"min_samples_leaf": 3},
+    }
+    kind = getattr(module, family + ("Classifier" if classes else "Regressor"))
+    return kind(**{"random_state": 0} | size | leaves.get(family, {}) | options)
 
 
 def predictor_of(model, table, class_index=None):

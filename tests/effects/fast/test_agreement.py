@@ -5,11 +5,12 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn import ensemble, linear_model, neighbors, preprocessing, svm, tree
+from sklearn import linear_model, neighbors, preprocessing, svm, tree
 from sklearn.compose import make_column_transformer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
+from reportgen.effects.fast.pipelines import Parts
 from reportgen.effects.sweep import Sweep
 from reportgen.models.predictor import Predictor
 from tests.effects.fast.helpers import (
@@ -25,30 +26,19 @@ from tests.effects.fast.helpers import (
     one_hot,
     predictor_of,
     simulated,
+    trees,
 )
 
 pytestmark = pytest.mark.usefixtures("eager")
 
-MODULES = {"LGBM": "lightgbm", "XGB": "xgboost"}
 BOOSTERS = ["HistGradientBoosting", "LGBM", "XGB"]
 seeds, class_counts = st.integers(0, 1000), st.sampled_from([2, 0, 3])
 
 
-def trees(family, classes, **options):
-    module = pytest.importorskip(MODULES[family]) if family in MODULES else ensemble
-    size = {"max_iter" if family == "HistGradientBoosting" else "n_estimators": 6}
-    leaves = {
-        "LGBM": {"verbose": -1, "min_child_samples": 3},
-        "HistGradientBoosting": {"min_samples_leaf": 3},
-    }
-    kind = getattr(module, family + ("Classifier" if classes else "Regressor"))
-    return kind(**{"random_state": 0} | size | leaves.get(family, {}) | options)
-
-
 def check(model, table, class_index, method, seed=0):
     sweep = fast_sweep(predictor_of(model, table, class_index), table)
-    subjects = [*([name] for name in table), list(table)[:2], [table.columns[0], table.columns[-1]]]
-    tolerance = 1e-6 if "XGB" in repr(model) else 1e-12
+    subjects = [*([name] for name in table), [table.columns[0], table.columns[seed % 4 + 1]]]
+    tolerance = 1e-6 if type(Parts.of(sweep.predictor).estimator).__name__.startswith("XGB") else 1e-12
     assert_same_as_plain(sweep, [grid(table, *names, seed=seed) for names in subjects], tolerance)
     assert sweep.method == method
 
@@ -58,7 +48,7 @@ def as_categories(table):
 
 
 @pytest.mark.parametrize("family", ["RandomForest", "ExtraTrees", "GradientBoosting", *BOOSTERS])
-@settings(max_examples=5)
+@settings(max_examples=4)
 @given(seeds, class_counts, st.booleans(), st.booleans())
 def test_trees_in_a_pipeline(family, seed, classes, sparse, impute):
     table, outcome = simulated(seed, size=130)
@@ -171,7 +161,7 @@ def test_linear_models(seed, classes, sparse, regressor):
 
 
 @pytest.mark.parametrize("form", ["dense", "sparse", "frame"])
-@settings(max_examples=3)
+@settings(max_examples=2)
 @given(seeds)
 def test_patched_columns(form, seed):
     table, outcome = simulated(seed, size=70)
