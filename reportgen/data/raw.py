@@ -28,5 +28,5 @@ class RawTable:
 
 def require_few_columns(headers: Sequence[object], where: str) -> None:
     if len(headers) > MAX_COLUMNS:
-        cause = f"The table has {len(headers):,} columns; the limit is {MAX_COLUMNS:,}."
+        cause = f"The table has more than the limit of {MAX_COLUMNS:,} columns."
         raise InputError(Problem(cause, "Export only the columns that the audit needs.", where))

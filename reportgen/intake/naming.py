@@ -8,10 +8,11 @@ from typing import Any
 
 from reportgen.data.labels import name_finder, quoted, tidy
 from reportgen.data.raw import UNNAMED, RawTable
-from reportgen.errors import Problem, suggest
+from reportgen.errors import InputError, Problem, suggest
 from reportgen.intake.sources import ModelSource
 from reportgen.models.model import Model
 from reportgen.spec import Spec
+from reportgen.spec.messages import MOST_PROBLEMS
 from reportgen.spec.origin import KeyPath
 from reportgen.wording import count
 
@@ -69,6 +70,8 @@ class _Resolver:
     def resolve(self, source: ModelSource | None) -> Naming:
         for keys, name in mentions(self.spec):
             self._claim(name, keys)
+            if len(self.naming.problems) == MOST_PROBLEMS:
+                raise InputError(*self.naming.problems)
         if source is not None and source.kind == "score_column":
             self._without_curves()
         elif source is not None:

@@ -46,7 +46,7 @@ def data_source(spec: Spec, data: Any) -> Path | pd.DataFrame:
         raise InputError(
             spec.problem(("data",), "No data is named.", "Add `path:` under `data:`, or use --data.")
         )
-    path = spec.resolve(spec.data.path or "") if data is None else Path(data).expanduser()
+    path = spec.resolve(spec.data.path or "") if data is None else _expanded(data)
     if not os.path.exists(path):  # noqa: PTH110 - `Path.exists` raises on a name that is too long
         cause, fix = missing_file(path)
         if data is None:
@@ -58,7 +58,7 @@ def data_source(spec: Spec, data: Any) -> Path | pd.DataFrame:
 def open_model(spec: Spec, model: Any = None) -> ModelSource:
     options = spec.model
     if isinstance(model, str | os.PathLike):
-        return _open_path(spec, Path(model).expanduser())
+        return _open_path(spec, _expanded(model))
     if model is not None:
         with unusable_at(spec, ("model",)):
             name = getattr(model, "__name__", type(model).__name__)
@@ -87,6 +87,10 @@ def unusable_at(spec: Spec, keys: KeyPath) -> Iterator[None]:
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         cause = f"The model is not built as its library's models usually are ({error!r})."
         raise InputError(spec.problem(keys, cause, "Audit it through a `callable`.")) from error
+
+
+def _expanded(path: str | os.PathLike[str]) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - `Path.expanduser` raises on Excel's `~$book.xlsx`
 
 
 def _open_path(spec: Spec, path: Path) -> ModelSource:

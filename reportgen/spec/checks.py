@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, model_validator
 
-from reportgen.spec.fields import FreeForm, Positive, Section, Share, Text
+from reportgen.spec.fields import FreeForm, PathText, Positive, Section, Share, Text
 
 
 class CheckSettings(Section):
@@ -78,7 +78,7 @@ class ChecksSpec(Section):
 
 
 class CustomCheckSpec(Section):
-    callable: Text
+    callable: PathText
     """`file.py:name` or `package.module:name`: takes the evidence and `options`, returns findings."""
     title: Text | None = None
     """The check's name in the report."""

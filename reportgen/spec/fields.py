@@ -6,7 +6,15 @@ import sys
 from collections import Counter
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WrapValidator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    WrapValidator,
+)
 
 Item = TypeVar("Item")
 
@@ -74,6 +82,14 @@ def _count_or_all(value: Any, validate: Any) -> Any:
         raise ValueError(f"{value!r} is neither a whole number from 2 up nor `all`.") from None
 
 
+def _possible_path(text: str) -> str:
+    if re.search(r"[\x00-\x1f]", text):
+        raise ValueError(f"{text[:80]!r} holds a control character. Put a Windows path in single quotes.")
+    if len(text) > 1000 or any(len(part.encode()) > 255 for part in re.split(r"[/\\]", text)):
+        raise ValueError("This is too long to be a path.")
+    return text
+
+
 def names_with_options(value: Any) -> Any:
     """Accept `[a, b]`, `[a, {b: {…}}]` and `{a: , b: {…}}` alike."""
     value = _as_list(value)
@@ -99,6 +115,7 @@ def require_distinct(items: Any) -> Any:
 
 # A name or a label. `Yes`, `1` and `01234` all stay as they were typed.
 Text = Annotated[str, BeforeValidator(_as_text, json_schema_input_type=str | float | bool)]
+PathText = Annotated[Text, AfterValidator(_possible_path)]
 # A value of a feature: a number, a date or a level.
 Point = Annotated[int | float | str, BeforeValidator(_as_point)]
 FreeForm = Annotated[dict[str, Any], BeforeValidator(_as_free_form)]

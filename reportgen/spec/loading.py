@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Collection, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from pydantic import ValidationError
 from reportgen.errors import InputError, Problem
 from reportgen.spec.consistency import inconsistencies
 from reportgen.spec.limits import MAX_SPEC_BYTES
-from reportgen.spec.messages import explain
+from reportgen.spec.messages import MOST_PROBLEMS, explain
 from reportgen.spec.origin import Origin
 from reportgen.spec.root import SPEC_VERSION, Spec
 from reportgen.spec.yaml_text import read_yaml
@@ -31,7 +32,7 @@ def as_spec(source: SpecSource, supplied: Collection[str] = ()) -> Spec:
     else:
         content, origin = (source, Origin()) if isinstance(source, Mapping) else _read(Path(source))
         spec = _validated({name: {} for name in supplied} | _without_blanks(content), origin)
-    if problems := list(inconsistencies(spec)):
+    if problems := list(islice(inconsistencies(spec), MOST_PROBLEMS)):
         raise InputError(*problems)
     return spec
 

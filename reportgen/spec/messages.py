@@ -11,7 +11,7 @@ from reportgen.errors import Problem, suggest
 from reportgen.spec.origin import KeyPath, Origin
 from reportgen.spec.root import Spec
 
-_MOST_PROBLEMS = 30
+MOST_PROBLEMS = 30  # each costs a search for the nearest name
 _WANTED = {
     "bool": "`true` or `false`",
     "date": "a real date, written like 2027-06-30",
@@ -43,7 +43,7 @@ def explain(error: ValidationError, origin: Origin) -> list[Problem]:
             continue
         keys = tuple(key for key in detail["loc"] if key not in ("int", "float", "str", "[key]"))
         problems.setdefault(keys, Problem(*_reword(detail, keys), origin.where(keys)))
-        if len(problems) == _MOST_PROBLEMS:
+        if len(problems) == MOST_PROBLEMS:
             break
     return list(problems.values())
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from reportgen.errors import suggest
-from reportgen.spec.fields import Choice, Section, Several, Text
+from reportgen.spec.fields import Choice, PathText, Section, Several, Text
 
 Format = Literal["html", "pdf", "eml", "json"]
 
@@ -74,7 +74,7 @@ class ReportSpec(Section):
     """Shown on the first page."""
     classification: Text | None = None
     """A marking for every page, such as `Confidential`."""
-    logo: Text | None = None
+    logo: PathText | None = None
     """A PNG or JPEG file. It is stored in the result."""
     color: Annotated[Text, Field(pattern=r"^#([0-9a-fA-F]{3}){1,2}$")] | None = None
     """The accent color, such as `"#1f4e79"`."""
@@ -86,7 +86,7 @@ class ReportSpec(Section):
     """The reviewer's conclusion."""
     sign_off: tuple[Signatory, ...] = ()
     """Who signs."""
-    templates: Text | None = None
+    templates: PathText | None = None
     """A folder of templates that override or extend the built-in ones."""
     min_cell: Annotated[int, Field(ge=2)] | None = None
     """Suppress counts below this, and whatever would let them be worked out."""

@@ -1,5 +1,6 @@
 """The spec as a whole: the one source of defaults, the JSON Schema and the reference page."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -74,7 +75,7 @@ class Spec(Section):
 
     def resolve(self, path: str) -> Path:
         """A path written in the spec, which is relative to the spec's file."""
-        return (self._origin.folder or Path()) / Path(path).expanduser()
+        return (self._origin.folder or Path()) / os.path.expanduser(path)  # noqa: PTH111 - never raises
 
     def problem(self, keys: KeyPath, cause: str, fix: str = "") -> Problem:
         """A problem with the key at `keys`, placed at its line."""

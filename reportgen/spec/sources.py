@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from reportgen.spec.fields import Choice, FreeForm, Section, Several, Share, Text, require_distinct
+from reportgen.spec.fields import Choice, FreeForm, PathText, Section, Several, Share, Text, require_distinct
 
 MODEL_SOURCES = ("path", "callable", "train", "score_column")
 
@@ -24,9 +24,9 @@ class TrainSpec(Section):
 
 
 class ModelSpec(Section):
-    path: Text | None = None
+    path: PathText | None = None
     """A saved model. Give exactly one of `path`, `callable`, `train` and `score_column`."""
-    callable: Text | None = None
+    callable: PathText | None = None
     """`file.py:name` or `package.module:name`: takes a DataFrame, returns one number per row."""
     train: TrainSpec | None = None
     """Fit a model on part of the data, and audit it on the rest."""
@@ -79,7 +79,7 @@ def _thousands_mark(text: str) -> str:
 
 
 class DataSpec(Section):
-    path: Text | None = None
+    path: PathText | None = None
     """The table to audit on: CSV, TSV, Parquet (or a folder of it), Excel, SAS or Stata."""
     target: Text | None = None
     """The column of true outcomes, for performance and error rates."""

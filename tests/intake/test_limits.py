@@ -12,7 +12,7 @@ from tests.intake.applicants import refusal
 def test_too_many_columns(form, tmp_path):
     frame = pd.DataFrame(np.zeros((2, limits.MAX_COLUMNS + 1))).add_prefix("c")
     data = frame if form == "frame" else written(tmp_path, frame.to_csv(index=False))
-    assert "5,001 columns; the limit is 5,000" in refused(data)
+    assert "more than the limit of 5,000 columns" in refused(data)
 
 
 def test_a_stray_cell_in_a_sheets_far_corner(tmp_path):
@@ -58,3 +58,8 @@ def test_a_number_too_large_to_compute_with(tmp_path):
     assert "past the limit" in refusal(
         lambda f: f.age * 1e60, file, model={"task": "regression", "inputs": "age"}
     )
+
+
+def test_a_long_list_of_wrong_names_is_cut_short():
+    said = refusal(len, pd.DataFrame({"age": [30]}), features=[f"c{n}" for n in range(5_000)])
+    assert said.startswith("30 problems")

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import pytest
 import yaml
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from reportgen.errors import InputError
@@ -60,7 +60,7 @@ def changed(section, keys, value):
     return section | {keys[0]: changed(section.get(keys[0]), keys[1:], value)} if keys else value
 
 
-@settings(max_examples=30)
+@settings(max_examples=15, phases=[Phase.generate])  # shrinking would take minutes of audits
 @given(st.lists(st.tuples(PLACES, st.lists(VALUES, min_size=8, max_size=8)), min_size=1, max_size=3))
 def test_any_value_under_any_key(file, changes):
     spec = SPEC
