@@ -43,8 +43,7 @@ def run(case: Case) -> list[Finding]:
             continue
         limit = case.output_limit(settings, settings.threshold, _SDS)
         pending += panel.reference_findings(ID, name)
-        for contrast in panel.contrasts():
-            swap = _swap(case, contrast)
+        for contrast, swap in zip(panel.contrasts(), _swaps(case, panel), strict=True):
             size = Mean.of(np.abs(swap.actual - swap.swapped), swap.weights)
             p_value = normal_p(size.value, size.error, size.rows)
             trial = Trial(size.estimate(floor=0), limit, p_value, contrast.comparisons, contrast.doubt)
@@ -70,20 +69,20 @@ def reference_value(case: Case, contrast: Contrast, times: int) -> pd.Series:
     return feature.values_of_levels(np.full(times, np.bincount(feature.codes[chosen]).argmax()))
 
 
-def _swap(case: Case, contrast: Contrast) -> _Swap:
-    own, other = contrast.masks
-    size = max(_MOST_ROWS // len(contrast.panel.cells), _LEAST_GROUP_ROWS)
-    sample = case.subject.draw.plain(size, np.flatnonzero(own & other.any()))
-    actual = case.subject.inputs.scores[sample.rows]
-    if not len(actual):
-        return _Swap(actual, actual, sample.weights)
-    swapped = case.sweep.across(
-        sample.rows, reference_value(case, contrast, 1).to_frame(contrast.grouping.name)
-    )[:, 0]
-    # A fast path may differ from the model's own answer in the last digits.
-    return _Swap(
-        actual, np.where(np.abs(swapped - actual) <= 1e-6 * case.sd, actual, swapped), sample.weights
-    )
+def _swaps(case: Case, panel: Panel) -> list[_Swap]:
+    """For each contrast, from one sweep."""
+    contrasts, scores = list(panel.contrasts()), case.subject.inputs.scores
+    size = max(_MOST_ROWS // len(panel.cells), _LEAST_GROUP_ROWS)
+    masks = (contrast.masks for contrast in contrasts)
+    samples = [case.subject.draw.plain(size, np.flatnonzero(own & other.any())) for own, other in masks]
+    swapped = scores.copy()
+    if any(len(sample.rows) for sample in samples):
+        rows = np.sort(np.concatenate([sample.rows for sample in samples]))
+        setting = reference_value(case, contrasts[0], 1).to_frame(panel.grouping.name)
+        outputs = case.sweep.across(rows, setting)[:, 0]
+        # A fast path may differ from the model's own answer in the last digits.
+        swapped[rows] = np.where(np.abs(outputs - scores[rows]) <= 1e-6 * case.sd, scores[rows], outputs)
+    return [_Swap(scores[sample.rows], swapped[sample.rows], sample.weights) for sample in samples]
 
 
 def _finding(case: Case, contrast: Contrast, swap: _Swap, verdict: Verdict) -> Finding:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 
 import numpy as np
 from scipy import special
@@ -86,6 +87,13 @@ def difference(first: Estimate, second: Estimate) -> Estimate:
     )
 
 
+@lru_cache(maxsize=4096)  # the tables and the checks ask about the same counts
+def _fisher_p(*table: tuple[int, int]) -> float:
+    from scipy.stats import fisher_exact
+
+    return float(fisher_exact(table).pvalue)
+
+
 @dataclass(frozen=True)
 class Share:
     part: float
@@ -134,12 +142,9 @@ class Share:
         pooled = (self.value * self.rows + other.value * other.rows) / rows
         expected = min(pooled, 1 - pooled) * min(self.rows, other.rows)
         if self._is_count and other._is_count and expected < _AMPLE_FOR_SCORE_TEST:
-            from scipy.stats import fisher_exact
-
-            table = [
-                [round(one.value * one.rows), round((1 - one.value) * one.rows)] for one in (self, other)
-            ]
-            return float(fisher_exact(table).pvalue)
+            return _fisher_p(
+                *((round(one.value * one.rows), round((1 - one.value) * one.rows)) for one in (self, other))
+            )
         error = math.sqrt(max(pooled * (1 - pooled), 0) * (1 / self.rows + 1 / other.rows))
         return normal_p(self.value - other.value, error)
 

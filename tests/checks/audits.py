@@ -50,7 +50,8 @@ def of_model(model, table, inputs, attributes, only=None, model_keys=None, **spe
         "execution": {"jobs": 1},
     }
     found = examined(defaults | spec, model, table)
-    assert "custom_checks" in spec or not [f.summary for f in found.findings if f.status == "error"]
+    errors = [one.summary for one in found.findings if one.status == "error"]
+    assert "custom_checks" in spec or not errors, errors
     return found
 
 
