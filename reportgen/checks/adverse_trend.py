@@ -185,7 +185,7 @@ def _describe_trend(
     start, end = curve.nodes[[fall.start, fall.end]]
     change, ends = (
         case.change(-question.sign * size),
-        f"from {value_text(feature, start)} to {value_text(feature, end)}",
+        f"from {feature_value(feature.shown([start])[0])} to {value_text(feature, end)}",
     )
     statement, label = f"{change}{expected} as {feature.label} goes {ends}", f"{change} {ends}"
     past, where = (

@@ -1,9 +1,9 @@
 """What every check works from, and what a check is."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -16,7 +16,9 @@ from reportgen.data.sampling import generator
 from reportgen.effects.ale import AleFit
 from reportgen.effects.measure import Measured
 from reportgen.effects.sweep import Sweep
+from reportgen.effects.uncertainty import effective_rows
 from reportgen.intake.subject import Subject
+from reportgen.result.base import Estimate
 from reportgen.result.findings import Finding
 from reportgen.spec import Spec
 from reportgen.spec.checks import CheckSettings
@@ -24,6 +26,7 @@ from reportgen.wording import OutputUnits, feature_value, number, percent
 
 SET_IN_SPEC = "Set in the spec"
 _POINTS = OutputUnits("share", probability=True)
+_Value = TypeVar("_Value")
 
 
 class NotApplicable(Exception):
@@ -35,6 +38,7 @@ class Case:
     subject: Subject
     available_sweep: Sweep | None
     measured: Mapping[str, Measured]
+    _computed: dict[tuple[str, ...], Any] = field(default_factory=dict, init=False)
 
     @property
     def spec(self) -> Spec:
@@ -96,6 +100,23 @@ class Case:
         if len(chosen) == self.everyone.rows:
             return int(chosen.sum())
         return round(self.everyone.rows * self.weights[chosen].sum() / self.weights.sum())
+
+    def bounded(self, estimate: Estimate, least: float = -1, most: float = 1) -> Estimate:
+        """For probabilities, an interval from a few rows stops at what is possible."""
+        if not self.units.probability or estimate.low is None or estimate.high is None:
+            return estimate
+        return estimate.model_copy(update={"low": max(estimate.low, least), "high": min(estimate.high, most)})
+
+    def once(self, key: tuple[str, ...], compute: Callable[[], _Value]) -> _Value:
+        """For what several checks need."""
+        if key not in self._computed:
+            self._computed[key] = compute()
+        return self._computed[key]
+
+    def group_sizes(self, panel: Panel) -> list[float]:
+        """The effective number of working rows in each group."""
+        groups = (self.weights[panel.grouping.codes == code] for code in range(len(panel.cells)))
+        return self.once(("sizes", panel.grouping.name), lambda: [*map(effective_rows, groups)])
 
     def change(self, amount: float) -> str:
         """A change in the output, as a verb and its size: "falls 12 points"."""

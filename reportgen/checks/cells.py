@@ -1,6 +1,6 @@
 """The statistics of one set of the tally's cells: a group, or everyone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -97,6 +97,12 @@ class Outcomes(Cells):
     @cached_property
     def residual(self) -> Mean:
         return self.mean(self.target - self.scores, self.residual_variances)
+
+    @cached_property
+    def calibration_gap(self) -> Mean:
+        """For probabilities. With a rare outcome, rows that lack it show far less spread than they have."""
+        expected = self.mean(self.scores * (1 - self.scores)).value
+        return replace(self.residual, variance=max(self.residual.variance, expected))
 
     @cached_property
     def absolute_error(self) -> Mean:

@@ -46,7 +46,9 @@ def run(case: Case) -> list[Finding]:
         for contrast, swap in zip(panel.contrasts(), _swaps(case, panel), strict=True):
             size = Mean.of(np.abs(swap.actual - swap.swapped), swap.weights)
             p_value = normal_p(size.value, size.error, size.rows)
-            trial = Trial(size.estimate(floor=0), limit, p_value, contrast.comparisons, contrast.doubt)
+            trial = Trial(
+                case.bounded(size.estimate(floor=0)), limit, p_value, contrast.comparisons, contrast.doubt
+            )
             pending.append((trial, partial(_finding, case, contrast, swap)))
     return decide(pending)
 

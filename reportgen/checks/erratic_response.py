@@ -72,6 +72,17 @@ def _doubling_back(curves: Floats) -> Floats:
     return (np.abs(steps).sum(axis=1) - np.abs(steps.sum(axis=1))) / 2
 
 
+def _reversals(leftovers: Floats, own_turns: Floats) -> Floats:
+    """The leftovers' doubling back, as far as it is repeated or shows in the curves themselves.
+
+    A curve that only takes a shared step early or late leaves one swing in its leftover, and is no zigzag.
+    """
+    total = _doubling_back(leftovers)
+    rising = leftovers * np.where(leftovers[:, -1:] < leftovers[:, :1], -1, 1)
+    largest = (np.maximum.accumulate(rising, axis=1) - rising).max(axis=1)
+    return np.minimum(total, 2 * np.maximum(own_turns, total - largest))
+
+
 def _typical(curves: Floats) -> Floats:
     """Built from median steps, so that a minority of odd curves leaves no trace in it."""
     return np.cumsum([0, *np.median(np.diff(curves, axis=1), axis=0)])
@@ -91,7 +102,8 @@ def _zigzags(case: Case, pair: IcePair, margin: float) -> _Zigzags | None:
     if case.units.probability:
         odds, evenly = log_odds(curves), np.full(len(columns), 1 / len(columns))
         leftovers.append(beyond_shared_odds(curves, odds, _typical(odds[split:]), evenly))
-    own, other = np.split(np.min([_doubling_back(left) for left in leftovers], axis=0), [split])
+    own_turns = _doubling_back(curves)
+    own, other = np.split(np.min([_reversals(left, own_turns) for left in leftovers], axis=0), [split])
     cut = float(Observed.of(other, pair.other.weights).quantiles([_USUAL_QUANTILE])[0]) + margin
     return _Zigzags(
         columns, own, cut, Share.of(own > cut, pair.own.weights), Share.of(other > cut, pair.other.weights)

@@ -55,8 +55,8 @@ def run(case: Case) -> list[Finding]:
 def _questions(case: Case) -> list[_Question]:
     """Only errors that go against the person are judged. The group tables give the others."""
     model, high = case.subject.inputs.model, case.sign > 0
-    bias = "mean_residual" if model.task == "regression" else "calibration"
-    leaning = _Question(bias, "residual", high, "gap in how far the output leans against people", _leaning)
+    bias = ("mean_residual", "residual") if model.task == "regression" else ("calibration", "calibration_gap")
+    leaning = _Question(*bias, high, "gap in how far the output leans against people", _leaning)
     if model.task == "regression":
         return [
             leaning,
@@ -80,7 +80,7 @@ def _attempt(case: Case, question: _Question, limit: Limit, contrast: Contrast) 
     doubt = contrast.doubt
     if not doubt and 0 < min(cells.outcomes.rows for cells in contrast.cells) < MIN_ROWS:
         doubt = f"fewer than {MIN_ROWS} rows have a true outcome"
-    gap = difference(worse.estimate(), better.estimate())
+    gap = case.bounded(difference(worse.estimate(), better.estimate()), -2, 2)
     trial = Trial(gap, limit, own.p_against(other), contrast.comparisons, doubt)
     return trial, partial(_finding, case, contrast, question)
 

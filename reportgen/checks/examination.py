@@ -133,7 +133,7 @@ def _not_tested(case: Case, runs: list[CheckRun]) -> Iterator[str]:
     if unknown := [panel.grouping.label for panel in case.attribute_panels if panel.unknown.rows]:
         yield f"People whose {listing(unknown, 'or')} is not known are counted, but not compared."
     if case.panels and not case.everyone.selection_rate.part:
-        yield "Nobody gets the favorable outcome, so rates cannot be compared. Check `outcome.threshold`."
+        yield "Nobody gets the favorable outcome, so rates cannot be compared. Check the decision threshold."
     if (
         case.panels
         and case.subject.decision.basis == "median"
@@ -143,8 +143,8 @@ def _not_tested(case: Case, runs: list[CheckRun]) -> Iterator[str]:
     if case.measured and case.panels:
         if hidden := [one.feature.label for _, one in sorted(case.measured.items()) if one.ice is None]:
             yield (
-                "Inputs that the spec’s `features` leaves out were searched for proxies, but their curves "
-                f"were not compared between groups: {listing(hidden)}."
+                "Inputs that the spec does not list as features were searched for proxies, but their "
+                f"curves were not compared between groups: {listing(hidden)}."
             )
         if len(case.panels) > len(case.attribute_panels):
             yield "Intersections were checked for unequal outcomes and errors only."

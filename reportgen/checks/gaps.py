@@ -37,7 +37,12 @@ class Carried:
 
 
 def carried_by(case: Case, panel: Panel, feature: str) -> list[Carried]:
-    """For each group. The error has two parts: which rows the groups hold, and the curve itself."""
+    """For each group."""
+    return case.once(("carried", panel.grouping.name, feature), lambda: _carried_by(case, panel, feature))
+
+
+def _carried_by(case: Case, panel: Panel, feature: str) -> list[Carried]:
+    """The error has two parts: which rows the groups hold, and the curve itself."""
     fit, codes, weights = case.ale_fits[feature], panel.grouping.codes, case.weights
     known = np.flatnonzero(codes >= 0)
     members = sparse.csr_array((weights[known], (codes[known], known)), shape=(len(panel.cells), len(codes)))
@@ -100,10 +105,12 @@ def gap_breakdowns(case: Case) -> list[GapBreakdown]:
 
 
 def _breakdown(case: Case, contrast: Contrast, parts: dict[str, list[Carried]]) -> GapBreakdown:
-    gap = difference(*(cells.output.estimate() for cells in contrast.cells))
+    gap = case.bounded(difference(*(cells.output.estimate() for cells in contrast.cells)))
     contributions = [
         Contribution(
-            feature=name, label=case.spec.label_of(name), estimate=by_group[contrast.code].estimate()
+            feature=name,
+            label=case.spec.label_of(name),
+            estimate=case.bounded(by_group[contrast.code].estimate()),
         )
         for name, by_group in parts.items()
     ]

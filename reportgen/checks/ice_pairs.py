@@ -14,7 +14,7 @@ from reportgen.checks.panels import Contrast, Panel
 from reportgen.checks.verdicts import Limit, Trial
 from reportgen.data.features import REGULAR, Feature
 from reportgen.effects.ice import Ice
-from reportgen.effects.uncertainty import curve, effective_rows
+from reportgen.effects.uncertainty import curve
 from reportgen.result.base import Curve
 from reportgen.result.findings import Chart, Series
 
@@ -90,12 +90,13 @@ def ice_pairs(case: Case, panel: Panel, feature: Feature, ice: Ice) -> Callable[
     outputs, codes = np.hstack([ice.matrix, ice.special]), panel.grouping.codes
     # One more column takes the rows at levels that are not shown.
     width = outputs.shape[1] + 1
-    cells = (codes.astype(np.intp) + 1) * width + _column_of_rows(feature, ice)
+    columns = case.once(("columns", feature.name), lambda: _column_of_rows(feature, ice).astype(np.int32))
+    cells = (codes.astype(np.intp) + 1) * width + columns
     totals = np.bincount(cells, case.weights, (len(panel.cells) + 1) * width).reshape(-1, width)[1:]
 
     def side(code: int) -> Side:
         chosen, shares = codes[ice.sample.rows] == code, totals[code, :-1] / (totals[code].sum() or 1)
-        size = effective_rows(case.weights[codes == code])
+        size = case.group_sizes(panel)[code]
         return Side(ice.sample.rows[chosen], ice.sample.weights[chosen], outputs[chosen], shares, size)
 
     sides = [side(code) for code in range(len(panel.cells))]

@@ -22,15 +22,13 @@ _JOINT_PRIOR_ROWS = 10
 def single_aucs(case: Case, panel: Panel, feature: Feature) -> list[Auc]:
     """For each group, the best of: the feature's plain order, and the group's rate in each bin or level."""
     codes, groups = panel.grouping.codes.astype(np.intp), len(panel.cells)
-    folds = case.random("folds").integers(_FOLDS, size=len(codes))
-    sizes = [effective_rows(case.weights[codes == code]) for code in range(groups)]
+    folds = case.once(("folds",), lambda: case.random("folds").integers(_FOLDS, size=len(codes)))
+    sizes, parts = case.group_sizes(panel), (codes + 1) * _FOLDS + folds
     candidates: list[list[Auc]] = [[] for _ in range(groups)]
-    for bins in _binnings(feature):
+    for bins in case.once(("bins", feature.name), lambda: [*_binnings(feature)]):
         width = int(bins.max()) + 1
-        cells = ((codes + 1) * _FOLDS + folds) * width + bins
-        tables = np.bincount(cells, case.weights, (groups + 1) * _FOLDS * width).reshape(-1, _FOLDS, width)[
-            1:
-        ]
+        weights = totals(parts * width + bins, case.weights, (groups + 1) * _FOLDS * width)
+        tables = weights.reshape(-1, _FOLDS, width)[1:]
         for code, own in enumerate(tables):
             other, rows = tables[panel.reference], (sizes[code], sizes[panel.reference])
             candidates[code].append(_cross_validated(own, other, *rows))
@@ -51,7 +49,7 @@ def _binnings(feature: Feature) -> Iterator[Ints]:
         of_values = np.arange(len(distinct)) if len(distinct) <= most else (middles * most).astype(int)
         bins = most + feature.codes.astype(np.intp)
         bins[regular] = of_values[places]
-        yield bins
+        yield bins.astype(np.int16)
 
 
 def _cross_validated(own: Floats, other: Floats, own_rows: float, other_rows: float) -> Auc:

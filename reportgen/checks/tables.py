@@ -101,7 +101,7 @@ def _selection(case: Case, panel: Panel, code: int) -> dict[str, object]:
         "selection_rate": cells.selection_rate.estimate(),
         "impact_ratio": ratio,
         "shortfall": None if is_divisor else shortfall(cells, divisor),
-        "mean_output": cells.output.estimate(),
+        "mean_output": case.bounded(cells.output.estimate(), 0),
         "standardized_difference": standardized,
         "note": " ".join(notes) or None,
     }
@@ -117,8 +117,10 @@ def _accuracy(case: Case, known: Outcomes) -> dict[str, object]:
     if model.output == "score":
         fields |= dict.fromkeys(errors, undefined("The score is not on the scale of the true outcome."))
     else:
-        fields["mean_residual"] = known.residual.estimate()
-        fields["mean_absolute_error"] = known.absolute_error.estimate(floor=0)
+        fields["mean_residual"] = case.bounded(
+            (known.calibration_gap if case.units.probability else known.residual).estimate()
+        )
+        fields["mean_absolute_error"] = case.bounded(known.absolute_error.estimate(floor=0))
     if model.task == "regression":
         return fields | dict.fromkeys(
             (*rates, "auc"), undefined("The model predicts a quantity, not a class.")

@@ -119,6 +119,20 @@ def test_a_zigzag_for_some_women_is_counted():
     assert {one.role for one in flag.chart.series} == {"individual", "reference"}
 
 
+def test_a_shared_step_taken_late_is_not_a_zigzag():
+    def model(rows):
+        return rows.debt + 3.0 * (rows.income > np.where((rows.sex == "Female") & (rows.debt > 0), 0.5, -0.5))
+
+    assert finding(erratic(model), ERRATIC).status == "clear"
+
+
+def test_a_repeated_wave_counts_even_on_a_slope_that_hides_it():
+    def model(rows):
+        return rows.income + rows.debt + (rows.sex == "Female") * 0.25 * np.sin(4 * rows.income)
+
+    assert finding(erratic(model), ERRATIC).status == "flagged"
+
+
 def test_a_reference_picked_for_its_rate_cannot_hide_its_own_zigzag():
     found = erratic(zigzag, ["sex"])
     assert found.attributes[0].reference == "Female"

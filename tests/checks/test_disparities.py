@@ -168,6 +168,22 @@ def test_a_group_with_one_kind_of_outcome_is_not_clear():
         assert finding(found, f"error_disparity/group/-/b/{question}").status == "inconclusive"
 
 
+def test_a_small_group_without_any_rare_event_is_not_miscalibrated():
+    table = counted(a=(0, 2000), b=(0, 32)).assign(score=np.linspace(0.07, 0.09, 2032))
+    table["y"] = ((table.index % 25 < 2) & (table.group == "a")).astype(int)
+    outcome = {"favorable": "low", "threshold": 0.5}
+    found = of_scores(table, {"group": {"reference": "a"}}, outcome=outcome, **CLASSIFIER)
+    assert stats.binom.pmf(0, 32, 0.09) > 0.04
+    assert finding(found, "error_disparity/group/-/b/calibration").status == "inconclusive"
+
+
+def test_intervals_of_probabilities_stay_possible_for_two_rows():
+    table = calibrated(200)
+    table.loc[:1, ["group", "score", "y"]] = [["pair", 0.1, 1], ["pair", 0.9, 0]]
+    pair = row(of_scores(table, **CLASSIFIER), "pair")
+    assert (ends(pair.mean_output), ends(pair.mean_residual)) == ((0, 1), (-1, 1))
+
+
 def test_checks_that_cannot_run_or_are_off_say_why():
     found = of_scores(counted(a=(50, 100), b=(50, 100)), checks={"proxy": False})
     runs = {run.check: run for run in found.checks}
