@@ -75,10 +75,12 @@ class Subject(StrEnum):
 def schema(of: Annotated[Subject, typer.Argument(help="Which schema to print.")] = Subject.spec) -> None:
     """Print the JSON Schema of the spec, for editors, or of result.json."""
     from reportgen.result.audit import AuditResult
+    from reportgen.result.base import Estimate
     from reportgen.spec.schema import spec_schema
 
     content = spec_schema()
     if of is Subject.result:
+        Estimate.model_rebuild()  # older pydantic cannot print a default whose class is not built yet
         content = {"$schema": content["$schema"], **AuditResult.model_json_schema(mode="serialization")}
     typer.echo(json.dumps(content, indent=2))
 

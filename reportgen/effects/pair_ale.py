@@ -57,7 +57,7 @@ def _mean_double_differences(subject: Subject, sweep: Sweep, link: Link, first: 
 
 def _middles(side: Side) -> Floats:
     places = np.arange(len(side.places)) if side.feature.is_categorical else side.places
-    return _between(places.astype(float)) / np.ptp(places)
+    return _between(places.astype(float)) / float(np.ptp(places))
 
 
 def _between(lines: Floats) -> Floats:

@@ -10,7 +10,7 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import Any, cast
 
 import cloudpickle
 import distributed
@@ -53,7 +53,7 @@ class _Parcel(distributed.WorkerPlugin):
 def _run(function: Callable[..., Any], names: Sequence[str], item: Any) -> Any:
     worker = distributed.get_worker()
     try:
-        shared = [worker.plugins[name].contents for name in names]
+        shared = [cast(_Parcel, worker.plugins[name]).contents for name in names]
     except Exception as error:
         cause = f"The Dask worker {worker.address} cannot load the model ({type(error).__name__}: {error})."
         raise InputError(Problem(cause, _SAME_PACKAGES)) from error

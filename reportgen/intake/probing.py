@@ -127,8 +127,8 @@ class _Trial:
         if (outputs := _outputs(self.model, frame)) is None:
             return None
         outputs = outputs.reshape(len(tried), -1)
-        alike = np.isclose(outputs, outputs[0], rtol=_ROUNDING, atol=0, equal_nan=True).all(axis=1)
-        if not alike[: len(_MADE_UP)].all():
+        alike = [np.allclose(row, outputs[0], rtol=_ROUNDING, atol=0, equal_nan=True) for row in outputs]
+        if not all(alike[: len(_MADE_UP)]):
             return None
         return {value for value, is_alike in zip(tried, alike, strict=True) if not is_alike}
 

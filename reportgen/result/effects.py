@@ -32,7 +32,7 @@ class IceLines(Record):
 
 
 class Derivative(Record):
-    """Slopes of the ICE curves between neighboring grid values, per unit of the feature (per day for dates)."""
+    """Slopes of the ICE curves between neighboring grid values, per unit of the feature or per day."""
 
     mean: Curve
     spread: list[Number]

@@ -148,7 +148,7 @@ def _why_untested(flag: Finding, audits: Audits) -> str:
         return reason
     if flag.attribute and flag.attribute not in (summary.attribute for summary in new.attributes):
         return f"It has no groups by {audits.label(flag.attribute)}."
-    if flag.group and (flag.attribute, flag.group) not in ((row.attribute, row.group) for row in new.groups):
+    if flag.group and flag.group not in (row.group for row in new.groups if row.attribute == flag.attribute):
         return "It has no such group."
     return ""
 

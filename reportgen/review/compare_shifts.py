@@ -30,7 +30,7 @@ def shifts(audits: Audits) -> list[Shift]:
         return []
     rows = (audit.provenance.effective_rows or audit.data.rows_used for audit in audits)
     least = max(_LEAST_NOTABLE, _KOLMOGOROV_1_PERCENT * math.sqrt(sum(1 / n for n in rows)))
-    found = {}
+    found: dict[str, Shift] = {}
     for column, is_attribute, moves in _moves(audits):
         if (largest := max(moves, key=lambda move: move.size, default=None)) is None:
             continue

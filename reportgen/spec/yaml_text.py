@@ -46,7 +46,8 @@ def _refuse_oversized(source: str, name: str) -> None:
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_SPEC_DEPTH or seen > 3 * MAX_SPEC_VALUES:
             cause = _TOO_DEEP if depth > MAX_SPEC_DEPTH else _TOO_MANY
-            raise InputError(Problem(cause, "Shorten it.", f"{name}, line {event.start_mark.line + 1}"))
+            where = f"{name}, line {event.start_mark.line + 1}" if event.start_mark else name
+            raise InputError(Problem(cause, "Shorten it.", where))
 
 
 def _syntax_problem(error: yaml.MarkedYAMLError, source: str, name: str) -> Problem:

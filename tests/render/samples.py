@@ -303,8 +303,9 @@ def with_markup(**report):
         texts | report, title=MARKUP, unmatched_dispositions=[judgement], not_tested=[MARKUP], logo=logo()
     )
     text = sample.to_json()
-    for name in ("Female", "South", "people.csv", "repayment"):
+    for name in ("Female", "South", "repayment"):
         text = text.replace(name, json.dumps(f"{name} {MARKUP}")[1:-1])
+    text = text.replace("people.csv", json.dumps(f"people.csv {MARKUP[:-1]}")[1:-1])  # without the bell
     return AuditResult.model_validate_json(text)
 
 

@@ -11,6 +11,7 @@ from reportgen.effects.fast.cells import Cells, split_by_part
 
 _PROBE_VALUES = 2**23
 _CACHE_BYTES = 2**28
+_Known = tuple[Ints, tuple[np.ndarray, ...]]  # each row's place in the arrays, or -1, and the arrays
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def find_patches(
     for start in range(0, len(all_settings), together):
         probes = [_probe(settings, witnesses) for settings in all_settings[start : start + together]]
         for probe, encoded in zip(probes, split_by_part(encode(probes), probes), strict=True):
-            owned = _differ(encoded, matrix[probe.at_row]).any(axis=0)
+            owned = np.asarray(_differ(encoded, matrix[probe.at_row]).any(axis=0))
             values = encoded[: len(probe.settings)]
             yield None if _differ(encoded, values[probe.at_setting])[:, owned].any() else Patch(owned, values)
 
@@ -49,8 +50,8 @@ class RowCache:
 
     def __init__(self, row_count: int, compute: Callable[[Ints], tuple[np.ndarray, ...]]) -> None:
         self._compute = compute
-        self._empty: tuple[Ints, tuple[np.ndarray, ...]] = (np.full(row_count, -1, dtype=np.int32), ())
-        self._state = self._empty  # only ever replaced whole, so threads need no lock
+        self._empty: _Known = (np.full(row_count, -1, dtype=np.int32), ())
+        self._state: _Known = self._empty  # only ever replaced whole, so threads need no lock
 
     def __getitem__(self, rows: Ints) -> tuple[np.ndarray, ...]:
         places, arrays = self._state

@@ -142,9 +142,13 @@ def _lightgbm_tree(text: dict[str, str], margin: int) -> tuple[Tree, Ints]:
     left, right = (
         np.where(side < 0, len(kind) + ~side, side) for side in map(read, ("left_child", "right_child"))
     )
-    filler = np.full(len(value), -1)
-    arrays = [np.concatenate([inner, filler]) for inner in (left, right, column, threshold, missing_right)]
-    tree = Tree(*arrays, np.concatenate([np.zeros(len(kind)), value]), categories, margin)  # type: ignore[call-arg]
+
+    def padded(inner: np.ndarray) -> np.ndarray:
+        return np.concatenate([inner, np.full(len(value), -1)])
+
+    questions = padded(column), padded(threshold), padded(missing_right)
+    values = np.concatenate([np.zeros(len(kind)), value])
+    tree = Tree(padded(left), padded(right), *questions, values, categories, margin)
     return tree, column[(missing_kind == 1) & ~by_category]
 
 

@@ -30,7 +30,7 @@ class Bins:
     def like(cls, scores: Floats, cut: float | None, combinations: int) -> "Bins":
         """Half the edges follow these scores' quantiles, and half are even, in case other rows differ."""
         shares = np.linspace(0, 1, np.clip(_MOST_CELLS // (2 * combinations), _FEWEST_BINS, _MOST_BINS) // 2)
-        edges = [[-np.inf], np.quantile(scores, shares), scores.min() + np.ptp(scores) * shares]
+        edges = [np.array([-np.inf]), np.quantile(scores, shares), scores.min() + np.ptp(scores) * shares]
         # Rates can be given at these other thresholds too. They are rounded, so that none is a row's score.
         decimals = 2 - int(np.floor(np.log10(scores.std() or 1)))
         cuts = np.union1d(np.quantile(scores, _CUT_QUANTILES).round(decimals), [] if cut is None else [cut])

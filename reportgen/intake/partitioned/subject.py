@@ -110,7 +110,8 @@ def _score(
 ) -> Scored:
     """All the pieces as one. They are added in their own order, whichever worker finishes first."""
     results = workers.map(score_piece, (pilot.predictor, orders), tasks)
-    cells, candidates, draws, recorded = [], [], [], 0
+    cells: list[pd.DataFrame] = []
+    candidates, draws, recorded = [], [], 0
     for _ in tracked(tasks, "Scoring", progress):
         part = next(results)
         cells = [add_cells([*cells, part.cells])]
