@@ -108,6 +108,8 @@ def _finding(case: Case, contrast: Contrast, swap: _Swap, verdict: Verdict) -> F
     side = "a place on the favorable side of the median" if rule.basis == "median" else "a favorable decision"
     winners, losers = (count(people, "person", "people") if people else "nobody" for people in (won, lost))
     flips = f"{winners} would gain {side}, and {losers} would lose it."
+    if (won - lost) * (better - worse) < 0:
+        flips += " People near the cutoff tend to move the other way from most."
     if len(swap.actual) < rows:
         flips = f"judging by a sample, {flips}"
     return verdict.finding(

@@ -58,6 +58,15 @@ def test_many_small_gains_do_not_outweigh_a_few_large_losses():
     assert "would do worse, by 5 on average" in flag.details[0]
 
 
+def test_flips_against_the_majority_are_explained():
+    def model(rows):
+        return rows.income + (rows.sex == "Female") * np.where(rows.income > 1, 0.3, -0.3)
+
+    flag = finding(direct(model, outcome={"favorable": "high", "threshold": 1.5}), DIRECT)
+    assert flag.details[1].startswith("Nobody would gain")
+    assert "near the cutoff" in flag.details[1]
+
+
 def test_an_ignored_input_is_clear_and_one_that_is_absent_is_not_applicable():
     found = direct(lambda rows: rows.income, attributes=BY_SEX | BY_RACE)
     assert finding(found, DIRECT).status == "clear"
