@@ -12,7 +12,7 @@ from reportgen.wording import count
 
 _TOLD_FLAGS = 2
 # In inches, as print.css has them. They only size the figures: a page that overflows loses nothing.
-_PAGE_ROOM = {"a4": 9.7, "letter": 9.0}
+_PAGE_ROOM = {"a4": 9.6, "letter": 8.9}
 _LINE_HEIGHT = 0.176
 _LETTERS_PER_LINE = 118
 _LETTERS_PER_LINK = 42

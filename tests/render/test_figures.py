@@ -253,6 +253,15 @@ def test_dollars_underscores_and_controls_are_drawn_as_typed():
     assert outline("\x07", False).vertices.tolist() == outline("[U+0007]", False).vertices.tolist()
 
 
+def test_a_tall_surface_keeps_its_names_on_the_sheet():
+    levels = ["no checking account", "200+ DM or salary account", "below 0 DM", "0 to 199 DM"]
+    pair = samples.pair(levels, levels, ("categorical",) * 2)
+    pixels = np.asarray(
+        draw(outline_of(samples.result(pairs=[pair])).pairs[0].figures[1].plot).canvas.buffer_rgba()
+    )
+    assert pixels[:, [0, -1]].min() == 255
+
+
 def test_dollars_do_not_break_a_surface():
     pair = samples.pair(y=["$10_$20", "$10k-$20k"], labels=("$a_$", "b"))
     assert draw_png(outline_of(samples.result(pairs=[pair])).pairs[0].figures[1].plot)

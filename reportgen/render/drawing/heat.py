@@ -20,6 +20,7 @@ _KEY_WIDTH = 6
 _KEY_STEPS = 64
 _SURFACE_TICKS = 5
 _SURFACE_LABEL_ROOM = 46
+_SQUAT = 185  # points; on a taller sheet, a surface grows until its names leave the sides
 
 
 def draw_heat(sheet: Sheet, plot: Plot, heat: Heat) -> None:
@@ -89,17 +90,21 @@ def _surface(sheet: Sheet, plot: Plot, heat: Heat, colors: np.ndarray, limits: R
     # Look from the lowest corner, so that the high ground hides nothing.
     corners = {-130: cells[0, 0], -50: cells[-1, 0], 50: cells[-1, -1], 130: cells[0, -1]}
     axes.view_init(elev=24, azim=min(corners, key=lambda angle: corners[angle]))
-    axes.set_box_aspect((4, 4, 2.3), zoom=1.08)
+    wide = _has_wide_names(plot.position) or _has_wide_names(plot.value)
+    axes.set_box_aspect((4, 4, 2.3), zoom=0.86 if wide and sheet.height > _SQUAT else 1.06)
     axes.set_zlim(*limits)
     _name_side(axes.xaxis, plot.position.label, _thinned(plot.position))
     _name_side(axes.yaxis, plot.value.label, _thinned(plot.value))
     _name_side(axes.zaxis, "", ticks_down(heat.scale, limits, 60))
 
 
+def _has_wide_names(axis: Axis) -> bool:
+    return max(map(text_width, axis.names)) > _SURFACE_LABEL_ROOM / 2
+
+
 def _thinned(axis: Axis) -> list[tuple[float, str]]:
     named = [(float(place), name) for place, name in enumerate(axis.names) if name]
-    wide = max(text_width(name) for _, name in named) > _SURFACE_LABEL_ROOM / 2
-    return named[:: math.ceil(len(named) / (_SURFACE_TICKS - 2 * wide))]
+    return named[:: math.ceil(len(named) / (_SURFACE_TICKS - 2 * _has_wide_names(axis)))]
 
 
 def _name_side(side: Any, label: str, ticks: list[tuple[float, str]]) -> None:

@@ -157,6 +157,8 @@ class FeatureFigures:
         unit = f"{self.scale.change_unit or 'output'} per {'day' if effect.kind == 'date' else 'unit'}"
         axis = replace(self.scale.change_axis("", limits), label=with_unit("Slope", unit), least_span=0)
         steepest, where = max(zip(slopes.mean.y, slopes.mean.x, strict=True), key=lambda p: abs(p[0] or 0))
+        if isinstance(where, str) and not any("T" in str(day) for day in effect.pdp.x):
+            where = where.partition("T")[0]  # Halfway between two days is a day too.
         caption = "The average slope is zero throughout."
         if steepest and all(math.isclose(y or 0, steepest, rel_tol=0.01) for y in slopes.mean.y):
             caption = f"The average {'rises' if steepest > 0 else 'falls'} at the same rate throughout."

@@ -170,7 +170,8 @@ def error_figure(
         marks.append(Rule(estimates[reference].value, _GUIDE, "Reference"))
     marks += [dots([i], [estimates[i]], style.group_pen(r.attribute, r.group)) for i, r in enumerate(shown)]
     texts, others = [write(e.value) for e in estimates], [i for i in range(len(shown)) if i != reference]
-    worst = max(others, key=lambda i: (shown[i].group in flagged, _has_curve(shown[i]), estimates[i].value))
+    # By the low end of the interval, so that 2 errors among 2 people do not lead.
+    worst = max(others, key=lambda i: (shown[i].group in flagged, estimates[i].low or 0))
     caption = f"It is {texts[worst]} for {named(shown[worst].group)}"
     if reference is not None:
         caption += f", against {texts[reference]} for {named(shown[reference].group)}"

@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen.render.figures.labels import clipped, names_axis, rows_height
 from reportgen.render.figures.plot import Axis, Figure, Heat, Plot
-from reportgen.render.figures.style import Style, with_unit
+from reportgen.render.figures.style import Style, named, with_unit
 from reportgen.result.base import Value
 from reportgen.result.effects import PairEffect, Surface
 from reportgen.wording import feature_value
@@ -41,7 +41,7 @@ class _Side:
             value = (
                 f"{feature_value(self.values[index])} to {feature_value(self.values[index + 1], self.unit)}"
             )
-        return f"{self.label} {clipped(value, 60)}"
+        return f"{self.label} {named(clipped(value, 60)) if self.levels else value}"
 
 
 def pair_figures(pair: PairEffect, style: Style) -> list[Figure]:

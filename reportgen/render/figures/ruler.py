@@ -9,7 +9,7 @@ import numpy as np
 
 from reportgen.render.figures.labels import LINE_LENGTH, clipped, legend_lines, names_axis, rows_height
 from reportgen.render.figures.plot import Axis, Bundle, Dots, Heat, Line, Mark, Numbers, Plot, Span, Strip
-from reportgen.render.figures.style import with_unit
+from reportgen.render.figures.style import named, with_unit
 from reportgen.render.figures.theme import FLAG, HALF, PLOT_HEIGHT, Pen
 from reportgen.result.base import Curve, Estimate, Value
 from reportgen.result.effects import Distribution, Effect, Kind, SpecialPoint
@@ -107,7 +107,7 @@ class LevelRuler(Ruler):
         name = feature_value(value)
         if len(name) > _LONGEST_SAID:
             name = self.axis.names[self._rows[name]].replace("\n", " ")
-        return f"for {name}"
+        return f"for {named(name)}"
 
 
 class NumberRuler(Ruler):

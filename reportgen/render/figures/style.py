@@ -21,7 +21,7 @@ def sentence_case(text: str) -> str:
 
 
 def named(group: str) -> str:
-    """A group's name inside a sentence, where “under 40” needs quotes and Female does not."""
+    """A group's or a level's name inside a sentence, where “under 40” needs quotes and Female does not."""
     return group if group[:1].isupper() else f"“{group}”"
 
 
