@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen.checks.case import Case, Check, NotApplicable, value_text
 from reportgen.checks.panels import MIN_ROWS, Panel
-from reportgen.checks.trend_curve import Cliff, Fall, TrendCurve, steepest_step
+from reportgen.checks.trend_curve import Fall, TrendCurve, steepest_step
 from reportgen.checks.verdicts import Limit, Trial, Verdict, judge
 from reportgen.data.features import Feature
 from reportgen.data.groups import is_age
@@ -183,11 +183,13 @@ def _describe_trend(
         return f"the {case.units.name} does not {moves}: a change of {case.units.amount(size)}", fields
 
     start, end = curve.nodes[[fall.start, fall.end]]
-    change, ends = (
-        case.change(-question.sign * size),
-        f"from {feature_value(feature.shown([start])[0])} to {value_text(feature, end)}",
-    )
-    statement, label = f"{change}{expected} as {feature.label} goes {ends}", f"{change} {ends}"
+    # A reader checks the sentence against the curve, which can fall further than its moving average.
+    drawn = float(curve.values[fall.start] - curve.values[fall.end])
+    whole = drawn if drawn > _ABOUT_THE_SAME * size else size
+    averaged = f" ({case.units.amount(size)} as an average over {percent(width)} of people)"
+    aside, change = "" if whole == size else averaged, case.change(-question.sign * whole)
+    ends = f"from {feature_value(feature.shown([start])[0])} to {value_text(feature, end)}"
+    statement, label = f"{change}{expected} as {feature.label} goes {ends}{aside}", f"{change} {ends}"
     past, where = (
         feature.numbers > start if upward else feature.numbers < start,
         f"beyond {value_text(feature, start)}",
@@ -198,7 +200,9 @@ def _describe_trend(
         step, at = case.change(-question.sign * cliff.size), value_text(feature, cliff.at)
         side = "at" if upward else "below"
         statement, label = f"{step}{expected} {side} {feature.label} {at}", f"{step} {side} {at}"
-        statement += _beside_cliff(case, cliff, size, ends, width)
+        if case.units.amount(size) != case.units.amount(cliff.size):
+            in_all = f", and {case.units.amount(whole)} in all {ends}{aside}"
+            statement += in_all if size > cliff.size else averaged
         past, where = (
             feature.numbers >= cliff.at if upward else feature.numbers < cliff.at,
             f"{'at or past' if upward else 'below'} {at}",
@@ -216,16 +220,6 @@ def _describe_trend(
             f"{percent(width)} of the rows.",
         ],
     }
-
-
-def _beside_cliff(case: Case, cliff: Cliff, size: float, ends: str, width: float) -> str:
-    """The estimate, where it is not the cliff's own size."""
-    amount = case.units.amount(size)
-    if amount == case.units.amount(cliff.size):
-        return ""
-    if size > cliff.size:
-        return f", and {amount} in all {ends}"
-    return f" ({amount} as an average over {percent(width)} of people)"
 
 
 def _describe_range(case: Case, question: _Question, fall: Fall, start: float) -> tuple[str, dict[str, Any]]:

@@ -54,7 +54,8 @@ class IcePair:
         if doubt := self.contrast.doubt_of_sample(len(self.own.rows), len(self.other.rows)):
             return doubt
         least = max(_LEAST_OVERLAP, _LEAST_OVERLAP_ROWS / max(self.own.size, self.other.size))
-        if self.overlap.sum() < least:
+        # Curves have no shape at a single value, so they could never differ there.
+        if self.overlap.sum() < least or np.count_nonzero(self.overlap) < 2:
             return f"the groups have too few values of {self.feature.label} in common"
         return None
 

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -45,6 +47,16 @@ def test_a_slow_decline_is_the_gap_between_the_first_and_last_fifths():
     assert flag.estimate.value == pytest.approx(0.1 * (ages[-400:].mean() - ages[:400].mean()), rel=1e-3)
     assert flag.status == "flagged"
     assert " at " not in flag.region.label
+
+
+def test_the_fall_between_two_named_ages_is_the_models_own():
+    def effect(age):
+        return -9 * np.clip((age - 22) / 4, 0, 1) - 0.08 * age
+
+    flag = finding(trends(lambda rows: effect(rows.age)), TREND)
+    stated = float(re.search(r"falls ([\d.]+) as age goes", flag.summary)[1])
+    assert stated == pytest.approx(effect(flag.region.start) - effect(flag.region.end), rel=0.05)
+    assert stated > 1.15 * flag.estimate.value and "as an average over" in flag.summary
 
 
 def test_a_narrow_dip_is_found_by_the_narrow_window():

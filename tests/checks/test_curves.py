@@ -53,6 +53,14 @@ def test_a_baseline_gap_is_not_divergence(link):
     assert (clear.status, clear.estimate.value) == ("clear", pytest.approx(0, abs=1e-6))
 
 
+def test_one_value_in_common_is_no_evidence_that_curves_agree():
+    table = TABLE.assign(income=np.where(WOMEN, 0, TABLE.income.round()))
+    found = finding(
+        divergence(lambda rows: rows.income * (rows.sex == "Male") + rows.debt, table), DIVERGENCE
+    )
+    assert found.status == "inconclusive" and "too few values of income in common" in found.summary
+
+
 def test_the_same_curves_do_diverge_when_they_are_not_probabilities():
     table = TABLE.assign(debt=TABLE.debt / 2 + 3 * WOMEN)
     assert DIVERGENCE in flags(divergence(lambda rows: expit(1.5 * (rows.income - rows.debt)), table))
