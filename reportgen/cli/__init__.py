@@ -76,6 +76,10 @@ def _message(error: Exception) -> str:
         return str(error)
     if isinstance(error, MemoryError):
         return "The machine ran out of memory. Lower `effects.sample_rows`, or list fewer `features`."
+    if isinstance(error, ImportError):
+        # Newer pyarrow needs NumPy 2 without declaring it, so pip installs it beside an old model's NumPy 1.
+        fix = "pip install 'pyarrow<26'" if "pyarrow requires NumPy" in str(error) else "pip check"
+        return f"A library in this environment cannot be loaded ({error}). Run: {fix}"
     return f"reportgen failed unexpectedly ({type(error).__name__}: {error}). Add --debug to see where."
 
 

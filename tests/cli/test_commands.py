@@ -114,3 +114,12 @@ def test_a_terminal_gets_progress_bars(tmp_path):
                 shown += chunk
     os.close(reader)
     assert process.returncode == 0 and b"Sweeping features" in shown and "━".encode() in shown
+
+
+def test_a_pyarrow_too_new_for_numpy_names_its_fix(tmp_path, capsys, monkeypatch):
+    def fail(*arguments):
+        raise ImportError("pyarrow requires NumPy 2.0 or newer, found 1.26.4")
+
+    monkeypatch.setattr(audit, "examine", fail)
+    ended = command(capsys, "run", lender(tmp_path), "-o", tmp_path / "out")
+    assert ended.status == 3 and "pip install 'pyarrow<26'" in ended.err
