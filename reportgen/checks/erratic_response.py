@@ -1,11 +1,12 @@
 """Does the model zigzag for some people in a group?"""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from reportgen.arrays import Floats, Ints
 from reportgen.checks.case import Case, Check, points, rate_text, share_limit
@@ -20,6 +21,7 @@ ID = "erratic_response"
 _SDS, _USUAL_QUANTILE, _SHARE_GAP = 0.4, 0.95, 0.05
 _LEAST_POINTS = 3
 _CURVES_DRAWN = 8
+_ABOUT_THE_SAME = 1.15
 _NEXT_STEP = (
     "Look for overfitting where this group has little training data; a simpler model or a monotonic "
     "constraint usually removes it."
@@ -33,6 +35,11 @@ class _Zigzags:
     cut: float
     own: Share
     other: Share
+    leveled: bool = False  # whether the reference's curves were moved to the group's levels
+
+    @property
+    def excess(self) -> float:
+        return self.own.value - self.other.value
 
 
 def run(case: Case) -> list[Finding]:
@@ -92,8 +99,18 @@ def _zigzags(case: Case, pair: IcePair, margin: float) -> _Zigzags | None:
     shared = np.flatnonzero(pair.overlap[: len(pair.ice.points)])
     if not (pair.is_comparable and len(shared)):
         return None
-    columns, split = np.arange(shared[0], shared[-1] + 1), len(pair.own.rows)
+    columns = np.arange(shared[0], shared[-1] + 1)
     curves = np.vstack([pair.own.outputs, pair.other.outputs])[:, columns]
+    plain = _count(case, pair, columns, curves, margin)
+    if not (case.units.probability and plain.excess > 0):
+        return plain
+    leveled = _count(case, pair, columns, _at_the_groups_levels(pair, curves), margin)
+    return replace(leveled, leveled=True) if leveled.excess < plain.excess / _ABOUT_THE_SAME else plain
+
+
+def _count(case: Case, pair: IcePair, columns: Ints, curves: Floats, margin: float) -> _Zigzags:
+    """`curves` are the group's rows, then the reference's."""
+    split = len(pair.own.rows)
     typical = _typical(curves[split:])
     # A row may follow the shared curve as it is, at a strength of its own, or in log-odds.
     shape = typical - typical.mean()
@@ -110,6 +127,21 @@ def _zigzags(case: Case, pair: IcePair, margin: float) -> _Zigzags | None:
     )
 
 
+def _at_the_groups_levels(pair: IcePair, curves: Floats) -> Floats:
+    """Moves each of the reference's curves, in log-odds, to the level of the same rank in the group.
+
+    Noise that everyone has in log-odds swings a probability most near one half, and hardly at all near 0.
+    """
+    split = len(pair.own.rows)
+    own, other = np.split(log_odds(curves), [split])
+    levels, weights = other.mean(axis=1), pair.other.weights
+    order = np.argsort(levels, kind="stable")
+    ranks = np.empty(len(order))
+    ranks[order] = (np.cumsum(weights[order]) - weights[order] / 2) / weights.sum()
+    targets = Observed.of(own.mean(axis=1), pair.own.weights).quantiles(ranks)
+    return np.vstack([curves[:split], expit(other + (targets - levels)[:, None])])
+
+
 def _finding(case: Case, pair: IcePair, zigzags: _Zigzags | None, verdict: Verdict) -> Finding:
     contrast, label = pair.contrast, pair.feature.label
     fields = contrast.subject(ID, pair.feature.name) | {
@@ -119,10 +151,10 @@ def _finding(case: Case, pair: IcePair, zigzags: _Zigzags | None, verdict: Verdi
         return verdict.finding(
             f"curves of {label} cannot be compared between {contrast.who} and {contrast.whom}", **fields
         )
-    excess = zigzags.own.value - zigzags.other.value
+    excess, alike = zigzags.excess, ", adjusted to the same level" if zigzags.leveled else ""
     statement = (
         f"as {label} rises, the {case.units.name} zigzags for {rate_text(zigzags.own.value)} of "
-        f"{contrast.who} and {rate_text(zigzags.other.value)} of {contrast.whom}: "
+        f"{contrast.who} and {rate_text(zigzags.other.value)} of {contrast.whom}{alike}: "
         f"{points(excess) + ' more' if excess > 0 else 'no more'}"
     )
     if verdict.flagged:

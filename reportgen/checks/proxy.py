@@ -83,7 +83,7 @@ def _finding(
             f"there are too few rows to tell whether {label} reveals {contrast.who}", **fields
         )
     harm = "against" if case.sign * part.value < 0 else "in favor of"
-    moves = f"moves the {case.units.name} {case.units.amount(part.value)} {harm} {contrast.who}"
+    moves = f"moves the {case.units.name} by {case.units.amount(part.value)} {harm} {contrast.who}"
     if not part.value:
         moves = f"does not move the {case.units.name} for {contrast.who}"
     telling = f"{auc.value:.2f}, where 0.5 is a guess and 1 is certainty"

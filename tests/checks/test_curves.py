@@ -158,3 +158,19 @@ def test_a_reference_picked_for_its_rate_cannot_hide_its_own_zigzag():
 )
 def test_other_shapes_are_not_erratic(model):
     assert finding(erratic(model, model_keys={"output": "probability"}), ERRATIC).status == "clear"
+
+
+def test_noise_that_all_share_is_not_pinned_on_the_group_nearest_one_half():
+    def model(rows):
+        noise = 0.6 * np.sin(4 * rows.income + 50 * rows.debt)
+        return expit(noise + 1.5 * rows.debt - 4.5 * (rows.sex == "Male") - 1)
+
+    assert not flags(erratic(model, model_keys={"output": "probability"}))
+
+
+def test_a_gap_in_level_does_not_hide_noise_that_one_group_alone_has():
+    def model(rows):
+        noise = 0.6 * np.sin(4 * rows.income + 50 * rows.debt) * (rows.sex == "Female")
+        return expit(noise + 1.5 * rows.debt - 4.5 * (rows.sex == "Male") - 1)
+
+    assert ERRATIC in flags(erratic(model, model_keys={"output": "probability"}))
