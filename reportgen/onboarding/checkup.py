@@ -54,7 +54,10 @@ def check_spec(spec: Spec, data: Path | None = None) -> Checkup:
     scale = open_dataset(source).count_rows() / inputs.data.rows_read if Path(source).is_dir() else 1
     rows = round(scale * len(prepared.rows.table) * (spec.model.train.test_share if spec.model.train else 1))
     seconds = scale * reading + _model_seconds(subject, rows) + _report_seconds(subject)
-    return Checkup(inputs, subject.decision.text, rows, seconds)
+    decision = subject.decision.text
+    if subject.decision.basis == "median" and subject.decision.favorable and len(inputs.table) < rows:
+        decision += f" That figure comes from a trial of {len(inputs.table):,} rows, so a run's will differ."
+    return Checkup(inputs, decision, rows, seconds)
 
 
 def _file_problems(spec: Spec) -> list[Problem]:

@@ -146,7 +146,8 @@ def test_check_scores_few_rows_but_knows_every_level(start, tmp_path, capsys):
     file = start("scoring.py:predict", table)
     file.write_text(file.read_text().replace("sex: {}", "sex: {reference: Other}"))
     check(file)
-    assert "30,000 rows to audit" in capsys.readouterr().out
+    report = capsys.readouterr().out
+    assert "30,000 rows to audit" in report and "That figure comes from a trial of 2,0" in report
 
 
 def test_check_reports_problems_of_several_kinds_together(start):
