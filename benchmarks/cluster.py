@@ -53,7 +53,8 @@ def numbers(folder):
 
 def slow_model(folder, rounds):
     """The model is a kernel machine, whose every prediction takes a kernel for each support vector."""
-    spec = adult.save("svm", folder, training_rows=2_000) | {"outcome": {"favorable": "high", "threshold": 0}}
+    spec = adult.save("svm", folder, training_rows=1_500)
+    spec["outcome"]["threshold"] = 0
     with cluster(1) as (one, _), cluster(2) as (two, _):
         ways = {
             "no Dask, `jobs: 1`": {"jobs": 1},
