@@ -131,7 +131,7 @@ def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    for option, default in (("first-seed", 2000), ("planted", 10), ("clean", 14), ("trained", 4)):
+    for option, default in (("first-seed", 73_000), ("planted", 12), ("clean", 14), ("trained", 4)):
         parser.add_argument(f"--{option}", type=int, default=default)
     parser.add_argument("--only", nargs="+", metavar="NAME", help="scenarios or estimators")
     options = parser.parse_args()
