@@ -5,6 +5,7 @@ import hashlib
 import os
 import platform
 import shlex
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -72,10 +73,11 @@ def provenance(
 
 
 def _version(distribution: str) -> str | None:
-    try:
-        return metadata.version(distribution)
-    except metadata.PackageNotFoundError:
-        return None
+    # XGBoost and ONNX Runtime are also published as builds for one kind of processor.
+    for name in (distribution, f"{distribution}-cpu", f"{distribution}-gpu"):
+        with suppress(metadata.PackageNotFoundError):
+            return metadata.version(name)
+    return None
 
 
 def _prediction(subject: Subject) -> Spread:

@@ -83,3 +83,11 @@ def test_the_logo_is_stored_and_a_bad_one_is_refused(tmp_path):
         logo.write_bytes(content)
         with pytest.raises(ReportgenError, match=message):
             run_audit(spec)
+
+
+def test_a_cpu_only_build_is_recorded_under_its_librarys_name():
+    xgboost = pytest.importorskip("xgboost")
+    table = pd.DataFrame({"x": range(60), "y": [0, 1, 2] * 20})
+    model = xgboost.XGBRegressor(n_estimators=2).fit(table[["x"]], table.y)
+    result = run_audit({"model": {}, "data": {"target": "y"}}, model=model, data=table)
+    assert result.provenance.libraries["xgboost"] == xgboost.__version__
