@@ -116,37 +116,31 @@ def _figure(case: Case, pair: IcePair, gap: _Gap) -> dict[str, Any]:
     shared = np.flatnonzero(pair.overlap)
     regular = shared if feature.is_categorical else shared[shared < len(pair.ice.points)]
     columns = regular if len(regular) else np.arange(len(pair.ice.points))
-    own = np.average(pair.own.outputs, axis=0, weights=pair.own.weights)
-    own -= own @ pair.overlap / pair.overlap.sum()
-    margins = [
-        mean_with_margin(curves, side.weights)[1][columns]
+    # The figure shows the very curves that were compared, so on odds it shows what the shared curve leaves.
+    (own, own_margin), (other, other_margin) = (
+        mean_with_margin(curves[:, columns], side.weights)
         for curves, side in zip(gap.curves, (pair.own, pair.other), strict=True)
-    ]
-    compared = contrast.reference + (", adjusted" if gap.on_odds else "")
+    )
     series = [
-        pair.series(contrast.group, own[columns], columns, margins[0], group=contrast.group),
+        pair.series(contrast.group, own, columns, own_margin, group=contrast.group),
         pair.series(
-            compared,
-            (own - gap.values)[columns],
-            columns,
-            margins[1],
-            group=contrast.reference,
-            role="reference",
+            contrast.reference, other, columns, other_margin, group=contrast.reference, role="reference"
         ),
     ]
+    y_label = "Effect beyond the shared curve" if gap.on_odds else f"Effect on the {case.units.name}"
     # The place to point at is where the gap is wide and people are many.
     width = np.abs(gap.values) * np.sqrt(pair.overlap)
     widest = shared[width[shared].argmax()]
     side = "higher" if gap.values[widest] > 0 else "lower"
+    opening = "Beyond the curve that both groups share, where" if gap.on_odds else "Where"
     details = [
-        f"Where {feature.label} is {_quoted(names[widest], feature)}, this input leaves the "
+        f"{opening} {feature.label} is {_quoted(names[widest], feature)}, this input leaves the "
         f"{case.units.name} {case.units.amount(gap.values[widest])} {side} for {contrast.who} than for "
         f"{contrast.whom}."
     ]
     if gap.on_odds:
         details.append(
-            "The reference’s curve is adjusted to this group’s overall level, since level alone bends a "
-            "curve."
+            "That curve is removed first, since a gap in overall level alone makes it look different."
         )
     if feature.is_categorical:
         marked = [
@@ -162,7 +156,7 @@ def _figure(case: Case, pair: IcePair, gap: _Gap) -> dict[str, Any]:
             start=names[columns[start]], end=names[columns[end]], label=f"differs for {contrast.group}"
         )
     return {
-        "chart": pair.chart(f"Effect on the {case.units.name}", series),
+        "chart": pair.chart(y_label, series),
         "region": region,
         "details": details,
     }

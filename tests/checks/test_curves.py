@@ -53,6 +53,18 @@ def test_a_baseline_gap_is_not_divergence(link):
     assert (clear.status, clear.estimate.value) == ("clear", pytest.approx(0, abs=1e-6))
 
 
+def test_a_figure_on_odds_says_that_it_shows_what_the_shared_curve_leaves():
+    def model(rows):
+        return expit(1.5 * (rows.income - rows.debt) + 0.8 * (rows.sex == "Female") * np.sin(3 * rows.income))
+
+    table = TABLE.assign(debt=TABLE.debt / 2 + 2 * WOMEN)
+    chart = finding(divergence(model, table, model_keys={"output": "probability"}), DIVERGENCE).chart
+    assert chart.y_label == "Effect beyond the shared curve"
+    assert [one.label for one in chart.series] == ["Female", "Male"]
+    # Men's own curve runs from near 0 to near 1, and nearly all of that is shared.
+    assert np.ptp(chart.series[1].curve.y) < 0.3
+
+
 def test_one_value_in_common_is_no_evidence_that_curves_agree():
     table = TABLE.assign(income=np.where(WOMEN, 0, TABLE.income.round()))
     found = finding(
