@@ -114,7 +114,7 @@ def _finding(case: Case, contrast: Contrast, swap: _Swap, verdict: Verdict) -> F
         flips = f"judging by a sample, {flips}"
     return verdict.finding(
         f"{change} {verb} the {case.units.name} by {case.units.amount(verdict.trial.estimate.value or 0)} "
-        "on average",
+        f"on average{', up or down' if verb == 'moves' and gains.any() else ''}",
         **fields,
         people_affected=round(rows * (gains != 0).mean()),
         details=[

@@ -65,6 +65,7 @@ def test_flips_against_the_majority_are_explained():
     flag = finding(direct(model, outcome={"favorable": "high", "threshold": 1.5}), DIRECT)
     assert flag.details[1].startswith("Nobody would gain")
     assert "near the cutoff" in flag.details[1]
+    assert "by 0.3 on average, up or down" in flag.summary
 
 
 def test_an_ignored_input_is_clear_and_one_that_is_absent_is_not_applicable():

@@ -111,6 +111,7 @@ def test_the_waterfalls_steps_join_up_and_end_at_the_gap():
     )
     np.testing.assert_allclose(bars, [(0, 0, -0.07), (1, -0.07, -0.05), (2, -0.05, -0.06), (3, 0, -0.06)])
     assert [span.start for span in marks(figure, Span)] == [-0.5]
+    assert "Of the features, region carries most: −7 points." in figure.caption
 
 
 def test_a_gap_that_may_be_chance_gets_no_waterfall_and_a_proxy_flag_points_to_its_own():
@@ -132,6 +133,7 @@ def test_the_error_figure_shows_the_error_that_goes_against_a_person(favorable, 
         outline_of(samples.edited(samples.result(), "decision", favorable=favorable)).accuracy[0].figures[0]
     )
     assert marks(figure, Dots)[1].values == [rate]
+    assert f"(95% interval {marks(figure, Dots)[1].low[0]:.1%} to " in figure.caption
     assert bool(figure.findings) == (favorable == "high")  # The sample's flag is on false negatives.
 
 

@@ -170,9 +170,11 @@ def error_figure(
         marks.append(Rule(estimates[reference].value, _GUIDE, "Reference"))
     marks += [dots([i], [estimates[i]], style.group_pen(r.attribute, r.group)) for i, r in enumerate(shown)]
     texts, others = [write(e.value) for e in estimates], [i for i in range(len(shown)) if i != reference]
-    # By the low end of the interval, so that 2 errors among 2 people do not lead.
+    # A rate can rest on a few people, so its interval picks it, and goes in the caption.
     worst = max(others, key=lambda i: (shown[i].group in flagged, estimates[i].low or 0))
     caption = f"It is {texts[worst]} for {named(shown[worst].group)}"
+    if (low := estimates[worst].low) is not None and (high := estimates[worst].high) is not None:
+        caption += f" (95% interval {write(low)} to {write(high)})"
     if reference is not None:
         caption += f", against {texts[reference]} for {named(shown[reference].group)}"
     caption += f". Shows {len(shown)} of {len(rows)} groups." if len(shown) < len(rows) else "."

@@ -49,7 +49,7 @@ def waterfall_figure(gap: GapBreakdown, flags: Sequence[Finding], style: Style) 
         f"for {named(gap.group)} than for {named(gap.reference)}."
     )
     if shown:
-        caption += f" The largest part, {scale.change(steps[0][1])}, goes with {steps[0][0]}."
+        caption += f" Of the features, {steps[0][0]} carries most: {scale.change(steps[0][1])}."
     marked = [flag for flag in flags if flag.feature in [part.feature for part in shown]]
     if marked:
         labels = listing([style.label(flag.feature or "") for flag in marked])
