@@ -30,13 +30,19 @@ def test_a_wheel_built_from_the_sdist_runs_an_audit_outside_the_checkout(tmp_pat
     install(wheel, tmp_path / "site")
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
     assert str(tmp_path) in python("-c", "import reportgen; print(reportgen.__file__)", **outside)
-    python(tmp_path / "site/bin/reportgen", "run", lender(tmp_path), "--formats", "html", **outside)
+    python("-m", "reportgen", "run", lender(tmp_path), "--formats", "html", **outside)
     assert "Single rows (ICE)" in (tmp_path / "report/report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.skipif(not (shutil.which("git") and (ROOT / ".git").exists()), reason="needs a git checkout")
 def test_a_git_url_installs_the_command_and_the_templates(tmp_path):
     install(f"git+{ROOT.as_uri()}", tmp_path)
-    assert (tmp_path / "bin/reportgen").is_file()
+    assert list(tmp_path.glob("bin/reportgen*"))
     assert (tmp_path / "reportgen/templates/sections/summary.html.j2").is_file()
-    assert not (tmp_path / "reportgen/templates").is_symlink()
+
+
+@pytest.mark.skipif(not (shutil.which("git") and (ROOT / ".git").exists()), reason="needs a git checkout")
+def test_the_checkout_needs_no_symbolic_link():
+    tracked = subprocess.run(["git", "ls-files", "--stage"], cwd=ROOT, capture_output=True, text=True).stdout
+    modes = {line.split()[0] for line in tracked.splitlines()}
+    assert "100644" in modes and "120000" not in modes

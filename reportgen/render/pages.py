@@ -15,6 +15,10 @@ from reportgen.render.figures.theme import accent_color
 from reportgen.render.filters import FILTERS
 from reportgen.render.pictures import Pictures
 
+_PACKAGE = Path(__file__).parent.parent
+# A wheel holds the templates inside the package, and a checkout holds them beside it.
+_BUILT_IN = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"
+
 
 def environment(templates: Path | None = None) -> jinja2.Environment:
     """A file in `templates` replaces the built-in one of its name, still there as `reportgen/NAME`."""
@@ -28,7 +32,7 @@ def _built_in_environment() -> jinja2.Environment:
 
 
 def _new_environment(templates: Path | None) -> jinja2.Environment:
-    built_in = jinja2.PackageLoader("reportgen")
+    built_in = jinja2.FileSystemLoader(_BUILT_IN)
     own = [jinja2.FileSystemLoader(templates, encoding="utf-8-sig")] if templates else []
     env = jinja2.Environment(
         loader=jinja2.ChoiceLoader([*own, built_in, jinja2.PrefixLoader({"reportgen": built_in})]),
