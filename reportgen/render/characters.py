@@ -56,7 +56,7 @@ def font_for(character: str) -> str | None:
     """The file of an installed font that has the character."""
     if unicodedata.category(character) == "Co":  # PDF/A refuses private-use characters.
         return None
-    return next((file for file in _font_files() if ord(character) in _coverage(file)), None)
+    return next((file for file in _font_files() if ord(character) in coverage(file)), None)
 
 
 @cache
@@ -73,7 +73,7 @@ def _font_files() -> list[str]:
 
 
 @cache
-def _coverage(file: str) -> frozenset[int]:
+def coverage(file: str) -> frozenset[int]:
     from matplotlib.ft2font import FT2Font
 
     try:

@@ -7,7 +7,7 @@ import numpy as np
 from reportgen.render.drawing.legend import draw_legend
 from reportgen.render.drawing.letters import fitted, text_width
 from reportgen.render.drawing.sheet import LINE_HEIGHT, Sheet
-from reportgen.render.drawing.ticks import Range, Tick, axis_range, ticks_across, ticks_down
+from reportgen.render.drawing.ticks import Range, Tick, axis_range, label_center, ticks_across, ticks_down
 from reportgen.render.figures.plot import (
     Axis,
     Bars,
@@ -134,14 +134,14 @@ class Frame:
             )
 
     def _scale_across(self, axis: Axis, limits: Range, y: float, below: bool) -> list[float]:
-        ticks = ticks_across(axis, limits, self.right - self.left)
+        edges = (-self.left, self.sheet.width - self.left)
+        ticks = ticks_across(axis, limits, self.right - self.left, edges)
         places = [float(_placed(place, limits, (self.left, self.right))) for place, _ in ticks]
         away = 1 if below else -1
         marks = [[(x, y), (x, y + 2 * away)] for x in places]
         self.sheet.lines([[(self.left, y), (self.right, y)], *marks], MUTED, 0.5)
         for x, (_, label) in zip(places, ticks, strict=True):
-            half = text_width(label) / 2 + 0.5
-            inside = min(max(x, half), self.sheet.width - half)
+            inside = label_center(x, label, (0, self.sheet.width))
             self.sheet.text(inside, y + away * (_PAD + LINE_HEIGHT / 2), label, "center", MUTED)
         return places
 

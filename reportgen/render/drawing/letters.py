@@ -8,16 +8,23 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
 from matplotlib.textpath import text_to_path
 
-from reportgen.render.characters import font_for, spelled_out, uncommon_in, uncovered_in, without_controls
+from reportgen.render.characters import coverage, font_for, spelled_out, uncommon_in, without_controls
 
-TEXT_SIZE = 7.0  # points
-_PREFERRED_FONTS = ("Arial", "Liberation Sans")
+TEXT_SIZE = 6.5  # points
 _LONGEST_LINE = 300  # characters; more than any plot has room for
+# Matplotlib ships this font and lists its own copy first, so figures are laid out alike on every machine.
 _BUNDLED_FONT = "DejaVu Sans"
 
 
 def drawable(text: str) -> str:
-    return spelled_out(without_controls(text), uncovered_in(text)).replace("\t", " ")
+    uncovered = [character for character in _other_scripts(text) if font_for(character) is None]
+    return spelled_out(without_controls(text), uncovered).replace("\t", " ")
+
+
+def _other_scripts(text: str) -> list[str]:
+    """The characters that the bundled font lacks."""
+    bundled = coverage(font_manager.findfont(FontProperties(family=[_BUNDLED_FONT])))
+    return [character for character in uncommon_in(text) if ord(character) not in bundled]
 
 
 @lru_cache(4096)
@@ -45,15 +52,9 @@ def fitted(text: str, room: float, bold: bool = False) -> str:
 
 
 def font_of(text: str, bold: bool = False) -> FontProperties:
-    fallbacks = dict.fromkeys(map(_family_in, filter(None, map(font_for, uncommon_in(text)))))
-    families = [*_usual_families(), *fallbacks]
+    fallbacks = dict.fromkeys(map(_family_in, filter(None, map(font_for, _other_scripts(text)))))
+    families = [_BUNDLED_FONT, *fallbacks]
     return FontProperties(family=families, size=TEXT_SIZE, weight="bold" if bold else "normal")
-
-
-@cache
-def _usual_families() -> tuple[str, ...]:
-    installed = set(font_manager.get_font_names())
-    return (*[name for name in _PREFERRED_FONTS if name in installed][:1], _BUNDLED_FONT)
 
 
 @cache

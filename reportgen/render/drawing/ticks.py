@@ -16,6 +16,7 @@ Tick = tuple[float, str]
 
 _MARGIN = 0.06
 _GAP = 5  # points between neighboring labels
+_NO_EDGES = (-math.inf, math.inf)
 _LARGE = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
 
 
@@ -36,12 +37,21 @@ def ticks_down(axis: Axis, limits: Range, length: float) -> list[Tick]:
     return _ticks(axis, limits, max(3, min(7, int(length / 11))))
 
 
-def ticks_across(axis: Axis, limits: Range, length: float) -> list[Tick]:
-    """As many as fit side by side."""
+def label_center(x: float, label: str, edges: Range) -> float:
+    """Where a label for the place `x` is centered: moved inward if it would cross an edge of the sheet."""
+    half = text_width(label) / 2 + 0.5
+    return min(max(x, edges[0] + half), edges[1] - half)
+
+
+def ticks_across(axis: Axis, limits: Range, length: float, edges: Range = _NO_EDGES) -> list[Tick]:
+    """As many as fit side by side. `edges` are the sheet's, measured from the start of the axis."""
     per_unit = length / (limits[1] - limits[0])
 
+    def center(tick: Tick) -> float:
+        return label_center((tick[0] - limits[0]) * per_unit, tick[1], edges)
+
     def clash(one: Tick, other: Tick, gap: float = _GAP) -> bool:
-        room = abs(other[0] - one[0]) * per_unit
+        room = abs(center(other) - center(one))
         return room < (text_width(one[1]) + text_width(other[1])) / 2 + gap
 
     for ticks in _ever_fewer(axis, limits, max(3, int(length / 26))):
@@ -60,6 +70,7 @@ def _ever_fewer(axis: Axis, limits: Range, most: int) -> Iterator[list[Tick]]:
         yield from (named[::step] for step in range(1, len(named) + 1))
     else:
         yield from (_ticks(axis, limits, count) for count in range(most, 0, -1))
+        yield _ticks(axis, limits, 1)[:1]
 
 
 def _ticks(axis: Axis, limits: Range, most: int) -> list[Tick]:
