@@ -12,8 +12,8 @@ from effector.global_effect_pdp import ice_vectorized
 from threadpoolctl import threadpool_limits
 from timing import interleaved, options, print_row, print_speed_up, verdict
 
-from reportgen.effects.fast.sweep import FastSweep
 from reportgen.models.predictor import Predictor
+from reportgen.sweep.fast.sweep import FastSweep
 
 ROWS = 2_000
 MODELS = {

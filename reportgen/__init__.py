@@ -8,7 +8,7 @@ from reportgen.version import __version__
 
 if TYPE_CHECKING:
     from reportgen.audit import run_audit
-    from reportgen.checks.evidence import Evidence
+    from reportgen.checks.custom import Evidence
     from reportgen.render import write_report
     from reportgen.result.audit import AuditResult
     from reportgen.result.base import Estimate
@@ -34,7 +34,7 @@ __all__ = [
 _HOMES = {
     "AuditResult": "result.audit",
     "Estimate": "result.base",
-    "Evidence": "checks.evidence",
+    "Evidence": "checks.custom",
     "Finding": "result.findings",
     "Spec": "spec",
     "load_result": "result.store",

@@ -28,6 +28,12 @@ def percent(share: float) -> str:
     return f"{number(points, 3 if 99 < points < 100 else 2)}%"
 
 
+def ratio_text(ratio: float, threshold: float | None = None) -> str:
+    """Two decimals, and more where two would make the ratio read as the threshold itself."""
+    decimals = next((d for d in range(2, 7) if round(ratio, d) != threshold), 2)
+    return f"{ratio:.{decimals}f}"
+
+
 def count(amount: float, noun: str, plural: str = "") -> str:
     whole = round(amount)
     return f"{whole:,} {noun if whole == 1 else plural or noun + 's'}"

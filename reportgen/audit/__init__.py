@@ -6,14 +6,13 @@ from typing import Any
 from reportgen.audit.branding import read_logo, require_templates
 from reportgen.audit.provenance import command_line, creation_time, provenance
 from reportgen.audit.suppression import suppressed
-from reportgen.checks import examine
-from reportgen.checks.evidence import load_custom_checks
+from reportgen.checks.custom import load_custom_checks
+from reportgen.checks.run import run_checks
 from reportgen.effects.describe import Description, describe
 from reportgen.effects.measure import measure_all
-from reportgen.effects.open_sweep import open_sweep
 from reportgen.effects.plan import plan_problems
 from reportgen.errors import InputError
-from reportgen.intake.open_subject import open_subject
+from reportgen.intake.opening import open_scored_data
 from reportgen.progress import Progress, silent
 from reportgen.result.audit import AuditResult
 from reportgen.review.dispositions import with_dispositions
@@ -21,6 +20,7 @@ from reportgen.review.gate import with_gate
 from reportgen.spec import Spec
 from reportgen.spec.loading import SpecSource, as_spec, load_spec
 from reportgen.spec.origin import Origin
+from reportgen.sweep.opening import open_sweep
 
 
 def run_audit(
@@ -44,38 +44,38 @@ def run_audit(
     load_custom_checks(stated)  # a slip in an import path should not cost a whole run
 
     with (
-        open_subject(_on_cores(stated, jobs), model, data, progress) as subject,
-        open_sweep(subject) as sweep,
+        open_scored_data(_on_cores(stated, jobs), model, data, progress) as scored,
+        open_sweep(scored) as sweep,
     ):
-        if problems := plan_problems(subject):
+        if problems := plan_problems(scored):
             raise InputError(*problems)
-        measured = measure_all(subject, sweep, progress) if sweep else {}
-        description = describe(subject, sweep, measured, progress) if sweep else Description()
-        examination = examine(subject, sweep, measured, progress)
+        measured = measure_all(scored, sweep, progress) if sweep else {}
+        description = describe(scored, sweep, measured, progress) if sweep else Description()
+        checked = run_checks(scored, sweep, measured, progress)
 
     result = AuditResult(
         title=stated.title,
-        model=subject.inputs.model,
-        data=subject.inputs.data,
-        decision=subject.decision,
-        stories=examination.stories,
-        findings=examination.findings,
-        checks=examination.checks,
-        not_tested=examination.not_tested + description.not_tested,
-        attributes=examination.attributes,
-        groups=examination.groups,
-        gaps=examination.gaps,
-        rule=examination.rule,
+        model=scored.model,
+        data=scored.scoring.data,
+        decision=scored.decision,
+        stories=checked.stories,
+        findings=checked.findings,
+        checks=checked.checks,
+        not_tested=checked.not_tested + description.not_tested,
+        attributes=checked.attributes,
+        groups=checked.groups,
+        gaps=checked.gaps,
+        rule=checked.rule,
         overview=description.overview,
         effects=description.effects,
         pairs=description.pairs,
         provenance=provenance(
-            stated, subject, created, command_line(stated, model, data), sweep.method if sweep else None
+            stated, scored, created, command_line(stated, model, data), sweep.method if sweep else None
         ),
-        spec=subject.spec.model_copy(update={"execution": stated.execution}),
+        spec=scored.spec.model_copy(update={"execution": stated.execution}),
         logo=logo,
     )
-    return with_gate(with_dispositions(suppressed(result, subject)))
+    return with_gate(with_dispositions(suppressed(result, scored)))
 
 
 def _true_to_its_file(spec: Spec) -> Spec:

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from reportgen.arrays import Floats, Ints, Mask
-from reportgen.data.grouping import Grouping
+from reportgen.data.groups import Grouping
 from reportgen.intake.decision import is_positive
-from reportgen.intake.subject import Subject
+from reportgen.intake.scored_data import ScoredData
 from reportgen.result.groups import AttributeSummary
 
 # A grouping's name and one of its groups, or None for the rows whose group is unknown.
@@ -27,27 +27,27 @@ class Withheld:
     errors: frozenset[Cell]
 
 
-def withheld_cells(subject: Subject, attributes: Sequence[AttributeSummary], min_cell: int) -> Withheld:
-    tally, references = subject.tally, {(one.attribute, one.reference) for one in attributes if one.reference}
-    cells: list[Cell] = [(g.name, group) for g in subject.groupings for group in (None, *g.groups)]
+def withheld_cells(scored: ScoredData, attributes: Sequence[AttributeSummary], min_cell: int) -> Withheld:
+    tally, references = scored.tally, {(one.attribute, one.reference) for one in attributes if one.reference}
+    cells: list[Cell] = [(g.name, group) for g in scored.groupings for group in (None, *g.groups)]
     if not cells:
         return Withheld(*[frozenset[Cell]()] * 4)
     # Rows that share all their groups are interchangeable here.
     kinds, kind_of = np.unique(
-        np.column_stack([tally.codes[g.name] for g in subject.groupings]), axis=0, return_inverse=True
+        np.column_stack([tally.codes[g.name] for g in scored.groupings]), axis=0, return_inverse=True
     )
-    members = _members(subject.groupings, kinds)
+    members = _members(scored.groupings, kinds)
 
     def counts(*splits: Floats | Mask) -> Floats:
         """Cells by the parts that `splits` cut them into."""
         parts = np.unique(np.column_stack(splits), axis=0, return_inverse=True)[1].ravel()
         return (members @ sparse.coo_array((tally.rows, (kind_of.ravel(), parts)))).toarray()
 
-    positive = is_positive(subject.decision, tally.score)
-    has_classes = tally.target is not None and subject.inputs.model.task == "classification"
+    positive = is_positive(scored.decision, tally.score)
+    has_classes = tally.target is not None and scored.model.task == "classification"
     truth = np.nan_to_num(tally.target, nan=-1) if has_classes and tally.target is not None else positive
     layers = [counts(np.ones(len(positive))), counts(positive), counts(positive, truth)]
-    crossed = {g.name for g in subject.groupings if g.is_intersection}
+    crossed = {g.name for g in scored.groupings if g.is_intersection}
     order = sorted(
         range(len(cells)),
         key=lambda k: (cells[k][0] in crossed, cells[k] not in references, not cells[k][1], -layers[0][k, 0]),

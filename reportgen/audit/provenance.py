@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.checks.performance import performance
 from reportgen.errors import InputError, Problem
 from reportgen.files import templates_sha256
-from reportgen.intake.subject import Subject
+from reportgen.groups.performance import performance
+from reportgen.intake.scored_data import ScoredData
 from reportgen.result.scope import Provenance, Spread
 from reportgen.spec import Spec
 from reportgen.version import __version__
@@ -45,11 +45,11 @@ def command_line(spec: Spec, model: Any, data: Any) -> str | None:
 
 
 def provenance(
-    stated: Spec, subject: Subject, created: datetime.datetime, command: str | None, sweep: str | None
+    stated: Spec, scored: ScoredData, created: datetime.datetime, command: str | None, sweep: str | None
 ) -> Provenance:
     """`stated` is the spec as it was given."""
-    inputs, tally, origin, templates = subject.inputs, subject.tally, stated.origin, stated.report.templates
-    libraries = {*_COMPUTING_LIBRARIES, *_DRAWING_LIBRARIES, *inputs.libraries}
+    scoring, tally, origin, templates = scored.scoring, scored.tally, stated.origin, stated.report.templates
+    libraries = {*_COMPUTING_LIBRARIES, *_DRAWING_LIBRARIES, *scoring.libraries}
     return Provenance(
         created=created,
         reportgen_version=__version__,
@@ -58,16 +58,16 @@ def provenance(
         seed=stated.seed,
         spec_name=origin.file.name if origin.file else None,
         spec_sha256=origin.sha256 or hashlib.sha256(stated.model_dump_json().encode()).hexdigest(),
-        data_sha256=inputs.data_sha256,
-        model_sha256=inputs.model_sha256,
+        data_sha256=scoring.data_sha256,
+        model_sha256=scoring.model_sha256,
         templates_sha256=templates_sha256(stated.resolve(templates)) if templates else None,
-        rows_read=inputs.data.rows_read,
-        rows_used=inputs.data.rows_used,
+        rows_read=scoring.data.rows_read,
+        rows_used=scoring.data.rows_used,
         sweep=sweep,
         command=command,
-        prediction=_prediction(subject),
-        residual=_residual(subject),
-        performance=performance(subject),
+        prediction=_prediction(scored),
+        residual=_residual(scored),
+        performance=performance(scored),
         effective_rows=tally.effective_rows() if stated.data.weight else None,
     )
 
@@ -80,18 +80,18 @@ def _version(distribution: str) -> str | None:
     return None
 
 
-def _prediction(subject: Subject) -> Spread:
-    tally, (low, high) = subject.tally, subject.score_range
+def _prediction(scored: ScoredData) -> Spread:
+    tally, (low, high) = scored.tally, scored.score_range
     mean = np.average(tally.score, weights=tally.weight)
     variance = np.average((tally.score - mean) ** 2 + tally.score_variance, weights=tally.weight)
     return Spread(min=low, mean=float(mean), max=high, sd=float(np.sqrt(variance)))
 
 
-def _residual(subject: Subject) -> Spread | None:
-    tally = subject.tally
-    if subject.residual_range is None or tally.target is None or tally.squared_error is None:
+def _residual(scored: ScoredData) -> Spread | None:
+    tally = scored.tally
+    if scored.residual_range is None or tally.target is None or tally.squared_error is None:
         return None
-    known, (low, high) = ~np.isnan(tally.target), subject.residual_range
+    known, (low, high) = ~np.isnan(tally.target), scored.residual_range
     mean = np.average((tally.target - tally.score)[known], weights=tally.weight[known])
     variance = np.average(tally.squared_error[known], weights=tally.weight[known]) - mean**2
     return Spread(min=low, mean=float(mean), max=high, sd=float(np.sqrt(max(variance, 0))))

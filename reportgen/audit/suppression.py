@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from reportgen.audit.disclosure import Withheld, withheld_cells
-from reportgen.checks.panels import group_phrase
-from reportgen.checks.stories import tell_stories
-from reportgen.intake.subject import Subject
+from reportgen.groups.comparisons import group_phrase
+from reportgen.intake.scored_data import ScoredData
 from reportgen.result.audit import AuditResult
 from reportgen.result.base import Estimate
 from reportgen.result.effects import Effect
 from reportgen.result.findings import Finding
 from reportgen.result.groups import AttributeSummary, GroupRow
+from reportgen.review.stories import tell_stories
 
 _WHY = "Suppressed, to protect a small count."
 _SUPPRESSED = Estimate(reason=_WHY)
@@ -41,10 +41,10 @@ _VERDICTS = {"flagged": "raised a flag", "clear": "found no problem", "inconclus
 _COUNT_OF_PEOPLE = re.compile(r"(?<![\d.,])(?<!than )([1-9][\d,]*) (?:more )?(people|person|rows?|would)\b")
 
 
-def suppressed(result: AuditResult, subject: Subject) -> AuditResult:
+def suppressed(result: AuditResult, scored: ScoredData) -> AuditResult:
     if not (min_cell := result.spec.report.min_cell):
         return result
-    censor = _Censor(result, withheld_cells(subject, result.attributes, min_cell), min_cell)
+    censor = _Censor(result, withheld_cells(scored, result.attributes, min_cell), min_cell)
     findings = [censor.finding(finding) for finding in result.findings]
     data = {key: list(map(censor.text, getattr(result.data, key))) for key in ("repairs", "notes")}
     return result.model_copy(

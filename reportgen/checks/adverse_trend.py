@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.checks.case import Case, Check, NotApplicable, value_text
-from reportgen.checks.panels import MIN_ROWS, Panel
+from reportgen.checks.context import Check, CheckContext, NotApplicable, value_text
 from reportgen.checks.trend_curve import Fall, TrendCurve, steepest_step
-from reportgen.checks.verdicts import Limit, Trial, Verdict, judge
+from reportgen.checks.verdicts import Measurement, Threshold, Verdict, judge
 from reportgen.data.features import Feature
 from reportgen.data.groups import is_age
+from reportgen.groups.comparisons import Panel
 from reportgen.result.base import Curve
 from reportgen.result.findings import Chart, Finding, Region, Series, finding_id
+from reportgen.stats import MIN_ROWS
 from reportgen.wording import count, feature_value, percent
 
 ID = "adverse_trend"
@@ -33,49 +34,60 @@ class _Question:
 
     curve: TrendCurve
     sign: int  # what the output was multiplied by
-    subject: dict[str, Any]
+    about: dict[str, Any]
     falls: list[Fall]
-    trials: list[Trial]
+    measurements: list[Measurement]
     protected_from: float | None = None
 
 
-def run(case: Case) -> list[Finding]:
-    case.require_model()
-    items = [item for panel in case.attribute_panels for item in _attribute_questions(case, panel)]
-    items += _expectation_questions(case)
+def run(context: CheckContext) -> list[Finding]:
+    context.require_model()
+    items = [item for panel in context.attribute_panels for item in _attribute_questions(context, panel)]
+    items += _expectation_questions(context)
     if not items:
         raise NotApplicable("No sensitive attribute is a numeric input, and no feature has `expect_output`.")
-    verdicts = iter(judge([trial for item in items if isinstance(item, _Question) for trial in item.trials]))
+    verdicts = iter(
+        judge(
+            [
+                measurement
+                for item in items
+                if isinstance(item, _Question)
+                for measurement in item.measurements
+            ]
+        )
+    )
     return [
-        _finding(case, item, [next(verdicts) for _ in item.trials]) if isinstance(item, _Question) else item
+        _finding(context, item, [next(verdicts) for _ in item.measurements])
+        if isinstance(item, _Question)
+        else item
         for item in items
     ]
 
 
-def _limits(case: Case) -> tuple[Limit, Limit]:
-    settings = case.spec.checks.adverse_trend
+def _thresholds(context: CheckContext) -> tuple[Threshold, Threshold]:
+    settings = context.spec.checks.adverse_trend
     sharp = settings.sharp_threshold or (settings.threshold and settings.threshold * _NARROW_SDS / _WIDE_SDS)
-    return case.output_limit(settings, settings.threshold, _WIDE_SDS), case.output_limit(
+    return context.output_threshold(settings, settings.threshold, _WIDE_SDS), context.output_threshold(
         settings, sharp, _NARROW_SDS
     )
 
 
-def _is_ordered(case: Case, panel: Panel) -> bool:
+def _is_ordered(context: CheckContext, panel: Panel) -> bool:
     """Numbers that only name groups, such as 1 and 2 for sex, have no direction."""
     name = panel.grouping.name
-    options = case.spec.sensitive_attributes[name]
+    options = context.spec.sensitive_attributes[name]
     stated = "protected" in options.model_fields_set and len(panel.cells) > 2
-    declared = options.protected_from is not None or case.spec.feature_options(name).kind in (
+    declared = options.protected_from is not None or context.spec.feature_options(name).kind in (
         "numeric",
         "date",
     )
     return panel.grouping.banded or is_age(name) or stated or declared
 
 
-def _attribute_questions(case: Case, panel: Panel) -> Iterator[_Question | Finding]:
+def _attribute_questions(context: CheckContext, panel: Panel) -> Iterator[_Question | Finding]:
     name, label = panel.grouping.name, panel.grouping.label
-    feature, options = case.subject.features.get(name), case.spec.sensitive_attributes[name]
-    if feature is None or feature.is_categorical or not _is_ordered(case, panel):
+    feature, options = context.scored.features.get(name), context.spec.sensitive_attributes[name]
+    if feature is None or feature.is_categorical or not _is_ordered(context, panel):
         lack = "an input of the model" if feature is None else "a quantity that varies in this data"
         yield panel.not_applicable(ID, f"The attribute {label} is not {lack}, so it has no trend.", name)
         return
@@ -83,13 +95,13 @@ def _attribute_questions(case: Case, panel: Panel) -> Iterator[_Question | Findi
     if len(np.unique(feature.numbers[np.isfinite(feature.numbers)])) < 2:
         yield panel.not_applicable(ID, f"The attribute {label} has only one known value.", name)
         return
-    curve = TrendCurve.measure(case, feature, options.protected_from)
+    curve = TrendCurve.measure(context, feature, options.protected_from)
     direction = -1 if options.protected == "low" else 1
-    yield _trend(case, curve, case.sign, direction, _subject((name,), name))
+    yield _trend(context, curve, context.sign, direction, _finding_fields((name,), name))
     if options.protected == "both":
-        yield _trend(case, curve, case.sign, -1, _subject((name,), name, question="low_end"))
+        yield _trend(context, curve, context.sign, -1, _finding_fields((name,), name, question="low_end"))
     if options.protected_from is not None:
-        yield _protected_range(case, panel, curve.facing(case.sign, 1), options.protected_from)
+        yield _protected_range(context, panel, curve.facing(context.sign, 1), options.protected_from)
 
 
 def _without_unknowns(feature: Feature, panel: Panel) -> Feature:
@@ -97,19 +109,19 @@ def _without_unknowns(feature: Feature, panel: Panel) -> Feature:
     return replace(feature, numbers=np.where(panel.grouping.codes < 0, np.nan, feature.numbers))
 
 
-def _expectation_questions(case: Case) -> Iterator[_Question | Finding]:
-    for name, feature in sorted(case.subject.features.items()):
+def _expectation_questions(context: CheckContext) -> Iterator[_Question | Finding]:
+    for name, feature in sorted(context.scored.features.items()):
         if feature.options.expect_output and feature.is_categorical:
             reason = (
                 f"The input {feature.label} is not a quantity that varies in this data, so it has no trend."
             )
-            yield Finding(**_subject((), name), status="not_applicable", summary=reason)
+            yield Finding(**_finding_fields((), name), status="not_applicable", summary=reason)
         elif feature.options.expect_output:
             sign = 1 if feature.options.expect_output == "increasing" else -1
-            yield _trend(case, TrendCurve.measure(case, feature), sign, 1, _subject((), name))
+            yield _trend(context, TrendCurve.measure(context, feature), sign, 1, _finding_fields((), name))
 
 
-def _subject(
+def _finding_fields(
     attribute: tuple[str, ...], feature: str, group: str | None = None, question: str | None = None
 ) -> dict[str, Any]:
     names = {
@@ -121,17 +133,22 @@ def _subject(
     return {"id": finding_id(ID, attribute, feature, group, question), "check": ID, **names}
 
 
-def _trend(case: Case, curve: TrendCurve, sign: int, direction: int, subject: dict[str, Any]) -> _Question:
+def _trend(
+    context: CheckContext, curve: TrendCurve, sign: int, direction: int, about: dict[str, Any]
+) -> _Question:
     curve = curve.facing(sign, direction)
     falls = [curve.largest_fall(width) for width in (WIDE, NARROW)]
     doubt = f"there are fewer than {MIN_ROWS} rows" if round(curve.rows) < MIN_ROWS else None
-    trials = [
-        Trial(f.estimate, limit, f.p_value, 1, doubt) for f, limit in zip(falls, _limits(case), strict=True)
+    measurements = [
+        Measurement(f.estimate, threshold, f.p_value, 1, doubt)
+        for f, threshold in zip(falls, _thresholds(context), strict=True)
     ]
-    return _Question(curve, sign, subject, falls, trials)
+    return _Question(curve, sign, about, falls, measurements)
 
 
-def _protected_range(case: Case, panel: Panel, curve: TrendCurve, start: float) -> _Question | Finding:
+def _protected_range(
+    context: CheckContext, panel: Panel, curve: TrendCurve, start: float
+) -> _Question | Finding:
     name, group = panel.grouping.name, f"{feature_value(start)} and over"
     first = int(np.searchsorted(curve.nodes, start))
     if not 0 < first < len(curve.nodes):
@@ -141,15 +158,20 @@ def _protected_range(case: Case, panel: Panel, curve: TrendCurve, start: float) 
         )
         return panel.not_applicable(ID, reason, name, group, "protected_range")
     fall, numbers = curve.shortfall_from(first, WIDE), curve.feature.numbers
-    few = min(case.people(numbers >= start), case.people(numbers < start)) < MIN_ROWS
+    few = min(context.people(numbers >= start), context.people(numbers < start)) < MIN_ROWS
     doubt = f"one side has fewer than {MIN_ROWS} rows" if few else None
-    trial = Trial(fall.estimate, _limits(case)[0], fall.p_value, 1, doubt)
+    measurement = Measurement(fall.estimate, _thresholds(context)[0], fall.p_value, 1, doubt)
     return _Question(
-        curve, case.sign, _subject((name,), name, group, "protected_range"), [fall], [trial], start
+        curve,
+        context.sign,
+        _finding_fields((name,), name, group, "protected_range"),
+        [fall],
+        [measurement],
+        start,
     )
 
 
-def _finding(case: Case, question: _Question, verdicts: list[Verdict]) -> Finding:
+def _finding(context: CheckContext, question: _Question, verdicts: list[Verdict]) -> Finding:
     """The worse of the wide and the narrow window speaks for both, so the trend is clear only if both are."""
     order = ("clear", "inconclusive", "flagged")
     lead = max(
@@ -157,51 +179,53 @@ def _finding(case: Case, question: _Question, verdicts: list[Verdict]) -> Findin
     )
     verdict, fall = verdicts[lead], question.falls[lead]
     if question.protected_from is not None:
-        statement, fields = _describe_range(case, question, fall, question.protected_from)
+        statement, fields = _describe_range(context, question, fall, question.protected_from)
     else:
-        statement, fields = _describe_trend(case, question, fall, verdict, (WIDE, NARROW)[lead])
+        statement, fields = _describe_trend(context, question, fall, verdict, (WIDE, NARROW)[lead])
     if verdict.status == "clear":
         fields.pop("region", None)
     else:
-        fields["chart"] = _chart(case, question)
-    return verdict.finding(f"all else equal, {statement}", **question.subject, **fields, next_step=_NEXT_STEP)
+        fields["chart"] = _chart(context, question)
+    return verdict.finding(f"all else equal, {statement}", **question.about, **fields, next_step=_NEXT_STEP)
 
 
 def _describe_trend(
-    case: Case, question: _Question, fall: Fall, verdict: Verdict, width: float
+    context: CheckContext, question: _Question, fall: Fall, verdict: Verdict, width: float
 ) -> tuple[str, dict[str, Any]]:
     curve, feature, size = question.curve, question.curve.feature, fall.estimate.value or 0
     upward = curve.nodes[0] < curve.nodes[-1]
     fields: dict[str, Any] = {
         "measure": f"largest {'sustained' if width == WIDE else 'sharp'} adverse change"
     }
-    expected = "" if question.subject["attribute"] else " against the expected direction"
+    expected = "" if question.about["attribute"] else " against the expected direction"
     if not size or fall.end <= fall.start:
         moves = (
             f"{'fall' if question.sign > 0 else 'rise'} as {feature.label} {'rises' if upward else 'falls'}"
         )
-        return f"the {case.units.name} does not {moves}: a change of {case.units.amount(size)}", fields
+        return f"the {context.units.name} does not {moves}: a change of {context.units.amount(size)}", fields
 
     start, end = curve.nodes[[fall.start, fall.end]]
     # A reader checks the sentence against the curve, which can fall further than its moving average.
     drawn = float(curve.values[fall.start] - curve.values[fall.end])
     whole = drawn if drawn > _ABOUT_THE_SAME * size else size
-    averaged = f" ({case.units.amount(size)} as an average over {percent(width)} of people)"
-    aside, change = "" if whole == size else averaged, case.change(-question.sign * whole)
+    averaged = f" ({context.units.amount(size)} as an average over {percent(width)} of people)"
+    aside, change = "" if whole == size else averaged, context.change(-question.sign * whole)
     ends = f"from {feature_value(feature.shown([start])[0])} to {value_text(feature, end)}"
     statement, label = f"{change}{expected} as {feature.label} goes {ends}{aside}", f"{change} {ends}"
     past, where = (
         feature.numbers > start if upward else feature.numbers < start,
         f"beyond {value_text(feature, start)}",
     )
-    cliff = steepest_step(case, curve, fall) if verdict.flagged else None
+    cliff = steepest_step(context, curve, fall) if verdict.flagged else None
     largest = max(one.estimate.value or 0 for one in question.falls)
-    if cliff and cliff.size >= min(_LEAST_OF_FALL_IN_CLIFF * largest, question.trials[-1].limit.value):
-        step, at = case.change(-question.sign * cliff.size), value_text(feature, cliff.at)
+    if cliff and cliff.size >= min(
+        _LEAST_OF_FALL_IN_CLIFF * largest, question.measurements[-1].threshold.value
+    ):
+        step, at = context.change(-question.sign * cliff.size), value_text(feature, cliff.at)
         side = "at" if upward else "below"
         statement, label = f"{step}{expected} {side} {feature.label} {at}", f"{step} {side} {at}"
-        if case.units.amount(size) != case.units.amount(cliff.size):
-            in_all = f", and {case.units.amount(whole)} in all {ends}{aside}"
+        if context.units.amount(size) != context.units.amount(cliff.size):
+            in_all = f", and {context.units.amount(whole)} in all {ends}{aside}"
             statement += in_all if size > cliff.size else averaged
         past, where = (
             feature.numbers >= cliff.at if upward else feature.numbers < cliff.at,
@@ -210,37 +234,39 @@ def _describe_trend(
         if size <= _ABOUT_THE_SAME * cliff.size:
             start, end = cliff.below, cliff.at
     low, high = feature.shown(sorted([start, end]))
-    people = case.people(past)
-    return f"the {case.units.name} {statement}", fields | {
+    people = context.people(past)
+    return f"the {context.units.name} {statement}", fields | {
         "region": Region(start=low, end=high, label=label),
         "people_affected": people,
         "details": [
             f"{count(people, 'person is', 'people are')} {where}.",
-            f"The estimate, {case.units.amount(size)}, is the largest change in a moving average over "
+            f"The estimate, {context.units.amount(size)}, is the largest change in a moving average over "
             f"{percent(width)} of the rows.",
         ],
     }
 
 
-def _describe_range(case: Case, question: _Question, fall: Fall, start: float) -> tuple[str, dict[str, Any]]:
+def _describe_range(
+    context: CheckContext, question: _Question, fall: Fall, start: float
+) -> tuple[str, dict[str, Any]]:
     curve, feature, size = question.curve, question.curve.feature, fall.estimate.value or 0
     best = " to ".join(
         dict.fromkeys(value_text(feature, curve.nodes[node]) for node in (fall.start, fall.end))
     )
-    gap = f"{case.units.amount(size)} {'worse' if size > 0 else 'better'}" if size else "no worse"
-    group = question.subject["group"]
+    gap = f"{context.units.amount(size)} {'worse' if size > 0 else 'better'}" if size else "no worse"
+    group = question.about["group"]
     statement = (
-        f"the {case.units.name} is {gap} at {feature.label} {group} than in the most favored range below "
+        f"the {context.units.name} is {gap} at {feature.label} {group} than in the most favored range below "
         f"that ({best})"
     )
     return statement, {
         "measure": "shortfall from the most favored lower range",
         "region": Region(start=start, end=float(curve.nodes[-1]), label=f"{gap} at {group}"),
-        "people_affected": case.people(feature.numbers >= start),
+        "people_affected": context.people(feature.numbers >= start),
     }
 
 
-def _chart(case: Case, question: _Question) -> Chart:
+def _chart(context: CheckContext, question: _Question) -> Chart:
     curve, feature = question.curve, question.curve.feature
     order = np.argsort(curve.nodes)
     values, margins = (
@@ -257,7 +283,7 @@ def _chart(case: Case, question: _Question) -> Chart:
     return Chart(
         kind=feature.kind,
         x_label=feature.axis_label,
-        y_label=f"Effect on the {case.units.name}",
+        y_label=f"Effect on the {context.units.name}",
         series=series,
     )
 

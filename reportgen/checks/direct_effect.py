@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats
-from reportgen.checks.case import Case, Check
-from reportgen.checks.intervals import Mean, Share, normal_p
-from reportgen.checks.panels import Contrast, Panel
-from reportgen.checks.verdicts import Pending, Trial, Verdict, capitalized, decide
+from reportgen.checks.context import Check, CheckContext
+from reportgen.checks.verdicts import Measurement, Pending, Verdict, capitalized, decide
 from reportgen.effects.grids import Observed
+from reportgen.groups.comparisons import Contrast, Panel
 from reportgen.intake.decision import is_favored
 from reportgen.result.findings import Finding
+from reportgen.stats import Mean, Share, normal_p
 from reportgen.wording import count, percent
 
 ID = "direct_effect"
@@ -32,29 +32,33 @@ class _Swap:
     weights: Floats
 
 
-def run(case: Case) -> list[Finding]:
-    case.require_model()
-    settings = case.spec.checks.direct_effect
+def run(context: CheckContext) -> list[Finding]:
+    context.require_model()
+    settings = context.spec.checks.direct_effect
     pending: Pending = []
-    for panel in case.attribute_panels:
+    for panel in context.attribute_panels:
         name = panel.grouping.name
-        if reason := _reason_not_to(case, panel):
+        if reason := _reason_not_to(context, panel):
             pending.append(panel.not_applicable(ID, reason, name))
             continue
-        limit = case.output_limit(settings, settings.threshold, _SDS)
+        threshold = context.output_threshold(settings, settings.threshold, _SDS)
         pending += panel.reference_findings(ID, name)
-        for contrast, swap in zip(panel.contrasts(), _swaps(case, panel), strict=True):
+        for contrast, swap in zip(panel.contrasts(), _swaps(context, panel), strict=True):
             size = Mean.of(np.abs(swap.actual - swap.swapped), swap.weights)
             p_value = normal_p(size.value, size.error, size.rows)
-            trial = Trial(
-                case.bounded(size.estimate(floor=0)), limit, p_value, contrast.comparisons, contrast.doubt
+            measurement = Measurement(
+                context.bounded(size.estimate(floor=0)),
+                threshold,
+                p_value,
+                contrast.comparisons,
+                contrast.doubt,
             )
-            pending.append((trial, partial(_finding, case, contrast, swap)))
+            pending.append((measurement, partial(_finding, context, contrast, swap)))
     return decide(pending)
 
 
-def _reason_not_to(case: Case, panel: Panel) -> str | None:
-    label, feature = panel.grouping.label, case.subject.features.get(panel.grouping.name)
+def _reason_not_to(context: CheckContext, panel: Panel) -> str | None:
+    label, feature = panel.grouping.label, context.scored.features.get(panel.grouping.name)
     if feature is None:
         return f"The model does not take {label} as an input."
     if panel.grouping.banded and not feature.is_categorical:
@@ -62,47 +66,47 @@ def _reason_not_to(case: Case, panel: Panel) -> str | None:
     return None
 
 
-def reference_value(case: Case, contrast: Contrast, times: int) -> pd.Series:
+def reference_value(context: CheckContext, contrast: Contrast, times: int) -> pd.Series:
     """The attribute as the reference has it, repeated: its usual spelling, or the middle of its band."""
-    feature, chosen = case.subject.features[contrast.grouping.name], contrast.masks[1]
+    feature, chosen = context.scored.features[contrast.grouping.name], contrast.masks[1]
     if np.isfinite(feature.numbers[chosen]).any():
-        middle = Observed.of(feature.numbers[chosen], case.weights[chosen]).median()
+        middle = Observed.of(feature.numbers[chosen], context.weights[chosen]).median()
         return feature.values_of_numbers(np.full(times, middle))
     return feature.values_of_levels(np.full(times, np.bincount(feature.codes[chosen]).argmax()))
 
 
-def _swaps(case: Case, panel: Panel) -> list[_Swap]:
+def _swaps(context: CheckContext, panel: Panel) -> list[_Swap]:
     """For each contrast, from one sweep."""
-    contrasts, scores = list(panel.contrasts()), case.subject.inputs.scores
+    contrasts, scores = list(panel.contrasts()), context.scored.scores
     size = max(_MOST_ROWS // len(panel.cells), _LEAST_GROUP_ROWS)
     masks = (contrast.masks for contrast in contrasts)
-    samples = [case.subject.draw.plain(size, np.flatnonzero(own & other.any())) for own, other in masks]
+    samples = [context.scored.draw.plain(size, np.flatnonzero(own & other.any())) for own, other in masks]
     swapped = scores.copy()
     if any(len(sample.rows) for sample in samples):
         rows = np.sort(np.concatenate([sample.rows for sample in samples]))
-        setting = reference_value(case, contrasts[0], 1).to_frame(panel.grouping.name)
-        outputs = case.sweep.across(rows, setting)[:, 0]
+        setting = reference_value(context, contrasts[0], 1).to_frame(panel.grouping.name)
+        outputs = context.sweep.across(rows, setting)[:, 0]
         # A fast path may differ from the model's own answer in the last digits.
-        swapped[rows] = np.where(np.abs(outputs - scores[rows]) <= 1e-6 * case.sd, scores[rows], outputs)
+        swapped[rows] = np.where(np.abs(outputs - scores[rows]) <= 1e-6 * context.sd, scores[rows], outputs)
     return [_Swap(scores[sample.rows], swapped[sample.rows], sample.weights) for sample in samples]
 
 
-def _finding(case: Case, contrast: Contrast, swap: _Swap, verdict: Verdict) -> Finding:
-    label, rule, rows = contrast.grouping.label, case.subject.decision, contrast.cells[0].rows
-    fields = contrast.subject(ID, contrast.grouping.name) | {"measure": "mean size of the change"}
+def _finding(context: CheckContext, contrast: Contrast, swap: _Swap, verdict: Verdict) -> Finding:
+    label, rule, rows = contrast.grouping.label, context.scored.decision, contrast.cells[0].rows
+    fields = contrast.finding_fields(ID, contrast.grouping.name) | {"measure": "mean size of the change"}
     change = f"changing only {label} from {contrast.group} to {contrast.reference}"
     if not len(swap.actual):
         return verdict.finding(f"{change} could not be tried on the sampled rows", **fields)
-    gains = case.sign * (swap.swapped - swap.actual)
+    gains = context.sign * (swap.swapped - swap.actual)
     better, worse = (Share.of(chosen, swap.weights).value for chosen in (gains > 0, gains < 0))
     before, after = is_favored(rule, swap.actual), is_favored(rule, swap.swapped)
     won, lost = (round(rows * flipped.mean()) for flipped in (after & ~before, before & ~after))
     gained, given_up = (np.average(side.clip(min=0), weights=swap.weights) for side in (gains, -gains))
-    rise, fall = (gained, given_up)[:: case.sign]
+    rise, fall = (gained, given_up)[:: context.sign]
     verb = "raises" if fall < _ONE_WAY * rise else "lowers" if rise < _ONE_WAY * fall else "moves"
     helped, hurt = (
         f"{percent(share)} would do {way}"
-        + (f", by {case.units.amount(total / share)} on average" if share else "")
+        + (f", by {context.units.amount(total / share)} on average" if share else "")
         for share, total, way in ((better, gained, "better"), (worse, given_up, "worse"))
     )
     side = "a place on the favorable side of the median" if rule.basis == "median" else "a favorable decision"
@@ -113,7 +117,8 @@ def _finding(case: Case, contrast: Contrast, swap: _Swap, verdict: Verdict) -> F
     if len(swap.actual) < rows:
         flips = f"judging by a sample, {flips}"
     return verdict.finding(
-        f"{change} {verb} the {case.units.name} by {case.units.amount(verdict.trial.estimate.value or 0)} "
+        f"{change} {verb} the {context.units.name} by "
+        f"{context.units.amount(verdict.measurement.estimate.value or 0)} "
         f"on average{', up or down' if verb == 'moves' and gains.any() else ''}",
         **fields,
         people_affected=round(rows * (gains != 0).mean()),

@@ -9,13 +9,13 @@ import numpy as np
 from scipy.special import expit
 
 from reportgen.arrays import Floats, Ints
-from reportgen.checks.case import Case, Check, points, rate_text, share_limit
+from reportgen.checks.context import Check, CheckContext, points, rate_text, share_threshold
 from reportgen.checks.ice_pairs import IcePair, beyond_shared_odds, ice_pairs, log_odds
-from reportgen.checks.intervals import Share, difference
-from reportgen.checks.panels import Contrast
-from reportgen.checks.verdicts import Limit, Pending, Trial, Untried, Verdict, decide
+from reportgen.checks.verdicts import Measurement, Pending, Threshold, Untried, Verdict, decide
 from reportgen.effects.grids import Observed
+from reportgen.groups.comparisons import Contrast
 from reportgen.result.findings import Finding, Region
+from reportgen.stats import Share, difference
 
 ID = "erratic_response"
 _SDS, _USUAL_QUANTILE, _SHARE_GAP = 0.4, 0.95, 0.05
@@ -42,35 +42,41 @@ class _Zigzags:
         return self.own.value - self.other.value
 
 
-def run(case: Case) -> list[Finding]:
-    case.require_model()
-    settings = case.spec.checks.erratic_response
-    limit = share_limit(settings, settings.threshold, _SHARE_GAP)
+def run(context: CheckContext) -> list[Finding]:
+    context.require_model()
+    settings = context.spec.checks.erratic_response
+    threshold = share_threshold(settings, settings.threshold, _SHARE_GAP)
     pending: Pending = []
-    for panel in case.attribute_panels:
-        margin = case.output_limit(settings, settings.min_reversal, _SDS).value
-        for measured in case.others(panel):
+    for panel in context.attribute_panels:
+        margin = context.output_threshold(settings, settings.min_reversal, _SDS).value
+        for measured in context.others(panel):
             if measured.ice is None or len(measured.ice.points) < _LEAST_POINTS:
                 continue
-            pair_of = ice_pairs(case, panel, measured.feature, measured.ice)
-            attempt = partial(_attempt, case, pair_of, limit, margin)
-            pending += panel.reference_trials(ID, attempt, measured.feature.name)
+            pair_of = ice_pairs(context, panel, measured.feature, measured.ice)
+            attempt = partial(_attempt, context, pair_of, threshold, margin)
+            pending += panel.reference_measurements(ID, attempt, measured.feature.name)
             pending += map(attempt, panel.contrasts())
     return decide(pending) or [
         panel.not_applicable(ID, "No other input shown is a quantity with three or more values.")
-        for panel in case.attribute_panels
+        for panel in context.attribute_panels
     ]
 
 
 def _attempt(
-    case: Case, pair_of: Callable[[Contrast], IcePair], limit: Limit, margin: float, contrast: Contrast
+    context: CheckContext,
+    pair_of: Callable[[Contrast], IcePair],
+    threshold: Threshold,
+    margin: float,
+    contrast: Contrast,
 ) -> Untried:
     pair = pair_of(contrast)
-    trial, zigzags = pair.unmeasured(limit), _zigzags(case, pair, margin)
+    measurement, zigzags = pair.unmeasured(threshold), _zigzags(context, pair, margin)
     if zigzags:
         excess = difference(zigzags.own.estimate(), zigzags.other.estimate())
-        trial = Trial(excess, limit, zigzags.own.p_against(zigzags.other), contrast.comparisons, pair.doubt)
-    return trial, partial(_finding, case, pair, zigzags)
+        measurement = Measurement(
+            excess, threshold, zigzags.own.p_against(zigzags.other), contrast.comparisons, pair.doubt
+        )
+    return measurement, partial(_finding, context, pair, zigzags)
 
 
 def _doubling_back(curves: Floats) -> Floats:
@@ -95,20 +101,20 @@ def _typical(curves: Floats) -> Floats:
     return np.cumsum([0, *np.median(np.diff(curves, axis=1), axis=0)])
 
 
-def _zigzags(case: Case, pair: IcePair, margin: float) -> _Zigzags | None:
+def _zigzags(context: CheckContext, pair: IcePair, margin: float) -> _Zigzags | None:
     shared = np.flatnonzero(pair.overlap[: len(pair.ice.points)])
     if not (pair.is_comparable and len(shared)):
         return None
     columns = np.arange(shared[0], shared[-1] + 1)
     curves = np.vstack([pair.own.outputs, pair.other.outputs])[:, columns]
-    plain = _count(case, pair, columns, curves, margin)
-    if not (case.units.probability and plain.excess > 0):
+    plain = _count(context, pair, columns, curves, margin)
+    if not (context.units.probability and plain.excess > 0):
         return plain
-    leveled = _count(case, pair, columns, _at_the_groups_levels(pair, curves), margin)
+    leveled = _count(context, pair, columns, _at_the_groups_levels(pair, curves), margin)
     return replace(leveled, leveled=True) if leveled.excess < plain.excess / _ABOUT_THE_SAME else plain
 
 
-def _count(case: Case, pair: IcePair, columns: Ints, curves: Floats, margin: float) -> _Zigzags:
+def _count(context: CheckContext, pair: IcePair, columns: Ints, curves: Floats, margin: float) -> _Zigzags:
     """`curves` are the group's rows, then the reference's."""
     split = len(pair.own.rows)
     typical = _typical(curves[split:])
@@ -116,7 +122,7 @@ def _count(case: Case, pair: IcePair, columns: Ints, curves: Floats, margin: flo
     shape = typical - typical.mean()
     strengths = curves @ shape / (shape @ shape or 1)
     leftovers = [curves - typical, curves - strengths[:, None] * shape]
-    if case.units.probability:
+    if context.units.probability:
         odds, evenly = log_odds(curves), np.full(len(columns), 1 / len(columns))
         leftovers.append(beyond_shared_odds(curves, odds, _typical(odds[split:]), evenly))
     own_turns = _doubling_back(curves)
@@ -142,9 +148,9 @@ def _at_the_groups_levels(pair: IcePair, curves: Floats) -> Floats:
     return np.vstack([curves[:split], expit(other + (targets - levels)[:, None])])
 
 
-def _finding(case: Case, pair: IcePair, zigzags: _Zigzags | None, verdict: Verdict) -> Finding:
+def _finding(context: CheckContext, pair: IcePair, zigzags: _Zigzags | None, verdict: Verdict) -> Finding:
     contrast, label = pair.contrast, pair.feature.label
-    fields = contrast.subject(ID, pair.feature.name) | {
+    fields = contrast.finding_fields(ID, pair.feature.name) | {
         "measure": "excess share of people whose result zigzags"
     }
     if zigzags is None:
@@ -153,25 +159,25 @@ def _finding(case: Case, pair: IcePair, zigzags: _Zigzags | None, verdict: Verdi
         )
     excess, alike = zigzags.excess, ", adjusted to the same level" if zigzags.leveled else ""
     statement = (
-        f"as {label} rises, the {case.units.name} zigzags for {rate_text(zigzags.own.value)} of "
+        f"as {label} rises, the {context.units.name} zigzags for {rate_text(zigzags.own.value)} of "
         f"{contrast.who} and {rate_text(zigzags.other.value)} of {contrast.whom}{alike}: "
         f"{points(excess) + ' more' if excess > 0 else 'no more'}"
     )
     if verdict.flagged:
-        fields |= _figure(case, pair, zigzags)
+        fields |= _figure(context, pair, zigzags)
     return verdict.finding(
         statement,
         **fields,
         people_affected=round(zigzags.own.value * contrast.cells[0].rows),
         details=[
-            f"A person’s curve counts when it doubles back by more than {case.units.amount(zigzags.cut)} in "
-            "all."
+            "A person’s curve counts when it doubles back by more than "
+            f"{context.units.amount(zigzags.cut)} in all."
         ],
         next_step=_NEXT_STEP,
     )
 
 
-def _figure(case: Case, pair: IcePair, zigzags: _Zigzags) -> dict[str, Any]:
+def _figure(context: CheckContext, pair: IcePair, zigzags: _Zigzags) -> dict[str, Any]:
     contrast, columns, names = pair.contrast, zigzags.columns, pair.names()
     erratic = np.flatnonzero(zigzags.reversals > zigzags.cut)
     erratic = erratic[np.argsort(zigzags.reversals[erratic], kind="stable")]
@@ -197,7 +203,7 @@ def _figure(case: Case, pair: IcePair, zigzags: _Zigzags) -> dict[str, Any]:
     region = Region(
         start=names[columns[first]], end=names[columns[last + 1]], label=f"zigzags for {contrast.group}"
     )
-    return {"chart": pair.chart(f"Effect on the {case.units.name}", series), "region": region}
+    return {"chart": pair.chart(f"Effect on the {context.units.name}", series), "region": region}
 
 
 CHECK = Check(ID, "Erratic response", "Does the result zigzag for some people in a group?", run)

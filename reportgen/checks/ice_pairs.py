@@ -8,22 +8,21 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from reportgen.arrays import Floats, Ints
-from reportgen.checks.case import Case
-from reportgen.checks.intervals import undefined
-from reportgen.checks.panels import Contrast, Panel
-from reportgen.checks.verdicts import Limit, Trial
+from reportgen.checks.context import CheckContext
+from reportgen.checks.verdicts import Measurement, Threshold
 from reportgen.data.features import REGULAR, Feature
 from reportgen.effects.ice import Ice
-from reportgen.effects.uncertainty import curve
+from reportgen.groups.comparisons import Contrast, Panel
 from reportgen.result.base import Curve
 from reportgen.result.findings import Chart, Series
+from reportgen.stats import curve, undefined
 
 _LEAST_OVERLAP, _LEAST_OVERLAP_ROWS = 0.05, 10
 _LEAST_PROBABILITY = 1e-12
 
 
 @dataclass(frozen=True)
-class Side:
+class GroupCurves:
     rows: Ints  # the sampled rows, among the working rows
     weights: Floats
     outputs: Floats  # rows by columns
@@ -38,8 +37,8 @@ class IcePair:
     contrast: Contrast
     feature: Feature
     ice: Ice
-    own: Side
-    other: Side
+    own: GroupCurves
+    other: GroupCurves
 
     @property
     def overlap(self) -> Floats:
@@ -59,10 +58,10 @@ class IcePair:
             return f"the groups have too few values of {self.feature.label} in common"
         return None
 
-    def unmeasured(self, limit: Limit) -> Trial:
+    def unmeasured(self, threshold: Threshold) -> Measurement:
         doubt = self.doubt or "they have no values in common"
-        return Trial(
-            undefined("The groups have no values in common."), limit, 1, self.contrast.comparisons, doubt
+        return Measurement(
+            undefined("The groups have no values in common."), threshold, 1, self.contrast.comparisons, doubt
         )
 
     def settings(self) -> pd.Series:
@@ -86,19 +85,21 @@ class IcePair:
         return Chart(kind=self.feature.kind, x_label=self.feature.axis_label, y_label=y_label, series=series)
 
 
-def ice_pairs(case: Case, panel: Panel, feature: Feature, ice: Ice) -> Callable[[Contrast], IcePair]:
+def ice_pairs(
+    context: CheckContext, panel: Panel, feature: Feature, ice: Ice
+) -> Callable[[Contrast], IcePair]:
     """Gives the pair for any contrast between the panel's groups."""
     outputs, codes = np.hstack([ice.matrix, ice.special]), panel.grouping.codes
     # One more column takes the rows at levels that are not shown.
     width = outputs.shape[1] + 1
-    columns = case.once(("columns", feature.name), lambda: _column_of_rows(feature, ice).astype(np.int32))
+    columns = context.once(("columns", feature.name), lambda: _column_of_rows(feature, ice).astype(np.int32))
     cells = (codes.astype(np.intp) + 1) * width + columns
-    totals = np.bincount(cells, case.weights, (len(panel.cells) + 1) * width).reshape(-1, width)[1:]
+    totals = np.bincount(cells, context.weights, (len(panel.cells) + 1) * width).reshape(-1, width)[1:]
 
-    def side(code: int) -> Side:
+    def side(code: int) -> GroupCurves:
         chosen, shares = codes[ice.sample.rows] == code, totals[code, :-1] / (totals[code].sum() or 1)
-        size = case.group_sizes(panel)[code]
-        return Side(ice.sample.rows[chosen], ice.sample.weights[chosen], outputs[chosen], shares, size)
+        size = context.group_sizes(panel)[code]
+        return GroupCurves(ice.sample.rows[chosen], ice.sample.weights[chosen], outputs[chosen], shares, size)
 
     sides = [side(code) for code in range(len(panel.cells))]
     return lambda one: IcePair(one, feature, ice, sides[one.code], sides[one.panel.reference])

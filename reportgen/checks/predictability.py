@@ -5,12 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from reportgen.arrays import Floats, Ints, Mask
-from reportgen.checks.case import Case
-from reportgen.checks.intervals import Auc, delong, totals, undefined
-from reportgen.checks.panels import MIN_ROWS, Contrast, Panel
+from reportgen.checks.context import CheckContext
 from reportgen.data.features import REGULAR, Feature
-from reportgen.effects.uncertainty import effective_rows
+from reportgen.groups.comparisons import Contrast, Panel
 from reportgen.result.base import Estimate
+from reportgen.stats import MIN_ROWS, Auc, delong, effective_rows, totals, undefined
 
 _FOLDS = 5
 _RESOLUTIONS = (6, 24, 400)  # the last lets a code stored as a number, such as a ZIP, count by its values
@@ -19,15 +18,15 @@ _JOINT_ROWS = 1200  # of each side
 _JOINT_PRIOR_ROWS = 10
 
 
-def single_aucs(case: Case, panel: Panel, feature: Feature) -> list[Auc]:
+def single_aucs(context: CheckContext, panel: Panel, feature: Feature) -> list[Auc]:
     """For each group, the best of: the feature's plain order, and the group's rate in each bin or level."""
     codes, groups = panel.grouping.codes.astype(np.intp), len(panel.cells)
-    folds = case.once(("folds",), lambda: case.random("folds").integers(_FOLDS, size=len(codes)))
-    sizes, parts = case.group_sizes(panel), (codes + 1) * _FOLDS + folds
+    folds = context.once(("folds",), lambda: context.random("folds").integers(_FOLDS, size=len(codes)))
+    sizes, parts = context.group_sizes(panel), (codes + 1) * _FOLDS + folds
     candidates: list[list[Auc]] = [[] for _ in range(groups)]
-    for bins in case.once(("bins", feature.name), lambda: [*_binnings(feature)]):
+    for bins in context.once(("bins", feature.name), lambda: [*_binnings(feature)]):
         width = int(bins.max()) + 1
-        weights = totals(parts * width + bins, case.weights, (groups + 1) * _FOLDS * width)
+        weights = totals(parts * width + bins, context.weights, (groups + 1) * _FOLDS * width)
         tables = weights.reshape(-1, _FOLDS, width)[1:]
         for code, own in enumerate(tables):
             other, rows = tables[panel.reference], (sizes[code], sizes[panel.reference])
@@ -75,20 +74,20 @@ def _cross_validated(own: Floats, other: Floats, own_rows: float, other_rows: fl
     return Auc(float(values[scored].mean()), float(error), min(own_rows, other_rows))
 
 
-def joint_auc(case: Case, contrast: Contrast) -> Estimate:
+def joint_auc(context: CheckContext, contrast: Contrast) -> Estimate:
     """From all other inputs: boosted trees, fitted to two thirds of a sample and tried on the rest."""
     from sklearn.ensemble import HistGradientBoostingClassifier
 
-    features = [measured.feature for measured in case.others(contrast.panel)]
-    samples = [case.subject.draw.plain(_JOINT_ROWS, np.flatnonzero(mask)) for mask in contrast.masks]
+    features = [measured.feature for measured in context.others(contrast.panel)]
+    samples = [context.scored.draw.plain(_JOINT_ROWS, np.flatnonzero(mask)) for mask in contrast.masks]
     if not features:
         return undefined("The model has no other input.")
     if min(len(sample.rows) for sample in samples) < MIN_ROWS:
         return undefined(f"A group has fewer than {MIN_ROWS} rows.")
     rows = np.concatenate([sample.rows for sample in samples])
-    rng = case.random("joint", contrast.grouping.name, contrast.group)
+    rng = context.random("joint", contrast.grouping.name, contrast.group)
     held = np.concatenate([rng.permutation(len(sample.rows)) % 3 == 0 for sample in samples])
-    in_group, weights = contrast.masks[0][rows], case.weights[rows]
+    in_group, weights = contrast.masks[0][rows], context.weights[rows]
     table = np.column_stack([_encoded(feature, rows, in_group, ~held) for feature in features])
     # The trees refuse a column that is missing throughout.
     table[:, np.isnan(table[~held]).all(axis=0)] = 0

@@ -7,17 +7,17 @@ from functools import cache, partial
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.checks.case import SET_IN_SPEC, Case, Check
+from reportgen.checks.context import SET_IN_SPEC, Check, CheckContext
 from reportgen.checks.gaps import Carried, carried_by
-from reportgen.checks.intervals import Auc, normal_p
-from reportgen.checks.panels import Contrast
 from reportgen.checks.predictability import single_aucs
-from reportgen.checks.verdicts import Limit, Pending, Trial, Verdict, decide
+from reportgen.checks.verdicts import Measurement, Pending, Threshold, Verdict, decide
 from reportgen.data.features import Feature
 from reportgen.data.sampling import Draw, Sample
+from reportgen.groups.comparisons import Contrast
 from reportgen.intake.decision import is_favored
 from reportgen.result.findings import Finding, Region
 from reportgen.spec.checks import ProxySettings
+from reportgen.stats import Auc, normal_p
 from reportgen.wording import number
 
 ID = "proxy"
@@ -32,44 +32,48 @@ _NEXT_STEP = (
 _Shuffler = Callable[[str], tuple[Sample, Floats]]
 
 
-def run(case: Case) -> list[Finding]:
-    case.require_model()
-    settings, shuffled = case.spec.checks.proxy, cache(partial(_shuffled, case))
+def run(context: CheckContext) -> list[Finding]:
+    context.require_model()
+    settings, shuffled = context.spec.checks.proxy, cache(partial(_shuffled, context))
     pending: Pending = []
-    for panel in case.attribute_panels:
-        limit = case.output_limit(settings, settings.threshold, _SDS)
-        for feature in (measured.feature for measured in case.others(panel)):
+    for panel in context.attribute_panels:
+        threshold = context.output_threshold(settings, settings.threshold, _SDS)
+        for feature in (measured.feature for measured in context.others(panel)):
             pending += panel.reference_findings(ID, feature.name)
             if len(panel.cells) < 2:
                 continue
-            parts, aucs = carried_by(case, panel, feature.name), single_aucs(case, panel, feature)
+            parts, aucs = carried_by(context, panel, feature.name), single_aucs(context, panel, feature)
             for contrast in panel.contrasts():
                 part, auc = parts[contrast.code], aucs[contrast.code]
-                trial = _trial(settings, limit, contrast, part, auc)
-                pending.append((trial, partial(_finding, case, contrast, feature, part, auc, shuffled)))
+                measurement = _measurement(settings, threshold, contrast, part, auc)
+                pending.append(
+                    (measurement, partial(_finding, context, contrast, feature, part, auc, shuffled))
+                )
     return decide(pending)
 
 
-def _trial(settings: ProxySettings, limit: Limit, contrast: Contrast, part: Carried, auc: Auc) -> Trial:
+def _measurement(
+    settings: ProxySettings, threshold: Threshold, contrast: Contrast, part: Carried, auc: Auc
+) -> Measurement:
     """A flag needs both conditions. The estimate is the part carried, unless the AUC rules a flag out."""
     size = part.estimate(np.sign(part.value) or 1)
     if size.low is not None:
         size = size.model_copy(update={"low": max(size.low, 0.0)})
     p_value = max(part.p_value, normal_p(max(auc.value - 0.5, 0), auc.error, auc.rows))
-    trial = Trial(size, limit, p_value, contrast.comparisons, contrast.doubt)
-    carries_little = size.high is not None and size.high <= limit.value
+    measurement = Measurement(size, threshold, p_value, contrast.comparisons, contrast.doubt)
+    carries_little = size.high is not None and size.high <= threshold.value
     if carries_little or auc.value > settings.min_auc:
-        return trial
+        return measurement
     source = settings.source or ("Default" if settings.min_auc == ProxySettings().min_auc else SET_IN_SPEC)
     return replace(
-        trial,
+        measurement,
         estimate=auc.estimate(),
-        limit=Limit(settings.min_auc, "number", number(settings.min_auc), source),
+        threshold=Threshold(settings.min_auc, "number", number(settings.min_auc), source),
     )
 
 
 def _finding(
-    case: Case,
+    context: CheckContext,
     contrast: Contrast,
     feature: Feature,
     part: Carried,
@@ -77,17 +81,17 @@ def _finding(
     shuffled: _Shuffler,
     verdict: Verdict,
 ) -> Finding:
-    fields, label = contrast.subject(ID, feature.name), feature.label
+    fields, label = contrast.finding_fields(ID, feature.name), feature.label
     if not auc.rows:
         return verdict.finding(
             f"there are too few rows to tell whether {label} reveals {contrast.who}", **fields
         )
-    harm = "against" if case.sign * part.value < 0 else "in favor of"
-    moves = f"moves the {case.units.name} by {case.units.amount(part.value)} {harm} {contrast.who}"
+    harm = "against" if context.sign * part.value < 0 else "in favor of"
+    moves = f"moves the {context.units.name} by {context.units.amount(part.value)} {harm} {contrast.who}"
     if not part.value:
-        moves = f"does not move the {case.units.name} for {contrast.who}"
+        moves = f"does not move the {context.units.name} for {contrast.who}"
     telling = f"{auc.value:.2f}, where 0.5 is a guess and 1 is certainty"
-    if verdict.trial.limit.unit == "number":
+    if verdict.measurement.threshold.unit == "number":
         statement = (
             f"the input {label} {moves}, but its power to tell that group from {contrast.whom} is {telling}"
         )
@@ -99,8 +103,8 @@ def _finding(
             f"the input {label} tends to reveal {contrast.grouping.label}, and {moves} compared with "
             f"{contrast.whom}"
         )
-        details += _after_shuffling(case, contrast, label, *shuffled(feature.name))
-        fields["region"] = _where_common(case, contrast, feature, part)
+        details += _after_shuffling(context, contrast, label, *shuffled(feature.name))
+        fields["region"] = _where_common(context, contrast, feature, part)
     return verdict.finding(
         statement,
         **fields,
@@ -111,10 +115,12 @@ def _finding(
     )
 
 
-def _where_common(case: Case, contrast: Contrast, feature: Feature, part: Carried) -> Region | None:
+def _where_common(
+    context: CheckContext, contrast: Contrast, feature: Feature, part: Carried
+) -> Region | None:
     """The values that are more common in the group than in the reference, and that push its way."""
-    fit = case.ale_fits[feature.name]
-    own, other = (case.weights * mask / case.weights[mask].sum() for mask in contrast.masks)
+    fit = context.ale_fits[feature.name]
+    own, other = (context.weights * mask / context.weights[mask].sum() for mask in contrast.masks)
     excess, label = (own - other) @ fit.axis.interpolation(), f"more common for {contrast.group}"
     if feature.is_categorical:
         pushes = excess.clip(min=0) * np.sign(part.value) * (fit.values - (other @ fit.at_rows()))
@@ -132,21 +138,21 @@ def _where_common(case: Case, contrast: Contrast, feature: Feature, part: Carrie
     return Region(start=low, end=high, label=label)
 
 
-def _shuffled(case: Case, name: str) -> tuple[Sample, Floats]:
+def _shuffled(context: CheckContext, name: str) -> tuple[Sample, Floats]:
     """Outputs once each sampled row has been given the value of another, drawn at random."""
-    strata = [grouping.codes for grouping in case.subject.attributes]
-    sample = Draw.stratified(case.weights, strata, _SHUFFLE_ROWS, case.spec.seed).sample()
+    strata = [grouping.codes for grouping in context.scored.attributes]
+    sample = Draw.stratified(context.weights, strata, _SHUFFLE_ROWS, context.spec.seed).sample()
     chances = sample.weights / sample.weights.sum()
-    donors = case.random(ID, name).choice(sample.rows, len(sample.rows), p=chances)
-    values = case.subject.features[name].column.take(donors).reset_index(drop=True)
-    return sample, case.sweep.each(sample.rows, values.to_frame(name))
+    donors = context.random(ID, name).choice(sample.rows, len(sample.rows), p=chances)
+    values = context.scored.features[name].column.take(donors).reset_index(drop=True)
+    return sample, context.sweep.each(sample.rows, values.to_frame(name))
 
 
 def _after_shuffling(
-    case: Case, contrast: Contrast, label: str, sample: Sample, outputs: Floats
+    context: CheckContext, contrast: Contrast, label: str, sample: Sample, outputs: Floats
 ) -> list[str]:
     """The sample gives only the change in each rate, so that the ratio starts from the group table's."""
-    rule, scores = case.subject.decision, case.subject.inputs.scores
+    rule, scores = context.scored.decision, context.scored.scores
     changes = is_favored(rule, outputs).astype(float) - is_favored(rule, scores[sample.rows])
     sides = [mask[sample.rows] for mask in contrast.masks]
     before = [cells.selection_rate.value for cells in contrast.cells]

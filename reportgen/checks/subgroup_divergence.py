@@ -7,15 +7,21 @@ from typing import Any
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.checks.case import Case, Check
+from reportgen.checks.context import Check, CheckContext
 from reportgen.checks.direct_effect import reference_value
 from reportgen.checks.ice_pairs import IcePair, beyond_shared_odds, ice_pairs, log_odds
-from reportgen.checks.intervals import errors_of_means, from_draws, p_from_null, redrawn_shares
-from reportgen.checks.verdicts import Limit, Pending, Trial, Verdict, decide
+from reportgen.checks.verdicts import Measurement, Pending, Threshold, Verdict, decide
 from reportgen.data.features import Feature
 from reportgen.effects.grids import Observed
-from reportgen.effects.uncertainty import effective_rows, mean_with_margin
 from reportgen.result.findings import Finding, Region
+from reportgen.stats import (
+    effective_rows,
+    errors_of_means,
+    from_draws,
+    mean_with_margin,
+    p_from_null,
+    redrawn_shares,
+)
 from reportgen.wording import feature_value, listing
 
 ID = "subgroup_divergence"
@@ -35,26 +41,30 @@ class _Gap:
     on_odds: bool
 
 
-def run(case: Case) -> list[Finding]:
-    case.require_model()
-    settings = case.spec.checks.subgroup_divergence
+def run(context: CheckContext) -> list[Finding]:
+    context.require_model()
+    settings = context.spec.checks.subgroup_divergence
     pending: Pending = []
-    for panel in case.attribute_panels:
-        limit = case.output_limit(settings, settings.threshold, _SDS)
-        for measured in case.others(panel):
+    for panel in context.attribute_panels:
+        threshold = context.output_threshold(settings, settings.threshold, _SDS)
+        for measured in context.others(panel):
             if measured.ice is not None:
                 pending += panel.reference_findings(ID, measured.feature.name)
-                for pair in map(ice_pairs(case, panel, measured.feature, measured.ice), panel.contrasts()):
-                    trial = _trial(case, pair, limit) if pair.is_comparable else pair.unmeasured(limit)
-                    pending.append((trial, partial(_finding, case, pair)))
+                for pair in map(ice_pairs(context, panel, measured.feature, measured.ice), panel.contrasts()):
+                    measurement = (
+                        _measurement(context, pair, threshold)
+                        if pair.is_comparable
+                        else pair.unmeasured(threshold)
+                    )
+                    pending.append((measurement, partial(_finding, context, pair)))
     return decide(pending)
 
 
-def _gap(case: Case, pair: IcePair) -> _Gap:
+def _gap(context: CheckContext, pair: IcePair) -> _Gap:
     sides, focus = (pair.own, pair.other), pair.overlap / pair.overlap.sum()
     outputs = np.vstack([side.outputs for side in sides])
     scales = [outputs]
-    if case.units.probability:
+    if context.units.probability:
         odds = log_odds(outputs)
         shared = np.average(odds, axis=0, weights=np.concatenate([side.weights for side in sides]))
         scales.append(beyond_shared_odds(outputs, odds, shared, focus))
@@ -75,9 +85,9 @@ def _mean_distance(values: Floats, focus: Floats) -> Floats:
     return (focus * np.abs(values - (focus * values).sum(axis=-1, keepdims=True))).sum(axis=-1)
 
 
-def _trial(case: Case, pair: IcePair, limit: Limit) -> Trial:
-    gap, sides, contrast = _gap(case, pair), (pair.own, pair.other), pair.contrast
-    rng = case.random(ID, contrast.grouping.name, pair.feature.name, contrast.group)
+def _measurement(context: CheckContext, pair: IcePair, threshold: Threshold) -> Measurement:
+    gap, sides, contrast = _gap(context, pair), (pair.own, pair.other), pair.contrast
+    rng = context.random(ID, contrast.grouping.name, pair.feature.name, contrast.group)
     errors = sum(
         errors_of_means(curves, side.weights, rng) for curves, side in zip(gap.curves, sides, strict=True)
     )
@@ -90,28 +100,30 @@ def _trial(case: Case, pair: IcePair, limit: Limit) -> Trial:
     )
     null = _mean_distance(np.asarray(errors), pair.overlap / pair.overlap.sum())
     p_value = p_from_null(gap.size, null, min(effective_rows(side.weights) for side in sides))
-    return Trial(from_draws(gap.size, draws, floor=0), limit, p_value, contrast.comparisons, pair.doubt)
+    return Measurement(
+        from_draws(gap.size, draws, floor=0), threshold, p_value, contrast.comparisons, pair.doubt
+    )
 
 
-def _finding(case: Case, pair: IcePair, verdict: Verdict) -> Finding:
-    contrast, label, size = pair.contrast, pair.feature.label, verdict.trial.estimate.value
-    fields = contrast.subject(ID, pair.feature.name)
+def _finding(context: CheckContext, pair: IcePair, verdict: Verdict) -> Finding:
+    contrast, label, size = pair.contrast, pair.feature.label, verdict.measurement.estimate.value
+    fields = contrast.finding_fields(ID, pair.feature.name)
     fields["measure"] = "mean gap between the groups’ curves"
     between = f"between {contrast.who} and {contrast.whom}"
     if size is None:
         return verdict.finding(f"the effect of {label} cannot be compared {between}", **fields)
     if verdict.flagged:
-        gap = _gap(case, pair)
-        fields |= _figure(case, pair, gap)
-        fields["details"].append(_carrier(case, pair, gap))
+        gap = _gap(context, pair)
+        fields |= _figure(context, pair, gap)
+        fields["details"].append(_carrier(context, pair, gap))
     statement = (
-        f"the effect of {label} on the {case.units.name} differs by {case.units.amount(size)} on average "
-        f"{between}"
+        f"the effect of {label} on the {context.units.name} differs by {context.units.amount(size)} "
+        f"on average {between}"
     )
     return verdict.finding(statement, **fields, people_affected=contrast.cells[0].rows, next_step=_NEXT_STEP)
 
 
-def _figure(case: Case, pair: IcePair, gap: _Gap) -> dict[str, Any]:
+def _figure(context: CheckContext, pair: IcePair, gap: _Gap) -> dict[str, Any]:
     contrast, feature, names = pair.contrast, pair.feature, pair.names()
     shared = np.flatnonzero(pair.overlap)
     regular = shared if feature.is_categorical else shared[shared < len(pair.ice.points)]
@@ -127,7 +139,7 @@ def _figure(case: Case, pair: IcePair, gap: _Gap) -> dict[str, Any]:
             contrast.reference, other, columns, other_margin, group=contrast.reference, role="reference"
         ),
     ]
-    y_label = "Effect beyond the shared curve" if gap.on_odds else f"Effect on the {case.units.name}"
+    y_label = "Effect beyond the shared curve" if gap.on_odds else f"Effect on the {context.units.name}"
     # The place to point at is where the gap is wide and people are many.
     width = np.abs(gap.values) * np.sqrt(pair.overlap)
     widest = shared[width[shared].argmax()]
@@ -135,7 +147,7 @@ def _figure(case: Case, pair: IcePair, gap: _Gap) -> dict[str, Any]:
     opening = "Beyond the curve that both groups share, where" if gap.on_odds else "Where"
     details = [
         f"{opening} {feature.label} is {_quoted(names[widest], feature)}, this input leaves the "
-        f"{case.units.name} {case.units.amount(gap.values[widest])} {side} for {contrast.who} than for "
+        f"{context.units.name} {context.units.amount(gap.values[widest])} {side} for {contrast.who} than for "
         f"{contrast.whom}."
     ]
     if gap.on_odds:
@@ -174,12 +186,12 @@ def _stretch(values: Floats, overlap: Floats) -> tuple[int, int]:
     return (start, end) if start < end else (max(start - 1, 0), min(end + 1, len(values) - 1))
 
 
-def _carrier(case: Case, pair: IcePair, gap: _Gap) -> str:
+def _carrier(context: CheckContext, pair: IcePair, gap: _Gap) -> str:
     """Gives some of the group's rows the reference's value of the attribute, to see how their curves move."""
     contrast, label = pair.contrast, pair.contrast.grouping.label
-    if contrast.grouping.name not in case.measured:
+    if contrast.grouping.name not in context.measured:
         return f"The model does not use {label}, so other inputs that go with it carry the difference."
-    chosen = np.isin(pair.own.rows, case.subject.draw.plain(_SWAP_ROWS, pair.own.rows).rows)
+    chosen = np.isin(pair.own.rows, context.scored.draw.plain(_SWAP_ROWS, pair.own.rows).rows)
     own = replace(
         pair.own,
         rows=pair.own.rows[chosen],
@@ -187,9 +199,9 @@ def _carrier(case: Case, pair: IcePair, gap: _Gap) -> str:
         outputs=pair.own.outputs[chosen],
     )
     settings = pair.settings().to_frame(pair.feature.name)
-    settings[contrast.grouping.name] = reference_value(case, contrast, len(settings))
-    swapped = replace(own, outputs=case.sweep.across(own.rows, settings), shares=pair.other.shares)
-    moved = _gap(case, replace(pair, own=own, other=swapped)).values
+    settings[contrast.grouping.name] = reference_value(context, contrast, len(settings))
+    swapped = replace(own, outputs=context.sweep.across(own.rows, settings), shares=pair.other.shares)
+    moved = _gap(context, replace(pair, own=own, other=swapped)).values
     part = (moved * gap.values) @ pair.overlap / (gap.values**2 @ pair.overlap)
     if part > 2 / 3:
         return (

@@ -7,12 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.arrays import Floats, Ints
-from reportgen.checks.case import Case
-from reportgen.checks.intervals import errors_of_means, from_draws, p_from_null, redrawn_shares
+from reportgen.checks.context import CheckContext
 from reportgen.data.features import Feature
 from reportgen.effects.grids import Observed, bin_edges, bin_of, grid_points
-from reportgen.effects.uncertainty import effective_rows
 from reportgen.result.base import Estimate
+from reportgen.stats import effective_rows, errors_of_means, from_draws, p_from_null, redrawn_shares
 
 _BINS, _LEAST_BIN_ROWS, _MOST_BIN_ROWS = 20, 15, 125
 _FINE_BINS, _TAIL_POINTS = 80, 30
@@ -45,22 +44,24 @@ class TrendCurve:
     rows: float  # effective
 
     @classmethod
-    def measure(cls, case: Case, feature: Feature, boundary: float | None = None) -> "TrendCurve":
+    def measure(cls, context: CheckContext, feature: Feature, boundary: float | None = None) -> "TrendCurve":
         """No node's share of the rows straddles `boundary`."""
         regular = np.flatnonzero(np.isfinite(feature.numbers))
-        numbers, weights = feature.numbers[regular], case.weights[regular]
-        observed, rng = Observed.of(numbers, weights), case.random("trend", feature.name)
+        numbers, weights = feature.numbers[regular], context.weights[regular]
+        observed, rng = Observed.of(numbers, weights), context.random("trend", feature.name)
         edges = bin_edges(observed, int(np.clip(len(regular) // _LEAST_BIN_ROWS, 1, _BINS)))
         beside = np.searchsorted(observed.values, -math.inf if boundary is None else boundary) - np.arange(2)
         fine = [bin_edges(observed, _FINE_BINS), grid_points(observed, _TAIL_POINTS)]
         nodes = np.unique(np.concatenate([edges, *fine, observed.values.take(beside, mode="clip")]))
 
         bins, stops = bin_of(numbers, edges), np.searchsorted(nodes, edges)
-        samples = [case.subject.draw.plain(_MOST_BIN_ROWS, regular[bins == k]) for k in range(len(edges) - 1)]
+        samples = [
+            context.scored.draw.plain(_MOST_BIN_ROWS, regular[bins == k]) for k in range(len(edges) - 1)
+        ]
         paths = [nodes[stops[k] : stops[k + 1] + 1] for k in range(len(samples))]
         steps, errors = [], []
         for sample, outputs in zip(
-            samples, _walk(case, feature, [s.rows for s in samples], paths), strict=True
+            samples, _walk(context, feature, [s.rows for s in samples], paths), strict=True
         ):
             changes = np.diff(outputs, axis=1)
             steps.append(np.average(changes, axis=0, weights=sample.weights))
@@ -133,7 +134,7 @@ class Cliff:
     below: float  # the highest value seen on its lower side
 
 
-def steepest_step(case: Case, curve: TrendCurve, fall: Fall) -> Cliff:
+def steepest_step(context: CheckContext, curve: TrendCurve, fall: Fall) -> Cliff:
     """The largest drop within the fall between two neighboring values of the data."""
     feature, drops = curve.feature, -np.diff(curve.values)[fall.start : fall.end]
     node = fall.start + int(drops.argmax())
@@ -144,7 +145,7 @@ def steepest_step(case: Case, curve: TrendCurve, fall: Fall) -> Cliff:
     while len(between := observed[(observed >= low) & (observed <= high)]) > 2:
         path = np.unique(between[np.linspace(0, len(between) - 1, _ZOOM_POINTS).round().astype(int)])
         changes = np.diff(
-            np.average(_walk(case, feature, [rows], [path])[0], axis=0, weights=case.weights[rows])
+            np.average(_walk(context, feature, [rows], [path])[0], axis=0, weights=context.weights[rows])
         )
         whole = whole or changes.sum() or math.inf
         step = int((changes / whole).argmax())
@@ -163,12 +164,12 @@ def _roundest(low: float, high: float) -> float:
     return high
 
 
-def _walk(case: Case, feature: Feature, rows: list[Ints], paths: list[Floats]) -> list[Floats]:
+def _walk(context: CheckContext, feature: Feature, rows: list[Ints], paths: list[Floats]) -> list[Floats]:
     """Each set of rows at each value of its own path, in one sweep."""
     pairs = list(zip(rows, paths, strict=True))
     asked = np.concatenate([np.repeat(some, len(path)) for some, path in pairs])
     values = np.concatenate([np.tile(path, len(some)) for some, path in pairs])
-    outputs = case.sweep.each(asked, feature.values_of_numbers(values).to_frame(feature.name))
+    outputs = context.sweep.each(asked, feature.values_of_numbers(values).to_frame(feature.name))
     parts = np.split(outputs, np.cumsum([len(some) * len(path) for some, path in pairs])[:-1])
     return [part.reshape(len(some), len(path)) for part, (some, path) in zip(parts, pairs, strict=True)]
 

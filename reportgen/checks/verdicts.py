@@ -16,7 +16,7 @@ _PAST_THRESHOLD = re.compile(r", (over|under) the threshold of [^;]*\.$")
 
 
 @dataclass(frozen=True)
-class Limit:
+class Threshold:
     """A threshold. Harm lies below it for a ratio, and above it for everything else."""
 
     value: float
@@ -35,11 +35,11 @@ class Limit:
 
 
 @dataclass(frozen=True)
-class Trial:
+class Measurement:
     """An estimate, not yet judged."""
 
     estimate: Estimate
-    limit: Limit
+    threshold: Threshold
     p_value: float = 1.0  # against no effect, before correction
     comparisons: float = 1.0
     doubt: str | None = None  # why no conclusion can be drawn, whatever the numbers
@@ -47,7 +47,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class Verdict:
-    trial: Trial
+    measurement: Measurement
     status: Status
     p_value: float
 
@@ -57,8 +57,8 @@ class Verdict:
 
     @property
     def multiple(self) -> float | None:
-        value = self.trial.estimate.value
-        return None if value is None else self.trial.limit.multiple(value)
+        value = self.measurement.estimate.value
+        return None if value is None else self.measurement.threshold.multiple(value)
 
     @property
     def severity(self) -> Severity | None:
@@ -66,16 +66,16 @@ class Verdict:
 
     def finding(self, statement: str, **fields: Any) -> Finding:
         """`statement` is the summary up to its conclusion. People and next steps belong to flags only."""
-        trial, known = self.trial, self.trial.estimate.value is not None
+        measurement, known = self.measurement, self.measurement.estimate.value is not None
         if not self.flagged:
             fields |= {"people_affected": None, "next_step": None}
         return Finding(
             status=self.status,
             severity=self.severity,
-            unit=trial.limit.unit,
-            estimate=trial.estimate,
-            threshold=trial.limit.value,
-            threshold_source=trial.limit.source,
+            unit=measurement.threshold.unit,
+            estimate=measurement.estimate,
+            threshold=measurement.threshold.value,
+            threshold_source=measurement.threshold.source,
             multiple=self.multiple,
             p_value=self.p_value if known else None,
             summary=f"{capitalized(statement)}{self._conclusion()}.",
@@ -83,23 +83,23 @@ class Verdict:
         )
 
     def _conclusion(self) -> str:
-        threshold = f"the threshold of {self.trial.limit.text}"
-        past = "under" if self.trial.limit.unit == "ratio" else "over"
+        threshold = f"the threshold of {self.measurement.threshold.text}"
+        past = "under" if self.measurement.threshold.unit == "ratio" else "over"
         if self.flagged:
             return f", {'only just ' if self.severity == 'marginal' else ''}{past} {threshold}"
         if self.status == "clear":
             return f", {'above' if past == 'under' else 'under'} {threshold} even allowing for chance"
-        if self.trial.doubt:
-            return f"; no conclusion is drawn, because {self.trial.doubt}"
-        if self.trial.estimate.value is None:
+        if self.measurement.doubt:
+            return f"; no conclusion is drawn, because {self.measurement.doubt}"
+        if self.measurement.estimate.value is None:
             return ", so no conclusion is drawn"
-        if self.trial.limit.harm(self.trial.estimate.value) > 0:
+        if self.measurement.threshold.harm(self.measurement.estimate.value) > 0:
             return f"; that is {past} {threshold}, but could be chance"
         return f"; that is not {past} {threshold}, but the data cannot rule it out"
 
 
 # A trial, with what writes its finding once it is judged.
-Untried = tuple[Trial, Callable[[Verdict], Finding]]
+Untried = tuple[Measurement, Callable[[Verdict], Finding]]
 Pending = list[Finding | Untried]
 
 
@@ -122,10 +122,16 @@ def holm(p_values: Sequence[float], comparisons: float) -> list[float]:
     return np.minimum(adjusted, 1).tolist()
 
 
-def judge(trials: Sequence[Trial]) -> list[Verdict]:
+def judge(measurements: Sequence[Measurement]) -> list[Verdict]:
     """`trials` must be all that one check makes in the audit, so that the correction covers them all."""
-    adjusted = holm([trial.p_value for trial in trials], sum(trial.comparisons for trial in trials))
-    return [Verdict(trial, _status(trial, p), p) for trial, p in zip(trials, adjusted, strict=True)]
+    adjusted = holm(
+        [measurement.p_value for measurement in measurements],
+        sum(measurement.comparisons for measurement in measurements),
+    )
+    return [
+        Verdict(measurement, _status(measurement, p), p)
+        for measurement, p in zip(measurements, adjusted, strict=True)
+    ]
 
 
 def decide(pending: Pending) -> list[Finding]:
@@ -134,9 +140,9 @@ def decide(pending: Pending) -> list[Finding]:
     return [item[1](next(verdicts)) if isinstance(item, tuple) else item for item in pending]
 
 
-def _status(trial: Trial, p_value: float) -> Status:
-    estimate, harm = trial.estimate, trial.limit.harm
-    if trial.doubt or estimate.value is None or estimate.low is None or estimate.high is None:
+def _status(measurement: Measurement, p_value: float) -> Status:
+    estimate, harm = measurement.estimate, measurement.threshold.harm
+    if measurement.doubt or estimate.value is None or estimate.low is None or estimate.high is None:
         return "inconclusive"
     if harm(estimate.value) > 0 and p_value < ALPHA:
         return "flagged"

@@ -36,7 +36,7 @@ def run(
     """Audit a model, and write the report and result.json."""
     from reportgen.cli.summary import review_lines, summary_lines
     from reportgen.render import write_report
-    from reportgen.render.publish import checked_formats
+    from reportgen.render.output.publish import checked_formats
     from reportgen.spec import load_spec
 
     loaded = load_spec(spec)

@@ -52,7 +52,7 @@ def check(
     from reportgen.onboarding.checkup import check_spec
 
     checkup = check_spec(loaded, data)
-    model, table = checkup.inputs.model, checkup.inputs.data
+    model, table = checkup.scoring.model, checkup.scoring.data
     kind = f"{model.name}, to be trained" if model.source == "train" else model.description
     lines = [
         f"No problem found in {spec}.",
@@ -67,19 +67,21 @@ def check(
     typer.echo("\n".join(lines))
 
 
-class Subject(StrEnum):
+class SchemaKind(StrEnum):
     spec = "spec"
     result = "result"
 
 
-def schema(of: Annotated[Subject, typer.Argument(help="Which schema to print.")] = Subject.spec) -> None:
+def schema(
+    of: Annotated[SchemaKind, typer.Argument(help="Which schema to print.")] = SchemaKind.spec,
+) -> None:
     """Print the JSON Schema of the spec, for editors, or of result.json."""
     from reportgen.result.audit import AuditResult
     from reportgen.result.base import Estimate
     from reportgen.spec.schema import spec_schema
 
     content = spec_schema()
-    if of is Subject.result:
+    if of is SchemaKind.result:
         Estimate.model_rebuild()  # older pydantic cannot print a default whose class is not built yet
         content = {"$schema": content["$schema"], **AuditResult.model_json_schema(mode="serialization")}
     typer.echo(json.dumps(content, indent=2))

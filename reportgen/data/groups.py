@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -11,7 +11,6 @@ import pandas as pd
 from pandas.api import types
 
 from reportgen.arrays import Floats, Ints
-from reportgen.data.grouping import UNKNOWN, Grouping
 from reportgen.data.labels import find_label, folded, label_text
 from reportgen.errors import InputError, suggest
 from reportgen.result.findings import INTERSECTION_SIGN
@@ -19,10 +18,33 @@ from reportgen.spec import Spec
 from reportgen.spec.limits import MAX_GROUPS, MAX_INTERSECTION_GROUPS
 from reportgen.wording import count, feature_value, listing, number
 
+UNKNOWN = -1
 AGE_BANDS = (40.0, 62.0)
 _MOST_NUMBERS_AS_CODES = 12
 _OLDEST_AGE = 125
 _WIDE_BAND = 5
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """A sensitive attribute, or an intersection of several, as a partition of the rows."""
+
+    name: str  # the column, or "sex × race"
+    label: str
+    parts: tuple[str, ...]
+    groups: tuple[str, ...]
+    codes: Ints  # for each row, its index in `groups`, or UNKNOWN
+    named_reference: int | None = None
+    banded: bool = False  # cut from a numeric column
+    notes: tuple[str, ...] = ()
+
+    @property
+    def is_intersection(self) -> bool:
+        return len(self.parts) > 1
+
+    def with_codes(self, codes: Ints) -> "Grouping":
+        """The same groups, for other rows."""
+        return replace(self, codes=codes)
 
 
 @dataclass(frozen=True)

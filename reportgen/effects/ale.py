@@ -11,7 +11,7 @@ from scipy.special import stdtrit
 from reportgen.arrays import Floats, Ints, Mask, sums_by
 from reportgen.data.features import REGULAR, Feature
 from reportgen.effects.grids import bin_of
-from reportgen.effects.uncertainty import effective_rows, spread
+from reportgen.stats import effective_rows, spread
 
 Link = Callable[[Floats], Floats]
 

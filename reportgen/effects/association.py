@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.arrays import Floats, Ints
 from reportgen.data.features import REGULAR, Feature
 from reportgen.effects.grids import Observed, bin_edges, bin_of
-from reportgen.effects.uncertainty import effective_rows
+from reportgen.stats import effective_rows
 
 _BANDS = 10
 _RARE_SHARE = 0.02

@@ -14,11 +14,11 @@ from reportgen.effects.distribution import drawn_range
 from reportgen.effects.grids import Observed, bin_edges
 from reportgen.effects.local import local_effects, numeric_crossing
 from reportgen.effects.scale import Scale
-from reportgen.effects.sweep import Sweep
 from reportgen.effects.traces import Traces
-from reportgen.effects.uncertainty import mean_with_margin, spread
-from reportgen.intake.subject import Subject
+from reportgen.intake.scored_data import ScoredData
 from reportgen.result.effects import Caveat
+from reportgen.stats import mean_with_margin, spread
+from reportgen.sweep.plain import Sweep
 from reportgen.wording import count, feature_value, level_name, listing, percent
 
 # In standard deviations of the output.
@@ -32,21 +32,21 @@ _COMPARISON_ROWS = 500
 _MOST_NAMED = 3
 
 
-def with_finer_bins(subject: Subject, sweep: Sweep, axes: Sequence[Axis]) -> dict[str, LocalEffects]:
+def with_finer_bins(scored: ScoredData, sweep: Sweep, axes: Sequence[Axis]) -> dict[str, LocalEffects]:
     """For each numeric feature that has values between its edges."""
     crossings = []
     for axis in (axis for axis in axes if not axis.feature.is_categorical):
         edges = axis.edges
-        observed = Observed.of(axis.feature.numbers, subject.inputs.weights).between(edges[0], edges[-1])
+        observed = Observed.of(axis.feature.numbers, scored.dataset.weights).between(edges[0], edges[-1])
         if len(np.setdiff1d(observed.values, edges)):
             finer = np.union1d(edges, bin_edges(observed, len(edges) - 1 + len(edges) // 2))
-            crossings.append(numeric_crossing(subject, axis.feature, finer))
-    return {local.axis.feature.name: local for local in local_effects(subject, sweep, crossings)}
+            crossings.append(numeric_crossing(scored, axis.feature, finer))
+    return {local.axis.feature.name: local for local in local_effects(scored, sweep, crossings)}
 
 
 @dataclass(frozen=True)
-class Doubts:
-    subject: Subject
+class CaveatFinder:
+    scored: ScoredData
     sweep: Sweep
     scale: Scale
     associations: Associations
@@ -69,7 +69,7 @@ class Doubts:
             outputs, weights = traces.matrix[:, [traces.x.index(level) for level in x]], traces.sample.weights
         elif self._differ(np.interp(fit.axis.edges, traces.ice.points, traces.mean), ale, shares):
             # Asked again at the ALE's own edges, or the two grids alone could make the curves differ.
-            sample = self.subject.draw.plain(_COMPARISON_ROWS)
+            sample = self.scored.draw.plain(_COMPARISON_ROWS)
             settings = feature.values_of_numbers(fit.axis.edges).to_frame(feature.name)
             outputs, weights = self.scale.link(self.sweep.across(sample.rows, settings)), sample.weights
         else:
@@ -107,7 +107,7 @@ class Doubts:
         )
 
     def _bin_sensitivity(self, fit: AleFit) -> Caveat | None:
-        feature, edges, weights = fit.axis.feature, fit.axis.edges, self.subject.inputs.weights
+        feature, edges, weights = fit.axis.feature, fit.axis.edges, self.scored.dataset.weights
         if feature.name not in self.finer:
             return None
         other = self.finer[feature.name].fit(self.scale.link)
@@ -131,7 +131,7 @@ class Doubts:
         values, rows = np.unique(numbers, return_counts=True)
         if len(values) <= len(fit.axis.edges) and np.isin(traces.ice.points, values).all():
             return _rare([feature_value(value) for value in feature.shown(values)], rows)
-        low, high = drawn_range(feature, Observed.of(feature.numbers, self.subject.inputs.weights))
+        low, high = drawn_range(feature, Observed.of(feature.numbers, self.scored.dataset.weights))
         drawn = np.clip([*traces.ice.points, *fit.axis.edges], low, high)
         caveats = []
         for stretch in _thin_stretches(numbers, drawn.min(), drawn.max()):

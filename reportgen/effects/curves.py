@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from reportgen.arrays import Floats, Mask
-from reportgen.data.grouping import Grouping
+from reportgen.data.groups import Grouping
 from reportgen.effects.ale import AleFit, LocalEffects
 from reportgen.effects.scale import Scale
 from reportgen.effects.traces import Traces, pooled_name
-from reportgen.effects.uncertainty import curve, estimate, mean_with_margin, spread
-from reportgen.intake.subject import Subject
+from reportgen.intake.scored_data import ScoredData
 from reportgen.result.base import Curve, Value
 from reportgen.result.effects import Derivative, GroupCurves, SpecialPoint
+from reportgen.stats import curve, estimate, mean_with_margin, spread
 
 FEWEST_ROWS_FOR_CURVES = 30
 
@@ -63,8 +63,8 @@ def ale_curve(traces: Traces, fit: AleFit, shift: float = 0.0, only_at_rows: boo
     return curve(x, values, fit.margins(mixes))
 
 
-def special_points(subject: Subject, traces: Traces, fit: AleFit, scale: Scale) -> list[SpecialPoint]:
-    feature, weights = traces.feature, subject.inputs.weights
+def special_points(scored: ScoredData, traces: Traces, fit: AleFit, scale: Scale) -> list[SpecialPoint]:
+    feature, weights = traces.feature, scored.dataset.weights
     if feature.is_categorical or not feature.levels:
         return []
     means, margins = mean_with_margin(scale.link(traces.ice.special), traces.sample.weights)
@@ -81,10 +81,10 @@ def special_points(subject: Subject, traces: Traces, fit: AleFit, scale: Scale) 
     ]
 
 
-def group_curves(subject: Subject, traces: Traces, local: LocalEffects, scale: Scale) -> list[GroupCurves]:
+def group_curves(scored: ScoredData, traces: Traces, local: LocalEffects, scale: Scale) -> list[GroupCurves]:
     """A feature is not split by its own groups, each of which would cover only its own part of the axis."""
     curves = []
-    for grouping, code in groups_with_curves(subject, traces):
+    for grouping, code in groups_with_curves(scored, traces):
         if grouping.name == traces.feature.name:
             continue
         members = grouping.codes == code
@@ -95,7 +95,7 @@ def group_curves(subject: Subject, traces: Traces, local: LocalEffects, scale: S
     return curves
 
 
-def groups_with_curves(subject: Subject, traces: Traces) -> Iterator[tuple[Grouping, int]]:
-    for grouping in subject.attributes:
+def groups_with_curves(scored: ScoredData, traces: Traces) -> Iterator[tuple[Grouping, int]]:
+    for grouping in scored.attributes:
         sampled = np.bincount(grouping.codes[traces.sample.rows] + 1, minlength=len(grouping.groups) + 1)[1:]
         yield from ((grouping, int(code)) for code in np.flatnonzero(sampled >= FEWEST_ROWS_FOR_CURVES))

@@ -14,12 +14,12 @@ from reportgen.effects.measure import Measured
 from reportgen.effects.pairs import WEAKEST_INTERACTION, pair_effect
 from reportgen.effects.plan import shown_features
 from reportgen.effects.scale import Scale
-from reportgen.effects.sweep import Sweep
 from reportgen.effects.traces import trace
-from reportgen.effects.uncertainty import spread
-from reportgen.intake.subject import Subject
+from reportgen.intake.scored_data import ScoredData
 from reportgen.progress import Progress, silent, tracked
 from reportgen.result.effects import Effect, Interaction, Overview, PairEffect, Skipped
+from reportgen.stats import spread
+from reportgen.sweep.plain import Sweep
 from reportgen.wording import count
 
 
@@ -32,49 +32,49 @@ class Description:
 
 
 def describe(
-    subject: Subject, sweep: Sweep, measured: Mapping[str, Measured], progress: Progress = silent
+    scored: ScoredData, sweep: Sweep, measured: Mapping[str, Measured], progress: Progress = silent
 ) -> Description:
-    scale, shown = Scale.of(subject), shown_features(subject)
-    builder = EffectBuilder(subject, sweep, scale, [one for one in measured.values() if one.ice])
-    unexplained = scale.link(subject.inputs.scores)
+    scale, shown = Scale.of(scored), shown_features(scored)
+    builder = EffectBuilder(scored, sweep, scale, [one for one in measured.values() if one.ice])
+    unexplained = scale.link(scored.scores)
     effects = []
     for one in tracked(list(measured.values()), "Computing curves", progress):
         fit = one.local.fit(scale.link)
         unexplained = unexplained - fit.at_rows()
         if one.ice:
-            effects.append(builder.effect(trace(subject, one.feature, one.ice, scale), one.local, fit))
-    if subject.spec.features is None:
+            effects.append(builder.effect(trace(scored, one.feature, one.ice, scale), one.local, fit))
+    if scored.spec.features is None:
         effects.sort(key=lambda effect: -round(effect.size / (scale.sd or 1), 9))
     else:
         effects.sort(key=lambda effect: shown.index(effect.feature))
-    interactions, pairs = _pairs(subject, sweep, scale, measured, effects, progress)
+    interactions, pairs = _pairs(scored, sweep, scale, measured, effects, progress)
     overview = Overview(
         scale="logit" if scale.is_logit else "output",
         mean_prediction=scale.mean,
-        sample_rows=len(subject.draw.sample().rows),
-        sampling=" ".join(_sampling(subject, bool(interactions), bool(pairs))),
-        explained_share=_explained_share(subject, scale, unexplained),
+        sample_rows=len(scored.draw.sample().rows),
+        sampling=" ".join(_sampling(scored, bool(interactions), bool(pairs))),
+        explained_share=_explained_share(scored, scale, unexplained),
         importance_loss=builder.importance.loss_name if builder.importance else None,
         interactions=interactions,
         skipped=[
-            Skipped(feature=name, reason=f"Every row has the same value, {subject.features[name].levels[0]}.")
+            Skipped(feature=name, reason=f"Every row has the same value, {scored.features[name].levels[0]}.")
             for name in sorted(shown)
             if name not in measured
         ],
-        not_shown=sorted(set(subject.features).difference(shown)),
+        not_shown=sorted(set(scored.features).difference(shown)),
     )
-    return Description(overview, effects, pairs, list(_not_tested(subject, measured, overview)))
+    return Description(overview, effects, pairs, list(_not_tested(scored, measured, overview)))
 
 
 def _pairs(
-    subject: Subject,
+    scored: ScoredData,
     sweep: Sweep,
     scale: Scale,
     measured: Mapping[str, Measured],
     effects: list[Effect],
     progress: Progress,
 ) -> tuple[list[Interaction], list[PairEffect]]:
-    spec = subject.spec
+    spec = scored.spec
     stated = [(first, second) for first, second in spec.pairs or () if {first, second} <= measured.keys()]
     # A feature interacts only as far as its ICE curves differ.
     ranked = sorted(
@@ -82,7 +82,7 @@ def _pairs(
     )
     searched = combinations([effect.feature for effect in ranked[: spec.effects.interaction_features]], 2)
     candidates = stated + [pair for pair in searched if pair not in stated and pair[::-1] not in stated]
-    interactions = measure_interactions(subject, sweep, scale, candidates, progress)
+    interactions = measure_interactions(scored, sweep, scale, candidates, progress)
     if spec.pairs is None:
         strong = [one for one in interactions if one.strength > WEAKEST_INTERACTION * scale.sd]
         chosen = strong[: spec.effects.auto_pairs]
@@ -92,45 +92,45 @@ def _pairs(
     for one in tracked(chosen, "Computing pairs", progress):
         first, second = (measured[name].local for name in one.features)
         pairs.append(
-            pair_effect(subject, sweep, scale, (first, second), one, "spec" if stated else "interaction")
+            pair_effect(scored, sweep, scale, (first, second), one, "spec" if stated else "interaction")
         )
     return interactions, pairs
 
 
-def _explained_share(subject: Subject, scale: Scale, unexplained: Floats) -> float | None:
-    weights = subject.inputs.weights
-    whole = float(spread(scale.link(subject.inputs.scores), weights))
+def _explained_share(scored: ScoredData, scale: Scale, unexplained: Floats) -> float | None:
+    weights = scored.dataset.weights
+    whole = float(spread(scale.link(scored.scores), weights))
     return 1 - float(spread(unexplained, weights) / whole) ** 2 if whole > scale.rounding_noise else None
 
 
-def _sampling(subject: Subject, has_interactions: bool, has_pairs: bool) -> Iterator[str]:
+def _sampling(scored: ScoredData, has_interactions: bool, has_pairs: bool) -> Iterator[str]:
     rows, total, working = (
-        subject.draw.sample().rows,
-        subject.inputs.data.rows_used,
-        len(subject.inputs.table),
+        scored.draw.sample().rows,
+        scored.scoring.data.rows_used,
+        len(scored.dataset.table),
     )
     if len(rows) == total:
         yield f"Curves use all {count(total, 'row')}."
     else:
-        how = ", stratified so that small groups are in it and weighted back" if subject.attributes else ""
+        how = ", stratified so that small groups are in it and weighted back" if scored.attributes else ""
         yield f"Curves use a seeded sample of {len(rows):,} of the {total:,} rows{how}."
         yield "ALE adds rows where a bin or a level would have few."
     if working < total:
         yield f"Grids, the counts beside curves and the search for proxies use a sample of {working:,} rows."
-    effects = subject.spec.effects
+    effects = scored.spec.effects
     for used, what, size in (
         (has_pairs, "Two-feature PDPs use", effects.pair_rows),
         (has_interactions, "Interaction strengths use", effects.interaction_rows),
     ):
         if used and size != "all" and size < total:
             yield f"{what} {count(size, 'row')}."
-    sampled = (np.bincount(a.codes[rows] + 1, minlength=len(a.groups) + 1)[1:] for a in subject.attributes)
+    sampled = (np.bincount(a.codes[rows] + 1, minlength=len(a.groups) + 1)[1:] for a in scored.attributes)
     if any((sizes < FEWEST_ROWS_FOR_CURVES).any() for sizes in sampled):
         yield f"Groups with fewer than {FEWEST_ROWS_FOR_CURVES} of these rows have no curves of their own."
 
 
-def _not_tested(subject: Subject, measured: Mapping[str, Measured], overview: Overview) -> Iterator[str]:
-    spec = subject.spec
+def _not_tested(scored: ScoredData, measured: Mapping[str, Measured], overview: Overview) -> Iterator[str]:
+    spec = scored.spec
     for pair in spec.pairs or ():
         if constant := [spec.label_of(name) for name in pair if name not in measured]:
             names = " × ".join(map(spec.label_of, pair))

@@ -7,38 +7,38 @@ import numpy as np
 from reportgen.effects import curves
 from reportgen.effects.ale import AleFit, LocalEffects
 from reportgen.effects.association import Associations
-from reportgen.effects.caveats import Doubts, with_finer_bins
+from reportgen.effects.caveats import CaveatFinder, with_finer_bins
+from reportgen.effects.curve_summary import reading
 from reportgen.effects.distribution import distribution, drawn_range
 from reportgen.effects.grids import Observed, bin_of
 from reportgen.effects.ice import MOST_LEVELS_SHOWN
 from reportgen.effects.importance import Importance
 from reportgen.effects.measure import Measured
 from reportgen.effects.plan import stated_order
-from reportgen.effects.reading import reading
 from reportgen.effects.scale import Scale
 from reportgen.effects.split import Splitter
-from reportgen.effects.sweep import Sweep
 from reportgen.effects.traces import Traces, pooled_name
-from reportgen.effects.uncertainty import spread
-from reportgen.intake.subject import Subject
+from reportgen.intake.scored_data import ScoredData
 from reportgen.result.effects import Effect, IceLines
+from reportgen.stats import spread
+from reportgen.sweep.plain import Sweep
 from reportgen.wording import count, number
 
 
 class EffectBuilder:
-    def __init__(self, subject: Subject, sweep: Sweep, scale: Scale, shown: Sequence[Measured]) -> None:
-        self._subject, self._scale = subject, scale
-        associations = Associations(subject.features, subject.inputs.weights)
-        finer = with_finer_bins(subject, sweep, [one.local.axis for one in shown])
-        self._doubts = Doubts(subject, sweep, scale, associations, finer)
-        self._splitter = Splitter(subject.features, subject.draw.sample().rows)
-        self.importance = Importance.of(subject, sweep, shown)
+    def __init__(self, scored: ScoredData, sweep: Sweep, scale: Scale, shown: Sequence[Measured]) -> None:
+        self._subject, self._scale = scored, scale
+        associations = Associations(scored.features, scored.dataset.weights)
+        finer = with_finer_bins(scored, sweep, [one.local.axis for one in shown])
+        self._doubts = CaveatFinder(scored, sweep, scale, associations, finer)
+        self._splitter = Splitter(scored.features, scored.draw.sample().rows)
+        self.importance = Importance.of(scored, sweep, shown)
 
     def effect(self, traces: Traces, local: LocalEffects, fit: AleFit) -> Effect:
-        subject, scale, feature, importance = self._subject, self._scale, traces.feature, self.importance
-        weights = subject.inputs.weights
+        scored, scale, feature, importance = self._subject, self._scale, traces.feature, self.importance
+        weights = scored.dataset.weights
         view = None if feature.is_categorical else drawn_range(feature, Observed.of(feature.numbers, weights))
-        wants_curves = subject.spec.effects.importance_curves
+        wants_curves = scored.spec.effects.importance_curves
         return Effect(
             feature=feature.name,
             label=feature.label,
@@ -50,8 +50,8 @@ class EffectBuilder:
             derivative=curves.derivative(traces),
             ale=curves.ale_curve(traces, fit),
             ale_shifted=curves.ale_curve(traces, fit, shift=scale.mean),
-            special=curves.special_points(subject, traces, fit, scale),
-            by_group=curves.group_curves(subject, traces, local, scale),
+            special=curves.special_points(scored, traces, fit, scale),
+            by_group=curves.group_curves(scored, traces, local, scale),
             distribution=distribution(traces, weights),
             pooled_level=pooled_name(traces.ice),
             size=self._above_noise(float(spread(fit.at_rows(), weights))),

@@ -12,8 +12,8 @@ from reportgen.data.sampling import Sample
 from reportgen.effects.ale import AleFit, LocalEffects
 from reportgen.effects.grids import Observed, grid_points
 from reportgen.effects.plan import stated_levels, stated_numbers
-from reportgen.effects.sweep import Sweep
-from reportgen.intake.subject import Subject
+from reportgen.intake.scored_data import ScoredData
+from reportgen.sweep.plain import Sweep
 
 MOST_LEVELS_SHOWN = 25
 _POOL_STAND_INS = 20
@@ -66,35 +66,35 @@ class _Plan:
         return Ice(sample, self.points, self.levels, shown, nothing, pool)
 
 
-def ice_of(subject: Subject, sweep: Sweep, locals_: Sequence[LocalEffects]) -> Iterator[Ice]:
+def ice_of(scored: ScoredData, sweep: Sweep, locals_: Sequence[LocalEffects]) -> Iterator[Ice]:
     """The sweep is asked about all the features at once, so that they share work."""
-    sample = subject.draw.sample()
+    sample = scored.draw.sample()
     plans = [
-        _categorical_plan(subject, one.axis.feature, one.fit())
+        _categorical_plan(scored, one.axis.feature, one.fit())
         if one.axis.feature.is_categorical
-        else _numeric_plan(subject, one.axis.feature)
+        else _numeric_plan(scored, one.axis.feature)
         for one in locals_
     ]
     answers = sweep.across_many(sample.rows, [part for plan in plans for part in plan.settings()])
     return (plan.ice(sample, answers) for plan in plans)
 
 
-def _numeric_plan(subject: Subject, feature: Feature) -> _Plan:
-    spec = subject.spec
+def _numeric_plan(scored: ScoredData, feature: Feature) -> _Plan:
+    spec = scored.spec
     points = stated_numbers(spec, feature, "grid")
     if points is None:
-        points = grid_points(Observed.of(feature.numbers, subject.inputs.weights), spec.effects.grid_points)
+        points = grid_points(Observed.of(feature.numbers, scored.dataset.weights), spec.effects.grid_points)
     if (anchor := stated_numbers(spec, feature, "anchor")) is not None:
         points = np.union1d(points, anchor)
     return _Plan(feature, points, np.arange(len(feature.levels)), np.arange(0), np.arange(0), np.empty(0))
 
 
-def _categorical_plan(subject: Subject, feature: Feature, ale: AleFit) -> _Plan:
-    weights = feature.level_weights(subject.inputs.weights)
-    levels = stated_levels(subject.spec, feature, "grid")
+def _categorical_plan(scored: ScoredData, feature: Feature, ale: AleFit) -> _Plan:
+    weights = feature.level_weights(scored.dataset.weights)
+    levels = stated_levels(scored.spec, feature, "grid")
     if levels is None:
         levels = levels_that_matter(ale, MOST_LEVELS_SHOWN)
-    anchor = stated_levels(subject.spec, feature, "anchor")
+    anchor = stated_levels(scored.spec, feature, "anchor")
     if anchor is not None and anchor[0] not in levels:
         levels = np.append(levels, anchor)
     rest = np.setdiff1d(np.arange(len(feature.levels)), levels)

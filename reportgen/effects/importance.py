@@ -12,13 +12,13 @@ from reportgen.data.sampling import Sample, generator
 from reportgen.effects.curves import mean_curve
 from reportgen.effects.ice import Ice
 from reportgen.effects.measure import Measured
-from reportgen.effects.sweep import Sweep
 from reportgen.effects.traces import Traces
-from reportgen.effects.uncertainty import estimate, mean_with_margin
 from reportgen.intake.decision import is_positive
-from reportgen.intake.subject import Subject
+from reportgen.intake.scored_data import ScoredData
 from reportgen.result.base import Estimate
 from reportgen.result.effects import ImportanceCurves
+from reportgen.stats import estimate, mean_with_margin
+from reportgen.sweep.plain import Sweep
 
 _DONORS = 3
 _LOSSES = {"probability": "Brier score", "value": "mean squared error", "score": "share of wrong decisions"}
@@ -28,30 +28,30 @@ class Importance:
     """For the sampled rows whose true outcome is known."""
 
     def __init__(
-        self, subject: Subject, sweep: Sweep, sample: Sample, target: Floats, shown: Sequence[Measured]
+        self, scored: ScoredData, sweep: Sweep, sample: Sample, target: Floats, shown: Sequence[Measured]
     ) -> None:
-        self._subject, self._sample = subject, sample
+        self._scored, self._sample = scored, sample
         self._target = target[sample.rows, None]
         self._known = ~np.isnan(self._target[:, 0])
-        self.loss_name = _LOSSES[subject.inputs.model.output]
+        self.loss_name = _LOSSES[scored.model.output]
         asked = [one.feature for one in shown if one.ice and _ice_columns(one.feature, one.ice) is None]
         rows = np.repeat(sample.rows, _DONORS)
         answers = sweep.each_many([(rows, self._donated(feature)) for feature in asked])
         self._permuted = {feature.name: next(answers).reshape(-1, _DONORS) for feature in asked}
 
     @classmethod
-    def of(cls, subject: Subject, sweep: Sweep, shown: Sequence[Measured]) -> "Importance | None":
-        sample, target = subject.draw.sample(), subject.inputs.target
+    def of(cls, scored: ScoredData, sweep: Sweep, shown: Sequence[Measured]) -> "Importance | None":
+        sample, target = scored.draw.sample(), scored.dataset.target
         if target is None or np.isnan(target[sample.rows]).all():
             return None
-        return cls(subject, sweep, sample, target, shown)
+        return cls(scored, sweep, sample, target, shown)
 
     def permutation(self, traces: Traces) -> Estimate:
         """The rise in loss when each row takes the feature's value from another row."""
         places = _ice_columns(traces.feature, traces.ice)
         if places is not None:
             # ICE has asked about every value, so all permutations can be averaged exactly.
-            shares = np.bincount(places, self._subject.inputs.weights, traces.ice.matrix.shape[1])
+            shares = np.bincount(places, self._scored.dataset.weights, traces.ice.matrix.shape[1])
             outputs = np.hstack([traces.ice.matrix, traces.ice.special])
             rises = self._rise_in_loss(outputs) @ (shares / shares.sum())
         else:
@@ -66,18 +66,18 @@ class Importance:
         )
 
     def _rise_in_loss(self, outputs: Floats) -> Floats:
-        return self._loss(outputs) - self._loss(self._subject.inputs.scores[self._sample.rows, None])
+        return self._loss(outputs) - self._loss(self._scored.scores[self._sample.rows, None])
 
     def _loss(self, outputs: Floats) -> Floats:
-        if self._subject.inputs.model.output == "score":
-            outputs = is_positive(self._subject.decision, outputs).astype(float)
+        if self._scored.model.output == "score":
+            outputs = is_positive(self._scored.decision, outputs).astype(float)
         return (outputs - self._target) ** 2
 
     def _donated(self, feature: Feature) -> pd.DataFrame:
         """For each row, the value of one donor from each third of the feature's distribution."""
         order = np.lexsort([feature.numbers, feature.codes])
-        cumulative = np.cumsum(self._subject.inputs.weights[order])
-        offsets = generator(self._subject.spec.seed, "donors", feature.name).random(len(self._twins))
+        cumulative = np.cumsum(self._scored.dataset.weights[order])
+        offsets = generator(self._scored.spec.seed, "donors", feature.name).random(len(self._twins))
         shares = (offsets[self._twins, None] + np.arange(_DONORS)) / _DONORS
         donors = order[np.searchsorted(cumulative, shares.ravel() * cumulative[-1])]
         return feature.column.take(donors).reset_index(drop=True).to_frame(feature.name)
@@ -86,7 +86,7 @@ class Importance:
     def _twins(self) -> Ints:
         """Equal rows share a number, and so their donors: a weight of two then equals a repeated row."""
         rows, twins = self._sample.rows, np.zeros(len(self._sample.rows), dtype=np.int64)
-        for _, feature in sorted(self._subject.features.items()):
+        for _, feature in sorted(self._scored.features.items()):
             for values in (feature.numbers[rows], feature.codes[rows]):
                 ranks = np.unique(values, return_inverse=True)[1]
                 twins = np.unique(twins * len(rows) + ranks, return_inverse=True)[1]

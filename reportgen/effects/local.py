@@ -11,9 +11,9 @@ from reportgen.data.features import REGULAR, Feature
 from reportgen.data.sampling import Sample
 from reportgen.effects.ale import Axis, LocalEffects
 from reportgen.effects.grids import bin_of
-from reportgen.effects.sweep import Sweep
-from reportgen.effects.tiling import Question
-from reportgen.intake.subject import Subject
+from reportgen.intake.scored_data import ScoredData
+from reportgen.sweep.plain import Sweep
+from reportgen.sweep.tiling import Question
 
 _ROWS_PER_CELL = 40
 _MOST_ADDED_ROWS = 6000
@@ -31,15 +31,15 @@ class Crossing:
     answer_of: Ints  # for the start of each entry, and then for its end
 
 
-def local_effects(subject: Subject, sweep: Sweep, crossings: Sequence[Crossing]) -> Iterator[LocalEffects]:
+def local_effects(scored: ScoredData, sweep: Sweep, crossings: Sequence[Crossing]) -> Iterator[LocalEffects]:
     for one, outputs in zip(crossings, sweep.each_many([one.question for one in crossings]), strict=True):
         before, after = outputs[one.answer_of].reshape(2, -1)
-        yield LocalEffects(one.axis, one.rows, one.steps, one.weights, before, after, subject.inputs.weights)
+        yield LocalEffects(one.axis, one.rows, one.steps, one.weights, before, after, scored.dataset.weights)
 
 
-def numeric_crossing(subject: Subject, feature: Feature, edges: Floats) -> Crossing:
+def numeric_crossing(scored: ScoredData, feature: Feature, edges: Floats) -> Crossing:
     """Each row crosses its own bin. A row with a special value moves there from the middle of the range."""
-    weights = subject.inputs.weights
+    weights = scored.dataset.weights
     regular = feature.codes == REGULAR
     bins = len(edges) - 1
     step_of_row = np.where(regular, bin_of(feature.numbers, edges), bins + feature.codes)
@@ -48,7 +48,7 @@ def numeric_crossing(subject: Subject, feature: Feature, edges: Floats) -> Cross
     axis = Axis(feature, edges, np.arange(len(feature.levels)), hub)
 
     step_of_row[(feature.numbers < edges[0]) | (feature.numbers > edges[-1])] = -1
-    sample = covering_sample(subject, step_of_row)
+    sample = covering_sample(scored, step_of_row)
     entries = [(sample.rows, step_of_row[sample.rows], sample.weights)]
     # Only the spec's own edges can leave a bin empty. The nearest rows then cross it.
     for empty in np.setdiff1d(np.arange(bins), step_of_row):
@@ -60,11 +60,11 @@ def numeric_crossing(subject: Subject, feature: Feature, edges: Floats) -> Cross
     return _crossing(axis, values, entries)
 
 
-def categorical_crossing(subject: Subject, feature: Feature, order: Ints) -> Crossing:
+def categorical_crossing(scored: ScoredData, feature: Feature, order: Ints) -> Crossing:
     """Each row takes the steps to and from its own level."""
     axis = Axis(feature, np.empty(0), order)
     node_of_row = axis.node_of_levels()[feature.codes]
-    sample = covering_sample(subject, node_of_row)
+    sample = covering_sample(scored, node_of_row)
     nodes = node_of_row[sample.rows]
     entries = [
         (sample.rows[takes], steps[takes], sample.weights[takes])
@@ -73,11 +73,11 @@ def categorical_crossing(subject: Subject, feature: Feature, order: Ints) -> Cro
     return _crossing(axis, feature.values_of_levels(order), entries)
 
 
-def covering_sample(subject: Subject, cell_of_row: Ints) -> Sample:
+def covering_sample(scored: ScoredData, cell_of_row: Ints) -> Sample:
     """The audit's sample, topped up so that no bin or level goes unseen. Cell -1 is left out."""
     sizes = np.bincount(cell_of_row + 1)
     wanted = max(2, min(_ROWS_PER_CELL, _MOST_ADDED_ROWS // len(sizes)))
-    sample = subject.draw.sample(at_least=subject.draw.chances_for(wanted, cell_of_row))
+    sample = scored.draw.sample(at_least=scored.draw.chances_for(wanted, cell_of_row))
     kept = cell_of_row[sample.rows] >= 0
     return Sample(sample.rows[kept], sample.weights[kept])
 

@@ -8,16 +8,16 @@ from reportgen.arrays import Floats, sums_by
 from reportgen.effects.ale import Link
 from reportgen.effects.local import covering_sample
 from reportgen.effects.pair_axes import Side, cell_weights
-from reportgen.effects.sweep import Sweep
-from reportgen.intake.subject import Subject
+from reportgen.intake.scored_data import ScoredData
+from reportgen.sweep.plain import Sweep
 
 
-def second_order_ale(subject: Subject, sweep: Sweep, link: Link, first: Side, second: Side) -> Floats:
+def second_order_ale(scored: ScoredData, sweep: Sweep, link: Link, first: Side, second: Side) -> Floats:
     """Values at `first.places` by `second.places`. At most one of the two is categorical."""
     if second.feature.is_categorical:
-        return second_order_ale(subject, sweep, link, second, first).T
-    counts = cell_weights(first, second, subject.inputs.weights)[1]
-    differences = _mean_double_differences(subject, sweep, link, first, second)
+        return second_order_ale(scored, sweep, link, second, first).T
+    counts = cell_weights(first, second, scored.dataset.weights)[1]
+    differences = _mean_double_differences(scored, sweep, link, first, second)
     surface = np.pad(differences.cumsum(axis=0).cumsum(axis=1), ((1, 0), (1, 0)))
     # A level is a line of the surface, where a bin lies between two lines.
     is_levels = first.feature.is_categorical
@@ -28,8 +28,10 @@ def second_order_ale(subject: Subject, sweep: Sweep, link: Link, first: Side, se
     return surface - np.average(cells, weights=counts)
 
 
-def _mean_double_differences(subject: Subject, sweep: Sweep, link: Link, first: Side, second: Side) -> Floats:
-    sample = covering_sample(subject, cell_weights(first, second, subject.inputs.weights)[0])
+def _mean_double_differences(
+    scored: ScoredData, sweep: Sweep, link: Link, first: Side, second: Side
+) -> Floats:
+    sample = covering_sample(scored, cell_weights(first, second, scored.dataset.weights)[0])
     rows, weights = sample.rows, sample.weights
     down, across = first.cell_of_row[rows], second.cell_of_row[rows]
     shape = (len(first.places) - 1, len(second.places) - 1)

@@ -11,7 +11,7 @@ from reportgen.effects.ale import LocalEffects
 from reportgen.effects.grids import Observed, bin_edges, bin_of, grid_points
 from reportgen.effects.ice import levels_that_matter
 from reportgen.effects.plan import stated_edges, stated_levels, stated_numbers
-from reportgen.intake.subject import Subject
+from reportgen.intake.scored_data import ScoredData
 from reportgen.result.base import Value
 
 _POINTS = 12
@@ -39,31 +39,29 @@ class Side:
         return self.feature.shown(self.places)
 
 
-def grid_side(subject: Subject, local: LocalEffects) -> Side:
+def grid_side(scored: ScoredData, local: LocalEffects) -> Side:
     """For a PDP. Each row's cell is its nearest point."""
     feature = local.axis.feature
     if feature.is_categorical:
-        stated = stated_levels(subject.spec, feature, "grid")
+        stated = stated_levels(scored.spec, feature, "grid")
         return _level_side(feature, _chosen_levels(local) if stated is None else stated[:MOST_STATED_POINTS])
-    points = stated_numbers(subject.spec, feature, "grid")
+    points = stated_numbers(scored.spec, feature, "grid")
     if points is None:
-        count = min(_POINTS, subject.spec.effects.grid_points)
-        points = grid_points(Observed.of(feature.numbers, subject.inputs.weights), count)
+        count = min(_POINTS, scored.spec.effects.grid_points)
+        points = grid_points(Observed.of(feature.numbers, scored.dataset.weights), count)
     points = _thinned(points)
     nearest = np.searchsorted((points[1:] + points[:-1]) / 2, feature.numbers)
     return Side(feature, points, np.where(feature.codes == REGULAR, nearest, -1), len(points))
 
 
-def binned_side(subject: Subject, local: LocalEffects) -> Side:
+def binned_side(scored: ScoredData, local: LocalEffects) -> Side:
     """For ALE. Each row's cell is its bin, or its level."""
     feature = local.axis.feature
     if feature.is_categorical:
         return _level_side(feature, _chosen_levels(local))
-    edges = stated_edges(subject.spec, feature)
+    edges = stated_edges(scored.spec, feature)
     if edges is None:
-        edges = bin_edges(
-            Observed.of(feature.numbers, subject.inputs.weights), subject.spec.effects.pair_bins
-        )
+        edges = bin_edges(Observed.of(feature.numbers, scored.dataset.weights), scored.spec.effects.pair_bins)
     edges = _thinned(edges)
     inside = (feature.numbers >= edges[0]) & (feature.numbers <= edges[-1])
     return Side(feature, edges, np.where(inside, bin_of(feature.numbers, edges), -1), len(edges) - 1)

@@ -10,9 +10,9 @@ from reportgen.effects.ale import LocalEffects
 from reportgen.effects.pair_ale import second_order_ale
 from reportgen.effects.pair_axes import MOST_STATED_POINTS, Side, binned_side, cell_weights, grid_side
 from reportgen.effects.scale import Scale
-from reportgen.effects.sweep import Sweep
-from reportgen.intake.subject import Subject
+from reportgen.intake.scored_data import ScoredData
 from reportgen.result.effects import Interaction, PairEffect, Surface
+from reportgen.sweep.plain import Sweep
 from reportgen.wording import percent
 
 WEAKEST_INTERACTION = 0.01  # in standard deviations of the output
@@ -21,18 +21,18 @@ _MOST_ANSWERS_AT_ONCE = 2_000_000
 
 
 def pair_effect(
-    subject: Subject,
+    scored: ScoredData,
     sweep: Sweep,
     scale: Scale,
     locals_: tuple[LocalEffects, LocalEffects],
     interaction: Interaction,
     chosen_by: Literal["spec", "interaction"],
 ) -> PairEffect:
-    first, second = (grid_side(subject, local) for local in locals_)
+    first, second = (grid_side(scored, local) for local in locals_)
     one, other = first.feature, second.feature
     ale = None
     if not (one.is_categorical and other.is_categorical):
-        ale = _ale(subject, sweep, scale, *(binned_side(subject, local) for local in locals_))
+        ale = _ale(scored, sweep, scale, *(binned_side(scored, local) for local in locals_))
     notes = [*_notes(first), *_notes(second)]
     if ale is None:
         notes.append("Second-order ALE needs a numeric feature, and rows that have a value of both.")
@@ -42,15 +42,15 @@ def pair_effect(
         units=(one.options.unit, other.options.unit),
         kinds=(one.kind, other.kind),
         chosen_by=chosen_by,
-        pdp=_pdp(subject, sweep, scale, first, second),
+        pdp=_pdp(scored, sweep, scale, first, second),
         ale=ale,
         reading=_reading(one.label, other.label, interaction, scale),
         notes=notes,
     )
 
 
-def _pdp(subject: Subject, sweep: Sweep, scale: Scale, first: Side, second: Side) -> Surface:
-    sample = subject.draw.plain(subject.spec.effects.pair_rows)
+def _pdp(scored: ScoredData, sweep: Sweep, scale: Scale, first: Side, second: Side) -> Surface:
+    sample = scored.draw.plain(scored.spec.effects.pair_rows)
     shape = (len(first.places), len(second.places))
     settings = pd.DataFrame(
         {
@@ -61,16 +61,16 @@ def _pdp(subject: Subject, sweep: Sweep, scale: Scale, first: Side, second: Side
     size = max(1, _MOST_ANSWERS_AT_ONCE // len(settings))
     blocks = (slice(start, start + size) for start in range(0, len(sample.rows), size))
     sums = sum(sample.weights[b] @ scale.link(sweep.across(sample.rows[b], settings)) for b in blocks)
-    has_data = cell_weights(first, second, subject.inputs.weights)[1] > 0
+    has_data = cell_weights(first, second, scored.dataset.weights)[1] > 0
     z = np.reshape(sums / sample.weights.sum(), shape)
     return Surface(x=first.shown, y=second.shown, z=z.tolist(), has_data=has_data.tolist())
 
 
-def _ale(subject: Subject, sweep: Sweep, scale: Scale, first: Side, second: Side) -> Surface | None:
-    has_data = cell_weights(first, second, subject.inputs.weights)[1] > 0
+def _ale(scored: ScoredData, sweep: Sweep, scale: Scale, first: Side, second: Side) -> Surface | None:
+    has_data = cell_weights(first, second, scored.dataset.weights)[1] > 0
     if not has_data.any():
         return None
-    z = second_order_ale(subject, sweep, scale.link, first, second)
+    z = second_order_ale(scored, sweep, scale.link, first, second)
     z[np.abs(z) <= scale.rounding_noise] = 0
     return Surface(x=first.shown, y=second.shown, z=z.tolist(), has_data=has_data.tolist())
 

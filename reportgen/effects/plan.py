@@ -8,14 +8,14 @@ from reportgen.arrays import Floats, Ints
 from reportgen.data.features import MISSING_LABEL, Feature
 from reportgen.data.labels import find_label
 from reportgen.errors import InputError, Problem, suggest
-from reportgen.intake.subject import Subject
+from reportgen.intake.scored_data import ScoredData
 from reportgen.spec import Spec
 
 MOST_INTERACTION_ROWS = 5_000
 
 
-def shown_features(subject: Subject) -> list[str]:
-    return list(subject.features if subject.spec.features is None else subject.spec.features)
+def shown_features(scored: ScoredData) -> list[str]:
+    return list(scored.features if scored.spec.features is None else scored.spec.features)
 
 
 def stated_numbers(spec: Spec, feature: Feature, key: str) -> Floats | None:
@@ -60,20 +60,20 @@ def stated_order(spec: Spec, feature: Feature) -> Ints | None:
     return np.array(codes)
 
 
-def plan_problems(subject: Subject) -> list[Problem]:
+def plan_problems(scored: ScoredData) -> list[Problem]:
     """Everything that would stop the effects, found without asking the model."""
-    spec = subject.spec
+    spec = scored.spec
     problems = [
         problem
-        for feature in subject.features.values()
+        for feature in scored.features.values()
         if not feature.is_constant
         for problem in _feature_problems(spec, feature)
     ]
-    if spec.effects.scale == "logit" and subject.inputs.model.output != "probability":
+    if spec.effects.scale == "logit" and scored.model.output != "probability":
         cause = "Only a probability has a logit, and this model's output is not one."
         problems.append(spec.problem(("effects", "scale"), cause, "Remove `scale`."))
-    wanted, rows = spec.effects.interaction_rows, len(subject.inputs.table)
-    if (rows if wanted == "all" else min(wanted, rows)) > MOST_INTERACTION_ROWS and subject.features:
+    wanted, rows = spec.effects.interaction_rows, len(scored.dataset.table)
+    if (rows if wanted == "all" else min(wanted, rows)) > MOST_INTERACTION_ROWS and scored.features:
         cause = f"Friedman's H costs the square of its rows, so the limit is {MOST_INTERACTION_ROWS:,}."
         problems.append(spec.problem(("effects", "interaction_rows"), cause, "Give a smaller number."))
     return problems

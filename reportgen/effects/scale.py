@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import logit
 
 from reportgen.arrays import Floats
-from reportgen.effects.uncertainty import spread
-from reportgen.intake.subject import Subject
+from reportgen.intake.scored_data import ScoredData
+from reportgen.stats import spread
 from reportgen.wording import OutputUnits, number
 
 _FARTHEST_FROM_CERTAINTY = 1e-3
@@ -22,14 +22,14 @@ class Scale:
     sd: float
 
     @classmethod
-    def of(cls, subject: Subject) -> "Scale":
-        scores, weights = subject.tally.score, subject.tally.weight
-        is_logit = subject.spec.effects.scale == "logit"
+    def of(cls, scored: ScoredData) -> "Scale":
+        scores, weights = scored.tally.score, scored.tally.weight
+        is_logit = scored.spec.effects.scale == "logit"
         doubts = np.minimum(scores, 1 - scores)
         floor = float(np.min(doubts[doubts > 0] / 2, initial=_FARTHEST_FROM_CERTAINTY))
         values = _log_odds(scores, floor) if is_logit else scores
         mean, sd = np.average(values, weights=weights), spread(values, weights)
-        return cls(subject.inputs.model.units, is_logit, floor, float(mean), float(sd))
+        return cls(scored.model.units, is_logit, floor, float(mean), float(sd))
 
     def link(self, outputs: Floats) -> Floats:
         return _log_odds(outputs, self.floor) if self.is_logit else outputs

@@ -14,7 +14,7 @@ from reportgen.effects.grids import Observed
 from reportgen.effects.ice import Ice
 from reportgen.effects.plan import stated_levels, stated_numbers, stated_order
 from reportgen.effects.scale import Scale
-from reportgen.intake.subject import Subject
+from reportgen.intake.scored_data import ScoredData
 from reportgen.result.base import Value
 from reportgen.wording import count, feature_value
 
@@ -84,14 +84,14 @@ def pooled_name(ice: Ice) -> str | None:
     return None if ice.pooled is None else f"({count(len(ice.pooled.levels), 'other level')})"
 
 
-def trace(subject: Subject, feature: Feature, ice: Ice, scale: Scale) -> Traces:
-    weights = subject.inputs.weights
+def trace(scored: ScoredData, feature: Feature, ice: Ice, scale: Scale) -> Traces:
+    weights = scored.dataset.weights
     if feature.is_categorical:
-        order = _level_order(subject, feature, ice, scale)
+        order = _level_order(scored, feature, ice, scale)
         levels, level_weights = ice.levels[order], feature.level_weights(weights)
         x: list[Value] = [feature.levels[level] for level in levels]
         shares = level_weights[levels]
-        stated = stated_levels(subject.spec, feature, "anchor")
+        stated = stated_levels(scored.spec, feature, "anchor")
         anchor = int(shares.argmax() if stated is None else np.flatnonzero(levels == stated[0])[0])
         if ice.pooled:
             x.append(pooled_name(ice) or "")
@@ -99,10 +99,10 @@ def trace(subject: Subject, feature: Feature, ice: Ice, scale: Scale) -> Traces:
     else:
         order, x = np.arange(len(ice.points)), feature.shown(ice.points)
         shares = (weights @ Axis(feature, ice.points, ice.levels).interpolation())[: len(x)]
-        anchor = _numeric_anchor(subject, feature, ice.points)
+        anchor = _numeric_anchor(scored, feature, ice.points)
     matrix = _laid_out(ice, order, scale.link)
     # Each feature draws its own rows, so that lines cannot be joined up into a record.
-    keys = generator(subject.spec.seed, "lines", feature.name).exponential(size=len(matrix))
+    keys = generator(scored.spec.seed, "lines", feature.name).exponential(size=len(matrix))
     lines = np.argsort(keys / ice.sample.weights)[:LINES_STORED]
     return Traces(feature, ice, order, x, matrix, shares / shares.sum(), anchor, lines)
 
@@ -114,19 +114,19 @@ def _laid_out(ice: Ice, order: Ints, function: Callable[[Floats], Floats]) -> Fl
     return np.column_stack([shown, function(ice.pooled.matrix) @ ice.pooled.shares])
 
 
-def _level_order(subject: Subject, feature: Feature, ice: Ice, scale: Scale) -> Ints:
+def _level_order(scored: ScoredData, feature: Feature, ice: Ice, scale: Scale) -> Ints:
     if feature.options.grid:
         return np.arange(len(ice.levels))
-    if (stated := stated_order(subject.spec, feature)) is not None:
+    if (stated := stated_order(scored.spec, feature)) is not None:
         return np.argsort(np.argsort(stated)[ice.levels])
     means = np.average(scale.link(ice.matrix), axis=0, weights=ice.sample.weights)
     # Rounded, so that levels which the model treats alike stay in the order of their names.
     return np.lexsort([ice.levels, -np.round(means / (np.abs(means).max() or 1), 9)])
 
 
-def _numeric_anchor(subject: Subject, feature: Feature, points: Floats) -> int:
-    stated, choice = stated_numbers(subject.spec, feature, "anchor"), subject.spec.effects.anchor
+def _numeric_anchor(scored: ScoredData, feature: Feature, points: Floats) -> int:
+    stated, choice = stated_numbers(scored.spec, feature, "anchor"), scored.spec.effects.anchor
     if stated is None and choice != "median":
         return 0 if choice == "min" else len(points) - 1
-    wanted = Observed.of(feature.numbers, subject.inputs.weights).median() if stated is None else stated[0]
+    wanted = Observed.of(feature.numbers, scored.dataset.weights).median() if stated is None else stated[0]
     return int(np.abs(points - wanted).argmin())

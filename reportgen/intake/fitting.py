@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from reportgen.data.dataset import Dataset
 from reportgen.errors import InputError
-from reportgen.intake.table_plan import Rows
 from reportgen.models import training
 from reportgen.models.describing import describe
 from reportgen.models.feeding import Feed, Feeder
@@ -17,9 +17,9 @@ from reportgen.wording import count
 
 
 def train_model(
-    spec: Spec, recipe: TrainSpec, rows: Rows, regression: bool, most_rows: int | None
-) -> tuple[Model, Feeder, Rows]:
-    """The model, what feeds it, and the held-out rows."""
+    spec: Spec, recipe: TrainSpec, rows: Dataset, regression: bool, most_rows: int | None
+) -> tuple[Model, Feeder, Dataset, Dataset]:
+    """The model, what feeds it, the rows that it was fitted on, and the held-out rows."""
     target = np.full(len(rows.table), np.nan) if rows.target is None else rows.target
     if len(np.unique(target[~np.isnan(target)])) < 2:
         cause = "The target has fewer than two different values, so there is nothing to learn."
@@ -39,7 +39,7 @@ def train_model(
     model = replace(
         describe(pipeline), description=f"{kind}, trained for this audit on {count(len(fitted), 'row')}"
     )
-    return model, feeder, rows.without(~held_out, "Used to train the model")
+    return model, feeder, rows.take(fitted), rows.without(~held_out, "Used to train the model")
 
 
 def _plain(spec: Spec, column: pd.Series) -> Expected:

@@ -7,19 +7,20 @@ from typing import Any
 
 import pandas as pd
 
-from reportgen.data.cleaning import Conventions, Wanted
+from reportgen.data.columns.cleaning import Conventions, Wanted
+from reportgen.data.dataset import Dataset
+from reportgen.data.formats.raw_table import RawTable
+from reportgen.data.formats.reading import read_table
 from reportgen.data.groups import learn_groups
-from reportgen.data.raw import RawTable
-from reportgen.data.reading import read_table
 from reportgen.errors import InputError, Problem
-from reportgen.intake.dummies import with_dummies
-from reportgen.intake.expectations import glimpse_of, spellings_asked
-from reportgen.intake.matching import Matched, match_columns
-from reportgen.intake.meaning import Meaning, meaning_of, wanted_of_target
-from reportgen.intake.naming import Naming, mentions, resolve_names
-from reportgen.intake.probing import probed
+from reportgen.intake.matching.column_names import Naming, mentions, resolve_names
+from reportgen.intake.matching.columns import Matched, match_columns
+from reportgen.intake.matching.dummies import with_dummies
+from reportgen.intake.matching.expectations import preview_of, spellings_asked
+from reportgen.intake.matching.probing import probed
+from reportgen.intake.matching.table_plan import TablePlan
+from reportgen.intake.output_kind import OutputKind, output_kind_of, wanted_of_target
 from reportgen.intake.sources import ModelSource, data_source, open_model, unusable_at
-from reportgen.intake.table_plan import Rows, TablePlan
 from reportgen.models.feeding import Feeder
 from reportgen.models.model import Expected
 from reportgen.result.scope import DataRecord
@@ -33,9 +34,9 @@ class Prepared:
     """Data and model, matched but not yet scored."""
 
     source: ModelSource
-    meaning: Meaning
+    output_kind: OutputKind
     plan: TablePlan
-    rows: Rows
+    rows: Dataset
     feeder: Feeder
     advice: str
     record: DataRecord
@@ -48,7 +49,7 @@ def prepare_inputs(
     if model is not None:
         spec = spec.model_copy(update={"model": spec.model.model_copy(update=_NO_SOURCE)})
     problems: list[Problem] = []
-    source = raw = meaning = None
+    source = raw = output_kind = None
     with collecting(problems):
         source = open_model(spec, model)
     fitted = source.model if source else None
@@ -65,13 +66,13 @@ def prepare_inputs(
     spec = naming.spec
     if source is not None and (not spec.data.target or spec.data.target in matched.columns):
         with collecting(problems):
-            meaning = meaning_of(spec, fitted, matched.columns)
+            output_kind = output_kind_of(spec, fitted, matched.columns)
     table = pd.DataFrame(matched.columns, copy=False)
-    if problems or source is None or meaning is None:
+    if problems or source is None or output_kind is None:
         raise InputError(*dict.fromkeys(problems + group_problems(spec, table)))
     headers = {name: raw.headers[position] for name, position in naming.positions.items()}
     complete = naming.inputs if fitted and fitted.skips_incomplete else ()
-    plan = TablePlan(spec, raw.name, headers, matched.rules, meaning.target_level, complete)
+    plan = TablePlan(spec, raw.name, headers, matched.rules, output_kind.target_level, complete)
     record = DataRecord(
         name=raw.name,
         rows_read=rows_read,
@@ -80,7 +81,7 @@ def prepare_inputs(
         notes=naming.notes + matched.notes,
     )
     feeder = Feeder(tuple(matched.feeds), fitted.encode if fitted else None)
-    return Prepared(source, meaning, plan, plan.rows_of(table), feeder, matched.advice, record)
+    return Prepared(source, output_kind, plan, plan.rows_of(table), feeder, matched.advice, record)
 
 
 @contextmanager
@@ -108,14 +109,14 @@ def _match(
     model, conventions = source.model if source else None, Conventions.of(raw, spec.data)
     naming = resolve_names(spec, raw, source)
     if model and not (model.names or model.width or naming.problems):
-        asked = spellings_asked(model, naming, glimpse_of(raw, naming, conventions))
+        asked = spellings_asked(model, naming, preview_of(raw, naming, conventions))
         naming = resolve_names(spec, raw, source, asked)
     problems += naming.problems
     expected = [Expected()] * len(naming.feeds)
     if source and model and naming.feeds:
         with collecting(problems), unusable_at(spec, source.keys):
-            glimpse = glimpse_of(raw, naming, conventions)
-            expected = probed(model, glimpse, model.expectations(glimpse))
+            preview = preview_of(raw, naming, conventions)
+            expected = probed(model, preview, model.expectations(preview))
     # Until the model is known, nothing says whether its target holds labels or numbers.
     target = wanted_of_target(spec, model) if source else Wanted()
     matched = match_columns(raw, naming, conventions, expected, target)

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import pandas as pd
 import sklearn
 
-from reportgen.data.reading import missing_file
+from reportgen.data.formats.reading import missing_file
 from reportgen.errors import InputError, Problem
 from reportgen.files import file_sha256, folder_sha256
 from reportgen.models.describing import describe, object_sha256

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reportgen.data.dates import days_since_1970
+from reportgen.data.columns.dates import days_since_1970
 from reportgen.data.labels import label_text
 from reportgen.models.model import Expected
 

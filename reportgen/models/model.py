@@ -48,7 +48,7 @@ def category_of(levels: Sequence[Any]) -> Expected:
 
 
 @dataclass(frozen=True)
-class Glimpse:
+class DataPreview:
     """A look at the data, for models that store too little to be understood without one."""
 
     width: int
@@ -56,17 +56,17 @@ class Glimpse:
     declared: Callable[[int], list[Any]]  # its levels in order, if the spec or the data's type lists them
     rows: Callable[[], pd.DataFrame | None]  # a few rows, as pandas would read them
 
-    def through(self, positions: Mapping[int, int], width: int) -> "Glimpse":
+    def through(self, positions: Mapping[int, int], width: int) -> "DataPreview":
         """As an inner step sees it, whose inputs at some places are the model's at `positions`."""
 
         def moved(look: Callable[[int], list[Any]]) -> Callable[[int], list[Any]]:
             return lambda place: look(positions[place]) if place in positions else []
 
-        return Glimpse(width, moved(self.values), moved(self.declared), lambda: None)
+        return DataPreview(width, moved(self.values), moved(self.declared), lambda: None)
 
 
-def _nothing_known(glimpse: Glimpse) -> list[Expected]:
-    return [Expected()] * glimpse.width
+def _nothing_known(preview: DataPreview) -> list[Expected]:
+    return [Expected()] * preview.width
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Model:
     names: tuple[str, ...] | None = None
     width: int | None = None  # with no names, how many columns it takes by position
     unused: frozenset[str] = frozenset()  # names that it stores but drops at once
-    expectations: Callable[[Glimpse], Sequence[Expected]] = _nothing_known
+    expectations: Callable[[DataPreview], Sequence[Expected]] = _nothing_known
     encode: Callable[[pd.DataFrame], pd.DataFrame] | None = None  # from `names` to what `predict` takes
     output: Output | None = None
     classes: tuple[Any, ...] | None = None

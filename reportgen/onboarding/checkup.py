@@ -8,17 +8,16 @@ from typing import Any
 import numpy as np
 
 from reportgen.audit.branding import read_logo, require_templates
-from reportgen.data.parquet import open_dataset
-from reportgen.effects.open_sweep import open_sweep
+from reportgen.data.formats.parquet import open_dataset
 from reportgen.effects.plan import plan_problems, shown_features
 from reportgen.errors import InputError, Problem
-from reportgen.intake.inputs import Inputs
-from reportgen.intake.loading import score_inputs
 from reportgen.intake.preparing import collecting, group_problems, prepare_inputs
+from reportgen.intake.scored_data import ScoredData, scored_data_of
+from reportgen.intake.scoring import Scoring, score_prepared
 from reportgen.intake.sources import data_source
-from reportgen.intake.subject import Subject, subject_of
 from reportgen.models.importing import import_object
 from reportgen.spec import Spec
+from reportgen.sweep.opening import open_sweep
 
 TRIAL_ROWS = 2_000
 _FOLDER_ROWS = 200_000
@@ -29,7 +28,7 @@ _STARTUP, _PER_SECTION = 5.0, {"html": 0.5, "pdf": 1.0}
 
 @dataclass(frozen=True)
 class Checkup:
-    inputs: Inputs
+    scoring: Scoring
     decision: str
     rows: int  # that a run will audit
     seconds: float
@@ -37,27 +36,29 @@ class Checkup:
 
 def check_spec(spec: Spec, data: Path | None = None) -> Checkup:
     problems = _file_problems(spec)
-    subject, started = None, time.perf_counter()
+    scored, started = None, time.perf_counter()
     with collecting(problems):
         prepared = prepare_inputs(spec, None, data, _FOLDER_ROWS)
         reading = time.perf_counter() - started
         problems += (of_groups := group_problems(prepared.plan.spec, prepared.rows.table))
-        inputs = score_inputs(prepared, "", trial_rows=TRIAL_ROWS)
-        changes: dict[str, Any] = {"execution": inputs.spec.execution.model_copy(update={"dask": None})}
+        scoring = score_prepared(prepared, "", trial_rows=TRIAL_ROWS)
+        changes: dict[str, Any] = {"execution": scoring.spec.execution.model_copy(update={"dask": None})}
         if of_groups:  # the features can be checked all the same
             changes |= {"sensitive_attributes": {}, "intersections": ()}
-        subject = subject_of(inputs.spec.model_copy(update=changes), inputs)
-        problems += plan_problems(subject)
-    if problems or subject is None:
+        scored = scored_data_of(scoring.spec.model_copy(update=changes), scoring)
+        problems += plan_problems(scored)
+    if problems or scored is None:
         raise InputError(*dict.fromkeys(problems))
     source = data_source(spec, data)
-    scale = open_dataset(source).count_rows() / inputs.data.rows_read if Path(source).is_dir() else 1
+    scale = open_dataset(source).count_rows() / scoring.data.rows_read if Path(source).is_dir() else 1
     rows = round(scale * len(prepared.rows.table) * (spec.model.train.test_share if spec.model.train else 1))
-    seconds = scale * reading + _model_seconds(subject, rows) + _report_seconds(subject)
-    decision = subject.decision.text
-    if subject.decision.basis == "median" and subject.decision.favorable and len(inputs.table) < rows:
-        decision += f" That figure comes from a trial of {len(inputs.table):,} rows, so a run's will differ."
-    return Checkup(inputs, decision, rows, seconds)
+    seconds = scale * reading + _model_seconds(scored, rows) + _report_seconds(scored)
+    decision = scored.decision.text
+    if scored.decision.basis == "median" and scored.decision.favorable and len(scoring.dataset.table) < rows:
+        decision += (
+            f" That figure comes from a trial of {len(scoring.dataset.table):,} rows, so a run's will differ."
+        )
+    return Checkup(scoring, decision, rows, seconds)
 
 
 def _file_problems(spec: Spec) -> list[Problem]:
@@ -71,17 +72,17 @@ def _file_problems(spec: Spec) -> list[Problem]:
     return problems
 
 
-def _model_seconds(subject: Subject, rows: int) -> float:
+def _model_seconds(scored: ScoredData, rows: int) -> float:
     """Times the scoring and one small sweep, and scales them up to all that a run asks of the model."""
-    inputs, effects = subject.inputs, subject.spec.effects
-    features = [subject.features[name] for name in shown_features(subject)]
-    if inputs.predictor is None or not features:
+    scoring, effects = scored.scoring, scored.spec.effects
+    features = [scored.features[name] for name in shown_features(scored)]
+    if scoring.predictor is None or not features:
         return 0.0
     started = time.perf_counter()
-    inputs.predictor(inputs.table)
-    per_row = (time.perf_counter() - started) / len(inputs.table)
-    timed = np.arange(min(_TIMED_ROWS, len(inputs.table)))
-    with open_sweep(subject) as sweep:
+    scoring.predictor(scoring.dataset.table)
+    per_row = (time.perf_counter() - started) / len(scoring.dataset.table)
+    timed = np.arange(min(_TIMED_ROWS, len(scoring.dataset.table)))
+    with open_sweep(scored) as sweep:
         for feature in (features[0], features[-1]):  # the first call pays for setting up
             settings = feature.column.iloc[: effects.grid_points].reset_index(drop=True).to_frame()
             started = time.perf_counter()
@@ -93,7 +94,7 @@ def _model_seconds(subject: Subject, rows: int) -> float:
 
     points = sum(min(len(f.levels) + effects.grid_points * (not f.is_categorical), 100) + 6 for f in features)
     strongest = min(effects.interaction_features, len(features))
-    pairs = len(subject.spec.pairs) if subject.spec.pairs is not None else effects.auto_pairs
+    pairs = len(scored.spec.pairs) if scored.spec.pairs is not None else effects.auto_pairs
     asked = (
         capped(effects.sample_rows) * points
         + capped(effects.interaction_rows) ** 2 * strongest * (strongest + 1) / 4
@@ -102,6 +103,6 @@ def _model_seconds(subject: Subject, rows: int) -> float:
     return rows * per_row + asked * per_answer
 
 
-def _report_seconds(subject: Subject) -> float:
-    sections = len(shown_features(subject)) + len(subject.groupings)
-    return _STARTUP + sections * sum(_PER_SECTION.get(form, 0) for form in subject.spec.report.formats)
+def _report_seconds(scored: ScoredData) -> float:
+    sections = len(shown_features(scored)) + len(scored.groupings)
+    return _STARTUP + sections * sum(_PER_SECTION.get(form, 0) for form in scored.spec.report.formats)

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from reportgen.data import sheets
-from reportgen.data.cells import holds_quantities
+from reportgen.data.columns.distinct_values import holds_quantities
+from reportgen.data.formats import sheets
+from reportgen.data.formats.raw_table import RawTable
+from reportgen.data.formats.reading import explained_failures, read_table
 from reportgen.data.groups import is_age
 from reportgen.data.labels import label_text, quoted, tidy
-from reportgen.data.raw import RawTable
-from reportgen.data.reading import explained_failures, read_table
 from reportgen.errors import InputError, Problem
 from reportgen.intake.sources import data_source, open_model
 from reportgen.models.model import Model

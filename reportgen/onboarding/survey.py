@@ -7,12 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from reportgen.data.cells import USUAL_MISSING, Unreadable
-from reportgen.data.cleaning import Conventions, Wanted, clean_column
+from reportgen.data.columns.cleaning import Conventions, Wanted, clean_column
+from reportgen.data.columns.distinct_values import USUAL_MISSING, Unreadable
+from reportgen.data.formats.raw_table import UNNAMED, RawTable
 from reportgen.data.labels import find_label, folded, label_text, name_finder, tidy
-from reportgen.data.raw import UNNAMED, RawTable
-from reportgen.intake.dummies import with_dummies
-from reportgen.intake.matching import is_identifier
+from reportgen.intake.matching.columns import is_identifier
+from reportgen.intake.matching.dummies import with_dummies
 from reportgen.models.model import Model
 from reportgen.spec import Spec
 from reportgen.spec.limits import MAX_GROUPS

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from reportgen.progress import Progress, silent
 from reportgen.render.document import Document
-from reportgen.render.publish import Delivery, publish
+from reportgen.render.output.publish import Delivery, publish
 from reportgen.result.audit import AuditResult
 from reportgen.result.comparison import Comparison
 

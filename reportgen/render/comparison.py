@@ -7,7 +7,7 @@ from reportgen.render.document import Document, Entry
 from reportgen.render.figures.changes import ChangeFigures
 from reportgen.render.figures.plot import Figure, leveled
 from reportgen.render.figures.style import ratio, sentence_case
-from reportgen.render.register import STATUSES
+from reportgen.render.finding_index import STATUSES
 from reportgen.result.comparison import Comparison, FeatureChange
 
 _MOST_DRAWN_FEATURES = 15

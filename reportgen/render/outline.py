@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from reportgen.render.feature_page import FeaturePage
+from reportgen.render.figures.cover_rates import CoverRates
 from reportgen.render.figures.flags import flag_figures
-from reportgen.render.figures.glance import Glance
 from reportgen.render.figures.groups import (
     calibration_figure,
     error_figure,
@@ -22,7 +22,7 @@ from reportgen.render.figures.pairs import pair_figures
 from reportgen.render.figures.plot import Figure, leveled
 from reportgen.render.figures.style import Style
 from reportgen.render.figures.waterfall import waterfall_figure
-from reportgen.render.register import Register
+from reportgen.render.finding_index import FindingIndex
 from reportgen.result.audit import AuditResult
 from reportgen.result.base import Estimate
 from reportgen.result.effects import PairEffect
@@ -54,11 +54,11 @@ class PairView:
 class Outline:
     """The parts are built in reading order, which is the order of the figures' numbers."""
 
-    def __init__(self, result: AuditResult, register: Register, style: Style) -> None:
+    def __init__(self, result: AuditResult, register: FindingIndex, style: Style) -> None:
         self._result, self._register, self._style = result, register, style
         self.figure_of: dict[str, Figure] = {}
         """The figure for each flag, by its id."""
-        self.glance = Glance(result, style)
+        self.glance = CoverRates(result, style)
         """For page one, and without numbers."""
         self.outcomes = [self._outcomes(view) for view in self._attributes()]
         self.accuracy_measures = _accuracy_measures(result.groups)

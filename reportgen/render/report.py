@@ -6,8 +6,8 @@ from pathlib import Path
 from reportgen.files import templates_sha256
 from reportgen.render.document import Document, Entry
 from reportgen.render.figures.style import Style, sentence_case
+from reportgen.render.finding_index import STATUSES, FindingIndex, matrices
 from reportgen.render.outline import Outline
-from reportgen.render.register import STATUSES, Register, matrices
 from reportgen.result.audit import AuditResult
 from reportgen.spec.report import SECTIONS
 from reportgen.wording import count
@@ -47,7 +47,7 @@ _FITS = (
 
 
 def report_document(result: AuditResult, templates: Path | None) -> Document:
-    style, register = Style(result), Register(result)
+    style, register = Style(result), FindingIndex(result)
     outline = Outline(result, register, style)
     contents = _contents(result, outline)
     flags = count(len(register.flags), "flag") if register.flags else "no flags"

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Literal
 from reportgen.result.base import Record
 from reportgen.result.effects import Effect, Overview, PairEffect
 from reportgen.result.findings import CheckRun, Finding, GateOutcome, Judgement, Story
-from reportgen.result.glance import headline, inline_html
 from reportgen.result.groups import AttributeSummary, GapBreakdown, GroupRow, RuleTable
+from reportgen.result.notebook_summary import headline, inline_html
 from reportgen.result.scope import DataRecord, DecisionRule, Logo, ModelRecord, Provenance
 from reportgen.spec import Spec
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from reportgen.checks import examine
+from reportgen.checks.run import run_checks
 from reportgen.effects.measure import measure_all
-from reportgen.effects.open_sweep import open_sweep
-from reportgen.intake.open_subject import open_subject
+from reportgen.intake.opening import open_scored_data
 from reportgen.spec.checks import ChecksSpec
 from reportgen.spec.loading import as_spec
+from reportgen.sweep.opening import open_sweep
 
 
 def people(rows=2000, seed=0):
@@ -35,8 +35,8 @@ def counted(**groups):
 
 def examined(spec, model, table):
     spec = as_spec(spec, ["data"])
-    with open_subject(spec, model, table) as subject, open_sweep(subject) as sweep:
-        return examine(subject, sweep, measure_all(subject, sweep) if sweep else {})
+    with open_scored_data(spec, model, table) as scored, open_sweep(scored) as sweep:
+        return run_checks(scored, sweep, measure_all(scored, sweep) if sweep else {})
 
 
 def of_model(model, table, inputs, attributes, only=None, model_keys=None, **spec):

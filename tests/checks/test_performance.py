@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
-from reportgen.checks.performance import performance
-from reportgen.intake.open_subject import open_subject
+from reportgen.groups.performance import performance
+from reportgen.intake.opening import open_scored_data
 from reportgen.spec.loading import as_spec
 
 RANDOM = np.random.default_rng(0)
@@ -18,8 +18,8 @@ def measured(target, **model):
         "outcome": {"favorable": "high", "threshold": 0.4},
     }
     table = pd.DataFrame({"score": SCORES, "y": target, "w": WEIGHTS})
-    with open_subject(as_spec(spec), None, table) as subject:
-        return {next(iter(dict(one).values())): one.estimate for one in performance(subject)}
+    with open_scored_data(as_spec(spec), None, table) as scored:
+        return {next(iter(dict(one).values())): one.estimate for one in performance(scored)}
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,7 @@ def test_a_crash_or_an_interruption_never_reads_as_a_verdict(tmp_path, capsys, m
     def fail(*arguments):
         raise fault
 
-    monkeypatch.setattr(audit, "examine", fail)
+    monkeypatch.setattr(audit, "run_checks", fail)
     ended = command(capsys, "run", lender(tmp_path), "-o", tmp_path / "out")
     assert ended.status == status and "Traceback" not in ended.err and not (tmp_path / "out").exists()
 
@@ -120,6 +120,6 @@ def test_a_pyarrow_too_new_for_numpy_names_its_fix(tmp_path, capsys, monkeypatch
     def fail(*arguments):
         raise ImportError("pyarrow requires NumPy 2.0 or newer, found 1.26.4")
 
-    monkeypatch.setattr(audit, "examine", fail)
+    monkeypatch.setattr(audit, "run_checks", fail)
     ended = command(capsys, "run", lender(tmp_path), "-o", tmp_path / "out")
     assert ended.status == 3 and "pip install 'pyarrow<26'" in ended.err

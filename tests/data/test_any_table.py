@@ -87,7 +87,7 @@ def test_a_table_that_is_read_is_read_right(folder, rows, separator, line_end, d
     cells = [(repr(number).replace(".", "," if decimal_comma else "."), level) for number, level in rows]
     csv.writer(text, delimiter=separator, lineterminator=line_end).writerows([("x", "y"), *cells, ("0", "z")])
     try:
-        table = read(written(folder, text.getvalue())).table
+        table = read(written(folder, text.getvalue())).dataset.table
     except InputError as error:
         assert "could mean" in str(error)
     else:

@@ -29,17 +29,17 @@ def file_of(folder, values, separator=";", other="a"):
     ],
 )
 def test_numbers_as_people_write_them(values, expected, tmp_path):
-    np.testing.assert_array_equal(read(file_of(tmp_path, values)).table.x, expected)
+    np.testing.assert_array_equal(read(file_of(tmp_path, values)).dataset.table.x, expected)
 
 
 def test_a_doubtful_mark_is_settled_by_the_spec_the_other_columns_or_the_format(tmp_path):
     message = refused(file_of(tmp_path, ["1.234", "950"]))
     assert "'x' holds '1.234', which could mean 1.234 or 1234. Set `data.decimal`" in message
     assert "'1,234'" in refused(file_of(tmp_path, ["1,234", "950"], ","))
-    assert read(file_of(tmp_path, ["1.234"]), decimal=",").table.x[0] == 1234
-    assert read(file_of(tmp_path, ["1,234"]), thousands=",").table.x[0] == 1234
-    assert read(file_of(tmp_path, ["1.234"], other="0,5")).table.x[0] == 1234
-    assert read(file_of(tmp_path, ["1.234"], ",")).table.x[0] == 1.234
+    assert read(file_of(tmp_path, ["1.234"]), decimal=",").dataset.table.x[0] == 1234
+    assert read(file_of(tmp_path, ["1,234"]), thousands=",").dataset.table.x[0] == 1234
+    assert read(file_of(tmp_path, ["1.234"], other="0,5")).dataset.table.x[0] == 1234
+    assert read(file_of(tmp_path, ["1.234"], ",")).dataset.table.x[0] == 1.234
 
 
 @pytest.mark.parametrize(
@@ -75,13 +75,14 @@ def test_what_is_ambiguous_or_wrong_is_refused(values, message, tmp_path):
     ],
 )
 def test_dates_as_people_write_them(values, tmp_path):
-    dates = read(file_of(tmp_path, values)).table.x.dt.date.tolist()
+    dates = read(file_of(tmp_path, values)).dataset.table.x.dt.date.tolist()
     assert dates == [datetime.date(2024, 2, 1), datetime.date(2024, 3, 25)]
 
 
 def test_the_spec_settles_the_order_of_day_and_month(tmp_path):
     months = [
-        read(file_of(tmp_path, ["01/02/2024"]), day_first=first).table.x[0].month for first in (True, False)
+        read(file_of(tmp_path, ["01/02/2024"]), day_first=first).dataset.table.x[0].month
+        for first in (True, False)
     ]
     assert months == [2, 1]
 
@@ -101,14 +102,14 @@ def test_the_spec_settles_the_order_of_day_and_month(tmp_path):
     ],
 )
 def test_levels(values, expected, tmp_path):
-    assert read(file_of(tmp_path, values)).table.x.tolist() == expected
+    assert read(file_of(tmp_path, values)).dataset.table.x.tolist() == expected
 
 
 def test_codes_declared_categorical_are_not_read_as_quantities(tmp_path):
     inputs = read(file_of(tmp_path, ["1.1", "1.10"]), features={"x": {"kind": "categorical"}})
-    assert inputs.table.x.tolist() == ["1.1", "1.10"]
+    assert inputs.dataset.table.x.tolist() == ["1.1", "1.10"]
     inputs = read(file_of(tmp_path, ["0,5", "1"]), features={"x": {"kind": "categorical"}})
-    assert inputs.table.x.tolist() == [0.5, 1]
+    assert inputs.dataset.table.x.tolist() == [0.5, 1]
 
 
 def test_a_frames_own_types_are_understood():
@@ -121,7 +122,7 @@ def test_a_frames_own_types_are_understood():
             "grade": pd.Categorical(["low", "top", "mid"], ["low", "mid", "top"], ordered=True),
         }
     )
-    table = read(frame).table
+    table = read(frame).dataset.table
     np.testing.assert_array_equal(table[["mixed", "money"]].T, [[1, 1, 2.5], [1.1, np.nan, 3]])
     assert table.day.dt.month.tolist() == [2, 2, 2]
     assert table.code.tolist() == ["10", "20", "10"]
@@ -149,4 +150,4 @@ def test_a_label_finds_the_one_value_that_it_names(wanted, available, position):
 def test_a_databases_date_for_never_does_not_turn_dates_into_levels(tmp_path):
     file = written(tmp_path, "ends\n2024-03-25\n9999-12-31\n9999-12-31\n")
     assert "should hold dates, but holds '9999-12-31'" in refused(file)
-    assert read(file, missing="9999-12-31").table.ends.isna().tolist() == [False, True, True]
+    assert read(file, missing="9999-12-31").dataset.table.ends.isna().tolist() == [False, True, True]

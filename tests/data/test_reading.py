@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from reportgen.data.parquet import from_arrow, open_dataset
+from reportgen.data.formats.parquet import from_arrow, open_dataset
 from tests.data.tables import read, refused, written
 from tests.intake.applicants import applicants, load
 
@@ -57,7 +57,7 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_of_text_file_gives_the_same_table(form, tmp_path):
     inputs = read(written(tmp_path, FORMS[form]))
-    assert_frame_equal(inputs.table, EXPECTED)
+    assert_frame_equal(inputs.dataset.table, EXPECTED)
     assert inputs.data.rows_read == inputs.data.rows_used == 3
 
 
@@ -77,17 +77,17 @@ def test_every_form_of_text_file_gives_the_same_table(form, tmp_path):
     ids=range(9),
 )
 def test_compression_and_options(content, name, options, tmp_path):
-    assert_frame_equal(read(written(tmp_path, content, name), **options).table, EXPECTED)
+    assert_frame_equal(read(written(tmp_path, content, name), **options).dataset.table, EXPECTED)
 
 
 @pytest.mark.parametrize("text", ["x;k\n1,5;a\n2,5;b\n", "k;x;j\na;1,5;b\nc;2,5;d\n", "x\n1,5\n2,5\n"])
 def test_decimal_commas_are_not_taken_for_separators(text, tmp_path):
-    assert read(written(tmp_path, text)).table.x.tolist() == [1.5, 2.5]
+    assert read(written(tmp_path, text)).dataset.table.x.tolist() == [1.5, 2.5]
 
 
 def test_a_row_of_units_is_skipped(tmp_path):
     inputs = read(written(tmp_path, "age,pay,sex\nyears,USD,\n" + "30,5,F\n" * 3))
-    assert (inputs.table.age.tolist(), len(inputs.data.repairs)) == ([30] * 3, 1)
+    assert (inputs.dataset.table.age.tolist(), len(inputs.data.repairs)) == ([30] * 3, 1)
 
 
 def test_what_was_skipped_is_recorded(tmp_path):
@@ -104,8 +104,10 @@ def test_what_was_skipped_is_recorded(tmp_path):
 def test_measurements_keep_every_digit_and_survive_a_late_word(tmp_path):
     values = np.random.default_rng(0).normal(size=300)
     text = "x,k\n" + "".join(f"{value!r},1\n" for value in values.tolist())
-    np.testing.assert_array_equal(read(written(tmp_path, text)).table.x, values)
-    np.testing.assert_array_equal(read(written(tmp_path, text + "n/a,1\n")).table.x, [*values, np.nan])
+    np.testing.assert_array_equal(read(written(tmp_path, text)).dataset.table.x, values)
+    np.testing.assert_array_equal(
+        read(written(tmp_path, text + "n/a,1\n")).dataset.table.x, [*values, np.nan]
+    )
 
 
 @pytest.mark.parametrize(
@@ -146,13 +148,13 @@ def test_parquet_and_stata(tmp_path):
     PLAIN.astype({"age": "Int64", "income": "Float64"}).set_axis([7, 3, 5]).to_parquet(tmp_path / "d.parquet")
     PLAIN.astype({"age": "int8", "sex": "category"}).to_stata(tmp_path / "d.dta", write_index=False)
     for name in ("d.parquet", "d.dta"):
-        assert_frame_equal(read(tmp_path / name).table, EXPECTED)
+        assert_frame_equal(read(tmp_path / name).dataset.table, EXPECTED)
 
 
 def test_sas_transport_with_zeros(tmp_path):
     pyreadstat = pytest.importorskip("pyreadstat")
     pyreadstat.write_xport(PLAIN.assign(debt=[0, 2, 0]), str(tmp_path / "d.xpt"), file_format_version=5)
-    assert_frame_equal(read(tmp_path / "d.xpt").table, EXPECTED.assign(debt=[0, 2, 0]))
+    assert_frame_equal(read(tmp_path / "d.xpt").dataset.table, EXPECTED.assign(debt=[0, 2, 0]))
 
 
 def workbook(folder, **sheets):
@@ -165,12 +167,12 @@ def workbook(folder, **sheets):
 
 def test_a_sheet_with_a_title_and_numbers_stored_as_text(tmp_path):
     mixed = PLAIN.assign(income=[1200.5, "n/a", "80,25"], zip=["01234", 90210, "00501"])
-    assert_frame_equal(read(workbook(tmp_path, Data=mixed)).table, EXPECTED)
+    assert_frame_equal(read(workbook(tmp_path, Data=mixed)).dataset.table, EXPECTED)
 
 
 def test_text_in_a_sheet_may_use_either_mark(tmp_path):
     assert "could mean 3.111 or 3111" in refused(workbook(tmp_path, Data=PLAIN.assign(income="3.111")))
-    assert read(workbook(tmp_path, Data=PLAIN.assign(income=3.111))).table.income[0] == 3.111
+    assert read(workbook(tmp_path, Data=PLAIN.assign(income=3.111))).dataset.table.income[0] == 3.111
 
 
 def test_a_sheet_is_chosen_by_name_number_or_columns(tmp_path):
@@ -178,7 +180,7 @@ def test_a_sheet_is_chosen_by_name_number_or_columns(tmp_path):
     assert "'Notes' and 'Data'. Name one in `data.sheet`" in refused(file)
     assert "Did you mean 'Data'?" in refused(file, sheet="Dta")
     for inputs in (read(file, sheet="data"), read(file, sheet=2), read(file, features=["age"])):
-        assert_frame_equal(inputs.table, EXPECTED)
+        assert_frame_equal(inputs.dataset.table, EXPECTED)
 
 
 def test_a_parquet_folder_reads_as_one_table_or_part_by_part(tmp_path):
@@ -186,12 +188,14 @@ def test_a_parquet_folder_reads_as_one_table_or_part_by_part(tmp_path):
     table.to_parquet(tmp_path / "rows", partition_cols=["sex"])
     (tmp_path / "rows" / "_SUCCESS").touch()
     whole = read(tmp_path / "rows")
-    assert_frame_equal(whole.table[table.columns], read(table).table)
+    assert_frame_equal(whole.dataset.table[table.columns], read(table).dataset.table)
     dataset = open_dataset(tmp_path / "rows")
     parts = [
         whole.plan.apply(from_arrow(part.to_table(dataset.schema))).table for part in dataset.get_fragments()
     ]
-    assert_frame_equal(pd.concat(parts, ignore_index=True).astype(whole.table.dtypes), whole.table)
+    assert_frame_equal(
+        pd.concat(parts, ignore_index=True).astype(whole.dataset.table.dtypes), whole.dataset.table
+    )
 
 
 def test_parts_with_other_columns_are_refused(tmp_path):
@@ -208,4 +212,4 @@ def test_a_frames_hash_follows_its_content_and_its_index_can_be_named():
         outcome={"favorable": "high"},
         sensitive_attributes=["sex"],
     )
-    assert inputs.table.sex.tolist() == PLAIN.sex.tolist()
+    assert inputs.dataset.table.sex.tolist() == PLAIN.sex.tolist()

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from reportgen.errors import InputError
-from reportgen.intake.loading import load_inputs
+from reportgen.intake.scoring import load_and_score
 from reportgen.spec.loading import as_spec
 
 NUMBERS = ["age", "my inc"]
@@ -53,7 +53,7 @@ def messy(table):
 
 
 def load(model=None, data=None, /, **sections):
-    return load_inputs(as_spec(sections, ("model", "data")), model, data)
+    return load_and_score(as_spec(sections, ("model", "data")), model, data)
 
 
 def refusal(model=None, data=None, /, **sections):

@@ -54,7 +54,7 @@ def test_the_manual_states_every_limit(examples):
 def test_a_number_too_large_to_compute_with(tmp_path):
     file = written(tmp_path, "pay,age\n5,30\n1.7976931348623157e308,40\n")
     assert "holds 1.7976931348623157e+308, which is past the limit" in refused(file)
-    assert read(file, missing="1.7976931348623157e+308").table.pay.isna().tolist() == [False, True]
+    assert read(file, missing="1.7976931348623157e+308").dataset.table.pay.isna().tolist() == [False, True]
     assert "past the limit" in refusal(
         lambda f: f.age * 1e60, file, model={"task": "regression", "inputs": "age"}
     )

@@ -7,7 +7,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from reportgen.errors import InputError
-from reportgen.intake.loading import load_inputs
+from reportgen.intake.scoring import load_and_score
 from reportgen.spec import load_spec
 from tests.intake.applicants import INPUTS, applicants, load, messy, refusal
 from tests.models.fitted import encoder, pipeline
@@ -22,7 +22,7 @@ def test_a_messy_copy_gives_the_same_table_and_says_what_was_mended():
     clean, mended = (
         load(MODEL, data, model=APPROVED, data={"target": "status"}) for data in (TABLE, messy(TABLE))
     )
-    assert_frame_equal(mended.table, clean.table, check_like=True)
+    assert_frame_equal(mended.dataset.table, clean.dataset.table, check_like=True)
     assert clean.data.repairs == []
     assert "In 'my inc', 'n/a' was read as a missing value." in mended.data.repairs
     assert any(
@@ -59,7 +59,7 @@ def test_every_problem_is_reported_at_once_with_its_line(tmp_path):
         "  sex: {reference: Mael}\n"
     )
     with pytest.raises(InputError) as caught:
-        load_inputs(load_spec(tmp_path / "audit.yaml"), MODEL, TABLE.rename(columns={"city": "citty"}))
+        load_and_score(load_spec(tmp_path / "audit.yaml"), MODEL, TABLE.rename(columns={"city": "citty"}))
     problems = [str(problem) for problem in caught.value.problems]
     for parts in (
         ("line 1", "Did you mean 'approved'?"),
@@ -87,7 +87,7 @@ def test_listed_inputs_follow_the_models_order_or_rename_its_columns():
 def test_unseen_levels_stay_visible_and_are_counted():
     table = TABLE.assign(city=TABLE.city.mask(TABLE.index < 8, "Chur"))
     inputs = load(MODEL, table, model=APPROVED)
-    assert (inputs.table.city == "Chur").sum() == 8
+    assert (inputs.dataset.table.city == "Chur").sum() == 8
     assert "never saw 1 level of 'city' ('Chur'), found in 8 rows (2%)" in inputs.data.notes[0]
     [note] = load(MODEL, table, model=APPROVED, report={"min_cell": 10}).data.notes
     assert "Chur" not in note and "8" not in note
@@ -146,7 +146,7 @@ def test_a_function_gets_the_callers_frame_as_it_is_and_cannot_change_it():
     before = table.copy()
     inputs = load(predict, table)
     assert_frame_equal(table, before)
-    assert_frame_equal(inputs.table[["age", "my inc"]], before[["age", "my inc"]])
+    assert_frame_equal(inputs.dataset.table[["age", "my inc"]], before[["age", "my inc"]])
     np.testing.assert_allclose(inputs.scores, predict(before))
 
 
@@ -159,7 +159,7 @@ def test_sensitive_columns_are_cleaned_like_inputs(tmp_path):
         model={"score_column": "score"},
         outcome=HIGH,
         sensitive_attributes=attributes,
-    ).table
+    ).dataset.table
     assert table.sex.tolist() == ["Male", "Male", "Female"]
     np.testing.assert_array_equal(table.age, [30, np.nan, 70])
 

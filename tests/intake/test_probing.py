@@ -75,6 +75,6 @@ def test_dates_are_text_for_a_model_that_takes_only_text(tmp_path):
     pd.DataFrame({"opened": days, "age": 30}).to_csv(file, index=False)
     inputs = load(month, file)
     np.testing.assert_allclose(inputs.scores, days.month / 12)
-    assert inputs.table.opened.dtype.kind == "M"
+    assert inputs.dataset.table.opened.dtype.kind == "M"
     pd.DataFrame({"opened": days, "age": 30}).to_csv(file, index=False, date_format="%d/%m/%Y")
     assert "dates in 'opened'" in refusal(month, file)

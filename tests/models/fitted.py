@@ -36,7 +36,7 @@ def assert_reproduces(expected, table, folder, model=None, /, atol=1e-7, **optio
     rows = np.flatnonzero((table.city == "Zug") & (table.plan == 20))
     predictor = pickle.loads(cloudpickle.dumps(inputs.predictor))
     np.testing.assert_allclose(
-        predictor(inputs.table.take(rows)), np.asarray(expected)[rows], atol=atol, rtol=0
+        predictor(inputs.dataset.table.take(rows)), np.asarray(expected)[rows], atol=atol, rtol=0
     )
-    assert isinstance(inputs.table["plan"].dtype, pd.CategoricalDtype)
+    assert isinstance(inputs.dataset.table["plan"].dtype, pd.CategoricalDtype)
     return inputs

@@ -164,4 +164,4 @@ def test_xgboost_behind_a_cast_answers_for_a_level_that_is_missing_in_every_row(
     source, predict = xgboost_behind_a_cast(tmp_path)
     inputs = load(None, TABLE, model=source | {"positive_class": 1})
     gaps = TABLE.city.isna()
-    np.testing.assert_allclose(inputs.predictor(inputs.table[gaps]), predict(TABLE)[gaps])
+    np.testing.assert_allclose(inputs.predictor(inputs.dataset.table[gaps]), predict(TABLE)[gaps])

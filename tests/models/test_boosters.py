@@ -56,7 +56,10 @@ def test_lightgbm_lists_of_levels_find_their_columns(lightgbm):
     model = light(lightgbm).fit(frame, Y, categorical_feature=["city", "plan"])
     inputs = load(model.booster_, frame.astype({"sex": str, "city": object, "only": str}))
     np.testing.assert_allclose(inputs.scores, model.predict_proba(frame)[:, 1])
-    assert [name for name, kind in inputs.table.dtypes.items() if kind == "category"] == [*LEVELS, "only"]
+    assert [name for name, kind in inputs.dataset.table.dtypes.items() if kind == "category"] == [
+        *LEVELS,
+        "only",
+    ]
 
 
 @pytest.mark.parametrize("front", ["one-hot", "passthrough", "own step"])

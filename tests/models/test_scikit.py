@@ -76,7 +76,7 @@ def test_a_multiclass_model_is_audited_for_one_class():
     model = pipeline().fit(table[INPUTS], table.band)
     inputs = load(model, table, model={"positive_class": "mid"}, data={"target": "band"})
     np.testing.assert_allclose(inputs.scores, model.predict_proba(table[INPUTS])[:, 1])
-    np.testing.assert_array_equal(inputs.target, table.band == "mid")
+    np.testing.assert_array_equal(inputs.dataset.target, table.band == "mid")
 
 
 @pytest.mark.skipif(not hasattr(selection, "FixedThresholdClassifier"), reason="needs scikit-learn 1.5")

@@ -31,7 +31,7 @@ def test_a_binomial_glm_on_text_predicts_the_first_label():
     fitted = smf.glm(f"status ~ {TERMS}", TABLE, family=sm.families.Binomial()).fit()
     inputs = load(fitted, TABLE, model={"positive_class": "denied"}, data={"target": "status"})
     np.testing.assert_allclose(inputs.scores, 1 - fitted.predict(TABLE))
-    assert inputs.scores[inputs.target == 1].mean() > 0.7
+    assert inputs.scores[inputs.dataset.target == 1].mean() > 0.7
 
 
 def test_an_array_model_gets_its_order_and_its_constant():
@@ -39,7 +39,7 @@ def test_an_array_model_gets_its_order_and_its_constant():
     inputs = load(fitted, TABLE)
     np.testing.assert_allclose(inputs.scores, fitted.fittedvalues)
     expected = fitted.params["const"] + fitted.params["plan"] * TABLE.plan + fitted.params["age"] * 40
-    np.testing.assert_allclose(inputs.predictor(inputs.table.assign(age=40)), expected)
+    np.testing.assert_allclose(inputs.predictor(inputs.dataset.table.assign(age=40)), expected)
 
 
 def test_a_multinomial_model():

@@ -19,10 +19,10 @@ def sections(estimator="linear", target="status", weight=None, **model):
 def test_a_classifier_learns_repeatably_and_is_audited_on_a_stratified_fifth(estimator):
     first, again = (load(None, TABLE, **sections(estimator)) for _ in range(2))
     np.testing.assert_array_equal(first.scores, again.scores)
-    assert roc_auc_score(first.target, first.scores) > 0.8
+    assert roc_auc_score(first.dataset.target, first.scores) > 0.8
     assert (first.data.rows_used, first.data.left_out[0].rows) == (80, 320)
-    assert first.target.mean() == pytest.approx((TABLE.status == "approved").mean(), abs=1 / 80)
-    assert not first.table.equals(load(None, TABLE, **sections(estimator), seed=1).table)
+    assert first.dataset.target.mean() == pytest.approx((TABLE.status == "approved").mean(), abs=1 / 80)
+    assert not first.dataset.table.equals(load(None, TABLE, **sections(estimator), seed=1).dataset.table)
 
 
 @pytest.mark.parametrize("estimator", SMALL)
@@ -32,7 +32,7 @@ def test_a_regression_with_dates_and_truth_values(estimator):
         day=pd.Timestamp("2024-01-01") + pd.to_timedelta(days, "D"), new=days % 2 == 0
     )
     inputs = load(None, table.assign(y=days + 200 * table.new), **sections(estimator, "y", task="regression"))
-    assert np.corrcoef(inputs.scores, inputs.target)[0, 1] > 0.9
+    assert np.corrcoef(inputs.scores, inputs.dataset.target)[0, 1] > 0.9
 
 
 def test_weights_shape_the_fit():
@@ -43,7 +43,7 @@ def test_weights_shape_the_fit():
 
 def test_rows_without_a_target_are_audited_and_not_fitted():
     inputs = load(None, TABLE.assign(status=TABLE.status.mask(TABLE.index < 50)), **sections())
-    assert (np.isnan(inputs.target).sum(), inputs.data.rows_used) == (50, 120)
+    assert (np.isnan(inputs.dataset.target).sum(), inputs.data.rows_used) == (50, 120)
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,9 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from reportgen import load_result
 from reportgen.cli import main
-from reportgen.cli.start import Subject, check, init, schema
+from reportgen.cli.start import SchemaKind, check, init, schema
 from reportgen.errors import InputError
-from reportgen.intake.loading import load_inputs
+from reportgen.intake.scoring import load_and_score
 from reportgen.spec import load_spec
 from reportgen.spec.schema import spec_schema
 from tests.intake.applicants import INPUTS, applicants, approved, messy
@@ -47,7 +47,7 @@ def start(tmp_path, monkeypatch):
 
 def test_one_edit_makes_the_starter_spec_run(start, tmp_path):
     messy(TABLE).to_excel(tmp_path / "export.xlsx", index=False, startrow=2)
-    inputs = load_inputs(load_spec(start(MODEL, data="export.xlsx")))
+    inputs = load_and_score(load_spec(start(MODEL, data="export.xlsx")))
     np.testing.assert_allclose(inputs.scores, MODEL.predict_proba(TABLE[INPUTS])[:, 1])
     assert set(inputs.spec.sensitive_attributes) == {"Sex", "Age", "Race"}
     assert (inputs.spec.data.target, inputs.spec.data.path) == ("Status", "../export.xlsx")
@@ -100,14 +100,14 @@ def test_without_a_model_one_is_trained_on_all_but_identifiers(start):
 
 
 def test_a_column_of_scores_is_audited_as_it_is(start):
-    inputs = load_inputs(load_spec(start(table=TABLE.drop(columns="status").assign(risk_score=TABLE.age))))
+    inputs = load_and_score(load_spec(start(table=TABLE.drop(columns="status").assign(risk_score=TABLE.age))))
     assert inputs.model.source == "score_column"
 
 
 def test_a_target_that_the_model_spells_differently_is_only_suggested(start):
     file = start(pipeline().fit(TABLE[INPUTS], approved(TABLE)))
     assert "# target: status" in file.read_text() and "# positive_label:" in file.read_text()
-    assert load_inputs(load_spec(file)).target is None
+    assert load_and_score(load_spec(file)).dataset.target is None
 
 
 def test_a_regressor_and_a_function(start, tmp_path):
@@ -164,7 +164,7 @@ def test_check_reports_problems_of_several_kinds_together(start):
         assert part in str(caught.value)
 
 
-@pytest.mark.parametrize(("subject", "key"), [(Subject.spec, "model"), (Subject.result, "findings")])
+@pytest.mark.parametrize(("subject", "key"), [(SchemaKind.spec, "model"), (SchemaKind.result, "findings")])
 def test_schemas(subject, key, capsys):
     schema(subject)
     printed = json.loads(capsys.readouterr().out)

@@ -9,10 +9,10 @@ from pypdf import PdfReader
 
 from reportgen.progress import silent
 from reportgen.render.figures.style import Style
+from reportgen.render.finding_index import FindingIndex
 from reportgen.render.outline import Outline
-from reportgen.render.pages import Pages
-from reportgen.render.pictures import Pictures
-from reportgen.render.register import Register
+from reportgen.render.output.pages import Pages
+from reportgen.render.output.pictures import Pictures
 from reportgen.render.report import report_document
 
 
@@ -26,7 +26,7 @@ def page_for(document, templates=None):
 
 
 def outline_of(result):
-    return Outline(result, Register(result), Style(result))
+    return Outline(result, FindingIndex(result), Style(result))
 
 
 def words(page, section=None):

@@ -2,9 +2,9 @@ import email
 import email.policy
 
 from reportgen.progress import silent
-from reportgen.render.mail import mail_draft
-from reportgen.render.pages import Pages
-from reportgen.render.pictures import Pictures
+from reportgen.render.output.mail import mail_draft
+from reportgen.render.output.pages import Pages
+from reportgen.render.output.pictures import Pictures
 from reportgen.render.report import report_document
 from tests.render import samples
 from tests.render.reading import elements, words

@@ -13,9 +13,9 @@ from reportgen.errors import OutputError, ReportgenWarning
 from reportgen.progress import silent
 from reportgen.render import write_report
 from reportgen.render.characters import uncovered_in
-from reportgen.render.pages import Pages
-from reportgen.render.pdf_images import stand_in
-from reportgen.render.pictures import Pictures
+from reportgen.render.output.pages import Pages
+from reportgen.render.output.pdf_images import stand_in
+from reportgen.render.output.pictures import Pictures
 from reportgen.render.report import report_document
 from tests.render import samples
 from tests.render.reading import elements, pdf_pages

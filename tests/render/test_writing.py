@@ -7,8 +7,9 @@ import pytest
 
 from reportgen.errors import InputError, OutputError, ReportgenWarning
 from reportgen.progress import silent
-from reportgen.render import formats, pictures, write_report
+from reportgen.render import write_report
 from reportgen.render.figures.plot import Axis, Plot, Rule
+from reportgen.render.output import formats, pictures
 from tests.render import samples
 
 

@@ -8,11 +8,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.dataset as ds
 
-from reportgen.data.levels import LevelRule
-from reportgen.data.parquet import from_arrow, open_dataset
-from reportgen.data.reading import explained_failures
+from reportgen.data.columns.levels import LevelRule
+from reportgen.data.dataset import Dataset
+from reportgen.data.formats.parquet import from_arrow, open_dataset
+from reportgen.data.formats.reading import explained_failures
 from reportgen.errors import InputError, Problem
-from reportgen.intake.table_plan import Rows, TablePlan
+from reportgen.intake.matching.table_plan import TablePlan
 from reportgen.result.scope import LeftOut
 
 PIECE_ROWS = 100_000  # small row groups are read together up to this; a larger one is read whole
@@ -23,7 +24,7 @@ class Piece:
     fragment: ds.ParquetFileFragment
     schema: pa.Schema
 
-    def read(self, plan: TablePlan) -> Rows:
+    def read(self, plan: TablePlan) -> Dataset:
         headers = list(dict.fromkeys(plan.headers[name] for name in plan.rules))
         if not (path := Path(self.fragment.path)).exists():
             fix = "Every Dask worker must see the folder at the same path, as on a shared drive."

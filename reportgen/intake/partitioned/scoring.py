@@ -8,10 +8,10 @@ import pandas as pd
 from reportgen.arrays import Ints
 from reportgen.data.groups import GroupScheme
 from reportgen.data.sampling import floor_chances, generator
-from reportgen.intake.assurance import check_recorded
-from reportgen.intake.partitioned.cells import Bins, count_cells
+from reportgen.intake.matching.table_plan import TablePlan, numbers_in
+from reportgen.intake.model_validation import check_recorded
+from reportgen.intake.partitioned.binned_tally import Bins, count_cells
 from reportgen.intake.partitioned.pieces import Piece
-from reportgen.intake.table_plan import TablePlan, numbers_in
 from reportgen.models.predictor import Predictor
 from reportgen.result.scope import ModelRecord
 

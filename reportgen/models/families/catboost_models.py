@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 
 from reportgen.data.labels import folded, label_text, tidy
-from reportgen.models.model import NUMERIC, Expected, Glimpse, Model
+from reportgen.models.model import NUMERIC, DataPreview, Expected, Model
 
 _CLASSIFYING = ("Logloss", "CrossEntropy", "MultiClass", "Focal")
 _RANKING = ("Yeti", "Pair", "Query", "Stochastic", "Lambda")
@@ -77,14 +77,14 @@ def names(estimator: Any) -> tuple[str, ...] | None:
     return None if stored == tuple(map(str, range(len(stored)))) else stored
 
 
-def expectations(estimator: Any, glimpse: Glimpse) -> list[Expected]:
+def expectations(estimator: Any, preview: DataPreview) -> list[Expected]:
     expected = [NUMERIC] * len(estimator.feature_names_)
     positions = estimator.get_cat_feature_indices()
     for position in (*positions, *estimator.get_text_feature_indices()):
         expected[position] = Expected("categorical", dtype="text", blank=_BLANKS[0])
     if not positions or estimator.get_text_feature_indices() or estimator.get_embedding_feature_indices():
         return expected  # models with text or embeddings cannot be exported
-    values = {position: [label_text(value) for value in glimpse.values(position)] for position in positions}
+    values = {position: [label_text(value) for value in preview.values(position)] for position in positions}
     each = max(1, _MOST_SPELLINGS // max(1, sum(map(len, values.values()))))
     spellings = {value: list(islice(_spellings(value), each)) for texts in values.values() for value in texts}
     stored = _export(estimator, {*_BLANKS, *(text for texts in spellings.values() for text in texts)})

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.data.labels import label_finder
-from reportgen.models.model import NUMERIC, Expected, Glimpse, Model, Unusable, category_of, two_columns
+from reportgen.models.model import NUMERIC, DataPreview, Expected, Model, Unusable, category_of, two_columns
 
 _BINARY = ("binary", "cross_entropy")
 _RANKING = ("lambdarank", "rank_xendcg")
@@ -52,7 +52,7 @@ def names(estimator: Any) -> tuple[str, ...] | None:
     return None if stored == tuple(f"Column_{position}" for position in range(len(stored))) else stored
 
 
-def expectations(estimator: Any, glimpse: Glimpse) -> list[Expected]:
+def expectations(estimator: Any, preview: DataPreview) -> list[Expected]:
     booster = getattr(estimator, "booster_", estimator)
     header = booster.dump_model(num_iteration=1)
     ranges = [header["feature_infos"].get(name) for name in header["feature_names"]]
@@ -65,7 +65,7 @@ def expectations(estimator: Any, glimpse: Glimpse) -> list[Expected]:
         seen = ranges[position]  # None for a column that had nothing to split on
         if seen and not -1 <= seen["min_value"] <= seen["max_value"] < len(levels):
             return -np.inf
-        finder, values = label_finder(levels), glimpse.values(position)[:200]
+        finder, values = label_finder(levels), preview.values(position)[:200]
         return sum(bool(finder.all(value)) for value in values) / max(1, len(values)) + bool(
             seen and seen["values"]
         )

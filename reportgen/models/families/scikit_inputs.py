@@ -14,7 +14,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from reportgen.data.labels import label_text
 from reportgen.models.families.boosters import BOOSTERS, library_of
-from reportgen.models.model import NUMERIC, Expected, Glimpse, stored_levels
+from reportgen.models.model import NUMERIC, DataPreview, Expected, stored_levels
 
 _TAKING_ANYTHING = ("sklearn.dummy", "sklearn.feature_extraction", "sklearn.impute._base")
 
@@ -29,7 +29,7 @@ class _Source:
 
 
 Sources = list[_Source | None]
-Rows = Callable[[], Any]  # a few rows as they reach a step; only computed for steps of unknown effect
+Dataset = Callable[[], Any]  # a few rows as they reach a step; only computed for steps of unknown effect
 
 
 def members(estimator: Any) -> list[Any]:
@@ -50,18 +50,18 @@ def members(estimator: Any) -> list[Any]:
     ]
 
 
-def expectations(estimator: Any, glimpse: Glimpse) -> list[Expected]:
-    tracer = _Tracer(glimpse)
-    tracer.visit(estimator, [_Source(position) for position in range(glimpse.width)], glimpse.rows)
+def expectations(estimator: Any, preview: DataPreview) -> list[Expected]:
+    tracer = _Tracer(preview)
+    tracer.visit(estimator, [_Source(position) for position in range(preview.width)], preview.rows)
     return tracer.expected
 
 
 class _Tracer:
-    def __init__(self, glimpse: Glimpse) -> None:
-        self.glimpse = glimpse
-        self.expected = [Expected()] * glimpse.width
+    def __init__(self, preview: DataPreview) -> None:
+        self.preview = preview
+        self.expected = [Expected()] * preview.width
 
-    def visit(self, step: Any, sources: Sources, rows: Rows) -> Sources:
+    def visit(self, step: Any, sources: Sources, rows: Dataset) -> Sources:
         """Records what the step knows, and returns the sources of its output columns, or none."""
         if not any(sources) or (isinstance(step, str) and step == "drop"):
             return []
@@ -87,7 +87,7 @@ class _Tracer:
         self._leaf(step, sources)
         return []
 
-    def _columns(self, step: ColumnTransformer, sources: Sources, rows: Rows) -> Sources:
+    def _columns(self, step: ColumnTransformer, sources: Sources, rows: Dataset) -> Sources:
         sources, rows = _by_name(step, sources, rows)
         if len(sources) != step.n_features_in_:
             return []
@@ -127,9 +127,9 @@ class _Tracer:
         ):
             self._record(sources, [NUMERIC] * len(sources))
 
-    def _glimpse_of(self, sources: Sources) -> Glimpse:
+    def _glimpse_of(self, sources: Sources) -> DataPreview:
         known = {place: source.position for place, source in enumerate(sources) if source}
-        return self.glimpse.through(known, len(sources))
+        return self.preview.through(known, len(sources))
 
     def _record(self, sources: Sources, found: Sequence[Expected]) -> None:
         if len(sources) != len(found):
@@ -160,7 +160,7 @@ def _passes_through(step: Any) -> bool:
     return step is None or isinstance(step, str) or hasattr(step, "fit_resample")
 
 
-def _transformed(step: Any, rows: Rows) -> Rows:
+def _transformed(step: Any, rows: Dataset) -> Dataset:
     @cache
     def transformed() -> Any:
         try:
@@ -171,11 +171,11 @@ def _transformed(step: Any, rows: Rows) -> Rows:
     return transformed
 
 
-def _narrowed(rows: Rows, places: list[int]) -> Rows:
+def _narrowed(rows: Dataset, places: list[int]) -> Dataset:
     return lambda: rows().iloc[:, places] if isinstance(rows(), pd.DataFrame) else None
 
 
-def _by_name(step: ColumnTransformer, sources: Sources, rows: Rows) -> tuple[Sources, Rows]:
+def _by_name(step: ColumnTransformer, sources: Sources, rows: Dataset) -> tuple[Sources, Dataset]:
     """Behind a step of the user's own, columns may come in another order than in training."""
     if not hasattr(step, "feature_names_in_"):
         return sources, rows
@@ -188,7 +188,7 @@ def _by_name(step: ColumnTransformer, sources: Sources, rows: Rows) -> tuple[Sou
     )
 
 
-def _left_unchanged(step: Any, sources: Sources, rows: Rows) -> Sources:
+def _left_unchanged(step: Any, sources: Sources, rows: Dataset) -> Sources:
     """For a step of the user's own: the columns that come out of it, on a few rows, as they went in."""
     after, before = _transformed(step, rows)(), rows()
     if (

@@ -57,7 +57,7 @@ def _from_arrays(results: Any) -> Model:
         partial(_predict_from_array, results, constant),
         names=None if numbered else names,
         width=len(names),
-        expectations=lambda glimpse: [NUMERIC] * glimpse.width,
+        expectations=lambda preview: [NUMERIC] * preview.width,
     )
 
 

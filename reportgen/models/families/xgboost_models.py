@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import expit, softmax
 
 from reportgen.data.labels import label_text
-from reportgen.models.model import NUMERIC, Expected, Glimpse, Model, Unusable, category_of, two_columns
+from reportgen.models.model import NUMERIC, DataPreview, Expected, Model, Unusable, category_of, two_columns
 
 
 def load(path: Path) -> Any:
@@ -65,7 +65,7 @@ def names(estimator: Any) -> tuple[str, ...] | None:
     return tuple(_booster(estimator).feature_names or ()) or None
 
 
-def expectations(estimator: Any, glimpse: Glimpse) -> list[Expected]:
+def expectations(estimator: Any, preview: DataPreview) -> list[Expected]:
     booster = _booster(estimator)
     types = booster.feature_types or []
     expected = [NUMERIC] * booster.num_features()
@@ -78,7 +78,7 @@ def expectations(estimator: Any, glimpse: Glimpse) -> list[Expected]:
         if not booster.feature_names:
             expected[position] = Expected("categorical", dtype=float)  # codes in an array
             continue
-        levels = _levels(stored[position], glimpse, position) if stored else glimpse.declared(position)
+        levels = _levels(stored[position], preview, position) if stored else preview.declared(position)
         if not levels:
             name = booster.feature_names[position]
             raise Unusable(
@@ -89,7 +89,7 @@ def expectations(estimator: Any, glimpse: Glimpse) -> list[Expected]:
     return expected
 
 
-def _levels(stored: dict[str, Any], glimpse: Glimpse, position: int) -> list[Any]:
+def _levels(stored: dict[str, Any], preview: DataPreview, position: int) -> list[Any]:
     """XGBoost counts characters but cuts bytes, so a list that is not all ASCII loses its end."""
     if "offsets" not in stored:
         return list(stored["values"])
@@ -99,8 +99,8 @@ def _levels(stored: dict[str, Any], glimpse: Glimpse, position: int) -> list[Any
     lengths = [end - start for start, end in pairwise(offsets)]
     if len(whole) == len(lengths):
         return whole
-    rest = sorted({label_text(value) for value in glimpse.values(position)} - set(whole))
-    guesses = [glimpse.declared(position)]
+    rest = sorted({label_text(value) for value in preview.values(position)} - set(whole))
+    guesses = [preview.declared(position)]
     if len(lengths) - len(whole) == 1:
         guesses += [[*whole, level] for level in rest]
     elif whole + rest == sorted(whole + rest):

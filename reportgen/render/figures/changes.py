@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 
+from reportgen.render.figures.feature_axis import FeatureAxis, LevelAxis, NumberAxis, dots
 from reportgen.render.figures.features import extremes
 from reportgen.render.figures.labels import MOST_ROWS, names_axis, rows_height
 from reportgen.render.figures.plot import Axis, Column, Dots, Figure, Mark, Plot, Rule, leveled
-from reportgen.render.figures.ruler import LevelRuler, NumberRuler, Ruler, dots
 from reportgen.render.figures.style import Measures, named, ratio
 from reportgen.render.figures.theme import INK, THRESHOLD_PEN, Pen, accent_color, nth_pen
 from reportgen.result.base import Curve, Estimate
@@ -97,9 +97,9 @@ class ChangeFigures:
         if sides["new"].kind == "categorical":
             shares, note = _most_moved(shares)
         values, new = [x for curve in shares.values() for x in curve.x], sides["new"]
-        ruler: Ruler = LevelRuler(feature.label, values)
+        ruler: FeatureAxis = LevelAxis(feature.label, values)
         if new.kind != "categorical":
-            ruler = NumberRuler(feature.label, new.unit, values, new.distribution)
+            ruler = NumberAxis(feature.label, new.unit, values, new.distribution)
             ruler.strip = None
         marks = [
             ruler.curve(
@@ -151,17 +151,17 @@ def _thresholds(attribute: AttributeChange) -> Iterator[Rule]:
         yield Rule(new, THRESHOLD_PEN, f"Threshold, {number(new)}")
 
 
-def _ruler(label: str, sides: Sequence[Curves]) -> Ruler:
+def _ruler(label: str, sides: Sequence[Curves]) -> FeatureAxis:
     """Holds every side's values, in the newest one's order, with the newest one's data."""
     newest = sides[-1]
     values = [x for curves in reversed(sides) for x in (*curves.pdp.x, *curves.ale.x)]
     if newest.kind == "categorical":
-        return LevelRuler(label, values, newest.distribution)
+        return LevelAxis(label, values, newest.distribution)
     special = {point.label: point for curves in sides for point in curves.special}
     views = [
         end for curves in sides for end in curves.distribution.view or (curves.ale.x[0], curves.ale.x[-1])
     ]
-    return NumberRuler(label, newest.unit, values, newest.distribution, list(special.values()), views)
+    return NumberAxis(label, newest.unit, values, newest.distribution, list(special.values()), views)
 
 
 def _roomy(plot: Plot, sides: int) -> Plot:

@@ -7,10 +7,10 @@ from typing import Literal
 
 import numpy as np
 
+from reportgen.render.figures.feature_axis import FeatureAxis, LevelAxis, ruler_of
 from reportgen.render.figures.groups import chosen_groups
 from reportgen.render.figures.labels import legend_names
 from reportgen.render.figures.plot import Axis, Bars, Bundle, Figure, Mark, Numbers, Rule, Span
-from reportgen.render.figures.ruler import LevelRuler, Ruler, ruler_of
 from reportgen.render.figures.style import Style, named, with_unit
 from reportgen.render.figures.theme import FAINT, HALF, INK, MUTED, THIRD, Pen, tint
 from reportgen.result.base import Curve
@@ -75,7 +75,7 @@ class FeatureFigures:
             ruler.curve(effect.pdp, pen),
             *ruler.special([p.pdp for p in effect.special], pen),
         ]
-        if isinstance(ruler, LevelRuler):
+        if isinstance(ruler, LevelAxis):
             marks.insert(-1, Bars(ruler.rows(effect.pdp.x), effect.pdp.y, tint(self.style.accent)))
         span = extremes(effect.pdp, ruler, self.scale.level)
         caption = f"With every row set to each value, the average runs {span}."
@@ -249,7 +249,7 @@ def _present(*figures: Figure | None) -> list[Figure]:
     return [figure for figure in figures if figure]
 
 
-def extremes(curve: Curve, ruler: Ruler, say: Callable[[float], str]) -> str:
+def extremes(curve: Curve, ruler: FeatureAxis, say: Callable[[float], str]) -> str:
     """ "from 8% at 17 years to 29% at 48 years"."""
     points = [(y, x) for x, y in zip(curve.x, curve.y, strict=True) if y is not None]
     if not points:

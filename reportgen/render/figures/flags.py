@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from reportgen.render.figures.feature_axis import dots, ruler_for
 from reportgen.render.figures.labels import MOST_ROWS, legend_names, names_axis, rows_height
 from reportgen.render.figures.plot import Axis, Column, Figure, Mark, Plot, Rule, Span
-from reportgen.render.figures.ruler import dots, ruler_for
 from reportgen.render.figures.style import Measures, Style, ratio, sentence_case
 from reportgen.render.figures.theme import THRESHOLD_PEN, Pen, nth_pen
 from reportgen.result.effects import Effect

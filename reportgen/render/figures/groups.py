@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from reportgen.render.figures.feature_axis import dots
 from reportgen.render.figures.labels import MOST_ROWS, legend_lines, legend_names, names_axis, rows_height
 from reportgen.render.figures.plot import Axis, Column, Figure, Line, Mark, Plot, Rule, Span
-from reportgen.render.figures.ruler import dots
 from reportgen.render.figures.style import Style, named
 from reportgen.render.figures.theme import MUTED, THRESHOLD_PEN, Pen
 from reportgen.result.audit import AuditResult

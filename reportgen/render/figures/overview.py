@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from reportgen.render.figures.feature_axis import LevelAxis, dots, ruler_of
 from reportgen.render.figures.labels import MOST_ROWS, names_axis, rows_height
 from reportgen.render.figures.plot import Axis, Bars, Column, Dots, Figure, Mark, Plot, Rule, Span
-from reportgen.render.figures.ruler import LevelRuler, dots, ruler_of
 from reportgen.render.figures.style import Style, sentence_case
 from reportgen.render.figures.theme import INK, THIRD, Pen, tint
 from reportgen.result.base import Curve
@@ -85,7 +85,7 @@ def gallery_figure(effect: Effect, style: Style) -> Figure:
         if len(curve.x) > _GALLERY_LEVELS:
             note = f" Shows {_GALLERY_LEVELS} of {len(curve.x)} levels."
             curve = _largest_levels(curve)
-        ruler = LevelRuler("", curve.x, effect.distribution, length=14, wrap=False)
+        ruler = LevelAxis("", curve.x, effect.distribution, length=14, wrap=False)
     marks: list[Mark] = [
         Rule(0),
         ruler.curve(curve, style.pen),

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from reportgen import Spec
-from reportgen.intake import subject
+from reportgen.intake import scored_data
+from reportgen.intake.partitioned import folder as partitioned
 from reportgen.intake.partitioned import pieces
-from reportgen.intake.partitioned import subject as partitioned
 
 INPUTS = ["age", "income", "region"]
 
@@ -44,7 +44,7 @@ def write(table, folder):
 
 def make_small_folders_large(monkeypatch):
     monkeypatch.setattr(partitioned, "GATHERED_ROWS", 600)
-    monkeypatch.setattr(subject, "WORKING_ROWS", 500)
+    monkeypatch.setattr(scored_data, "WORKING_ROWS", 500)
     monkeypatch.setattr(pieces, "PIECE_ROWS", 800)
 
 

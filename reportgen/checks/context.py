@@ -1,0 +1,163 @@
+"""What every check works from, and what a check is."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from reportgen.arrays import Floats, Mask
+from reportgen.checks.verdicts import Threshold
+from reportgen.data.features import Feature
+from reportgen.data.sampling import generator
+from reportgen.effects.ale import AleFit
+from reportgen.effects.measure import Measured
+from reportgen.groups.comparisons import Panel
+from reportgen.groups.statistics import GroupStatistics
+from reportgen.intake.scored_data import ScoredData
+from reportgen.result.base import Estimate
+from reportgen.result.findings import Finding
+from reportgen.spec import Spec
+from reportgen.spec.checks import CheckSettings
+from reportgen.stats import effective_rows
+from reportgen.sweep.plain import Sweep
+from reportgen.wording import OutputUnits, feature_value, number, percent
+
+SET_IN_SPEC = "Set in the spec"
+_POINTS = OutputUnits("share", probability=True)
+_Value = TypeVar("_Value")
+
+
+class NotApplicable(Exception):
+    """A whole check cannot run. The message is the reason, as a sentence."""
+
+
+@dataclass(frozen=True)
+class CheckContext:
+    scored: ScoredData
+    available_sweep: Sweep | None
+    measured: Mapping[str, Measured]
+    _computed: dict[tuple[str, ...], Any] = field(default_factory=dict, init=False)
+
+    @property
+    def spec(self) -> Spec:
+        return self.scored.spec
+
+    @property
+    def sweep(self) -> Sweep:
+        self.require_model()
+        return cast(Sweep, self.available_sweep)
+
+    @property
+    def units(self) -> OutputUnits:
+        return self.scored.model.units
+
+    @property
+    def weights(self) -> Floats:
+        return self.scored.dataset.weights
+
+    @property
+    def sign(self) -> int:
+        """Multiplies an output so that higher is better for the person."""
+        return -1 if self.scored.decision.favorable == "low" else 1
+
+    @cached_property
+    def everyone(self) -> GroupStatistics:
+        return GroupStatistics.everyone(self.scored.tally, self.scored.decision)
+
+    @cached_property
+    def sd(self) -> float:
+        output = self.everyone.output
+        varies = self.scored.score_range[0] < self.scored.score_range[1]
+        return float(np.sqrt(output.variance * (output.rows - 1) / output.rows)) if varies else 0.0
+
+    @cached_property
+    def panels(self) -> list[Panel]:
+        return [Panel.of(self.spec, grouping, self.everyone) for grouping in self.scored.groupings]
+
+    @property
+    def attribute_panels(self) -> list[Panel]:
+        return [panel for panel in self.panels if not panel.grouping.is_intersection]
+
+    @cached_property
+    def ale_fits(self) -> dict[str, AleFit]:
+        return {name: self.measured[name].local.fit() for name in sorted(self.measured)}
+
+    def require_model(self) -> None:
+        if self.available_sweep is None:
+            raise NotApplicable("The audit has recorded scores only, not the model itself.")
+
+    def others(self, panel: Panel) -> list[Measured]:
+        """Every input but the attribute itself, by name, so that the columns' order does not matter."""
+        return [self.measured[name] for name in sorted(self.measured) if name != panel.grouping.name]
+
+    def random(self, *purpose: str) -> np.random.Generator:
+        return generator(self.spec.seed, "checks", *purpose)
+
+    def people(self, chosen: Mask) -> int:
+        """How many of all rows the chosen working rows stand for."""
+        if len(chosen) == self.everyone.rows:
+            return int(chosen.sum())
+        return round(self.everyone.rows * self.weights[chosen].sum() / self.weights.sum())
+
+    def bounded(self, estimate: Estimate, least: float = -1, most: float = 1) -> Estimate:
+        """For probabilities, an interval from a few rows stops at what is possible."""
+        if not self.units.probability or estimate.low is None or estimate.high is None:
+            return estimate
+        return estimate.model_copy(update={"low": max(estimate.low, least), "high": min(estimate.high, most)})
+
+    def once(self, key: tuple[str, ...], compute: Callable[[], _Value]) -> _Value:
+        """For what several checks need."""
+        if key not in self._computed:
+            self._computed[key] = compute()
+        return self._computed[key]
+
+    def group_sizes(self, panel: Panel) -> list[float]:
+        """The effective number of working rows in each group."""
+        groups = (self.weights[panel.grouping.codes == code] for code in range(len(panel.cells)))
+        return self.once(("sizes", panel.grouping.name), lambda: [*map(effective_rows, groups)])
+
+    def change(self, amount: float) -> str:
+        """A change in the output, as a verb and its size: "falls 12 points"."""
+        return f"{'rises' if amount > 0 else 'falls'} {self.units.amount(amount)}"
+
+    def output_threshold(self, settings: CheckSettings, stated: float | None, sds: float) -> Threshold:
+        """A threshold in the output's units: as the spec states it, or else a multiple of SD."""
+        if stated is not None:
+            return Threshold(stated, "output", self.units.amount(stated), settings.source or SET_IN_SPEC)
+        if not self.sd > 0:
+            raise NotApplicable("The output is the same for every row, so there is no default threshold.")
+        source = settings.source or f"Default: {sds:g} times the standard deviation of the output"
+        return Threshold(sds * self.sd, "output", self.units.amount(sds * self.sd), source)
+
+
+def value_text(feature: Feature, quantity: float) -> str:
+    return feature_value(feature.shown([quantity])[0], feature.options.unit)
+
+
+def points(share: float) -> str:
+    """The size of a difference between shares."""
+    return _POINTS.amount(share)
+
+
+def rate_text(share: float) -> str:
+    """With a decimal, so that a reader who subtracts or divides two rates gets the stated result."""
+    return f"{number(100 * share)}%" if 0.1 <= share <= 0.99 else percent(share)
+
+
+def share_threshold(settings: CheckSettings, stated: float | None, default: float) -> Threshold:
+    value = default if stated is None else stated
+    return Threshold(
+        value, "share", points(value), settings.source or ("Default" if value == default else SET_IN_SPEC)
+    )
+
+
+@dataclass(frozen=True)
+class Check:
+    id: str
+    title: str
+    asks: str
+    run: Callable[[CheckContext], list[Finding]]
+    covers_intersections: bool = False
+    custom: bool = False

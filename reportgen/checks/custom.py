@@ -1,0 +1,164 @@
+"""What a custom check is given, and how one is loaded and run."""
+
+import copy
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reportgen.arrays import Floats
+from reportgen.checks.context import Check, CheckContext
+from reportgen.effects.measure import Measured, measure_ice
+from reportgen.errors import InputError, suggest
+from reportgen.groups.comparisons import Panel
+from reportgen.intake.decision import is_favored
+from reportgen.models.importing import import_object
+from reportgen.result.findings import Finding
+from reportgen.spec import Spec
+
+
+class Evidence:
+    """The audited rows and the model, for a custom check: `check(evidence, options)` returns findings.
+
+    Every Series shares the index of `data`, and is the caller's own copy. An audit of more than 100,000 rows
+    gives a sample of them, which `weights` scales up to the whole.
+    """
+
+    def __init__(self, context: CheckContext) -> None:
+        self._case, self._scoring = context, context.scored.scoring
+
+    @property
+    def data(self) -> pd.DataFrame:
+        """The rows."""
+        return self._scoring.dataset.table.copy()
+
+    @property
+    def scores(self) -> pd.Series:
+        """The model's output for each row."""
+        return pd.Series(self._scoring.scores, copy=True)
+
+    @property
+    def weights(self) -> pd.Series:
+        """How much each row counts."""
+        return pd.Series(self._scoring.dataset.weights, copy=True)
+
+    @property
+    def target(self) -> pd.Series | None:
+        """1 for the positive class and 0 for any other, or a regression's outcome. NaN where not known."""
+        return (
+            None
+            if self._scoring.dataset.target is None
+            else pd.Series(self._scoring.dataset.target, copy=True)
+        )
+
+    @property
+    def favored(self) -> pd.Series | None:
+        """Whether each row gets the favorable decision. None if the spec has no `outcome`."""
+        rule = self._case.scored.decision
+        return pd.Series(is_favored(rule, self._scoring.scores)) if rule.favorable else None
+
+    @property
+    def favorable(self) -> str | None:
+        """Which output is good for the person: "high" or "low"."""
+        return self._case.scored.decision.favorable
+
+    @property
+    def output_sd(self) -> float:
+        """The standard deviation of the output over all rows."""
+        return self._case.sd
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        """The model's inputs that vary. Empty when the audit has recorded scores only."""
+        return tuple(sorted(self._case.measured))
+
+    @property
+    def attributes(self) -> tuple[str, ...]:
+        """The sensitive attributes, then the intersections, named like "sex × race"."""
+        return tuple(panel.grouping.name for panel in self._case.panels)
+
+    def groups(self, attribute: str) -> pd.Series:
+        """Each row's group, as a categorical Series that is missing where the group is not known."""
+        grouping = self._panel(attribute).grouping
+        return pd.Series(pd.Categorical.from_codes(grouping.codes.copy(), grouping.groups), name=attribute)
+
+    def reference(self, attribute: str) -> str | None:
+        """The group that the built-in checks compare the others with. None if no row has a known group."""
+        panel = self._panel(attribute)
+        return panel.grouping.groups[panel.reference] if panel.cells else None
+
+    def predict(self, rows: pd.DataFrame) -> Floats:
+        """The model's output for rows that have the columns of `data`."""
+        return self._case.sweep.predictor(rows)
+
+    def ice(self, feature: str) -> pd.DataFrame:
+        """Outputs for a sample of rows (the index), with the feature set to each value (the columns).
+
+        Small groups are oversampled, so compare groups rather than averaging over all rows.
+        """
+        measured = self._measured(feature)
+        ice, about = (
+            measured.ice or measure_ice(self._case.scored, self._case.sweep, measured.local),
+            measured.feature,
+        )
+        columns = (
+            [about.levels[level] for level in ice.levels] if about.is_categorical else about.shown(ice.points)
+        )
+        return pd.DataFrame(ice.matrix, index=np.array(ice.sample.rows), columns=columns, copy=True)
+
+    def ale(self, feature: str) -> pd.Series:
+        """The feature's centered accumulated local effect, at each row's own value."""
+        return pd.Series(self._measured(feature).local.fit().at_rows(), name=feature)
+
+    def _panel(self, attribute: str) -> Panel:
+        if attribute not in self.attributes:
+            raise ValueError(
+                f"{attribute!r} is not a sensitive attribute. {suggest(attribute, self.attributes)}"
+            )
+        return self._case.panels[self.attributes.index(attribute)]
+
+    def _measured(self, feature: str) -> Measured:
+        self._case.require_model()
+        if feature not in self.features:
+            raise ValueError(f"{feature!r} is not an input that varies. {suggest(feature, self.features)}")
+        return self._case.measured[feature]
+
+
+def load_custom_checks(spec: Spec) -> list[Check]:
+    checks, taken = [], set(type(spec.checks).model_fields)
+    for index, custom in enumerate(spec.custom_checks):
+        keys, name = ("custom_checks", index), custom.callable.rpartition(":")[2].strip()
+        function = import_object(spec, keys, custom.callable)
+        if name in taken:
+            cause = f"There is already a check named {name!r}."
+            raise InputError(spec.problem(keys, cause, "Give the function a name of its own."))
+        try:
+            inspect.signature(function).bind(None, None)
+        except (TypeError, ValueError) as error:
+            cause = f"{name!r} is not a function of two arguments."
+            raise InputError(
+                spec.problem(keys, cause, f"Define it as `{name}(evidence, options)`.")
+            ) from error
+        taken.add(name)
+        title = custom.title or name.replace("_", " ").strip().capitalize()
+        asks = (inspect.getdoc(function) or title).partition("\n")[0]
+        checks.append(Check(name, title, asks, partial(_run, name, function, custom.options), custom=True))
+    return checks
+
+
+def _run(
+    name: str, function: Callable[..., Any], options: dict[str, Any], context: CheckContext
+) -> list[Finding]:
+    returned = function(Evidence(context), copy.deepcopy(options))
+    findings: dict[str, Finding] = {}
+    is_several = isinstance(returned, Iterable) and not isinstance(returned, Finding | Mapping)
+    for item in returned if is_several else [returned]:
+        if not isinstance(item, Finding):
+            raise TypeError(f"it returned {type(item).__name__}, where a list of reportgen.Finding is needed")
+        finding = Finding.model_validate(dict(item) | {"id": "", "check": name, "disposition": None})
+        if findings.setdefault(finding.id, finding) is not finding:
+            raise ValueError(f"two findings have the id {finding.id}; give each its own `question`")
+    return list(findings.values())

@@ -1,0 +1,161 @@
+"""Running every check, and saying what was left unexamined."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from pydantic import ValidationError
+
+from reportgen.checks import (
+    adverse_trend,
+    direct_effect,
+    erratic_response,
+    error_disparity,
+    outcome_disparity,
+    proxy,
+    subgroup_divergence,
+)
+from reportgen.checks.context import Check, CheckContext, NotApplicable
+from reportgen.checks.custom import load_custom_checks
+from reportgen.checks.gaps import gap_breakdowns
+from reportgen.checks.verdicts import ALPHA, capitalized
+from reportgen.effects.measure import Measured
+from reportgen.groups.comparisons import Panel, is_small
+from reportgen.groups.tables import attribute_summaries, group_rows
+from reportgen.intake.scored_data import ScoredData
+from reportgen.progress import Progress, silent, tracked
+from reportgen.regulations.tables import rule_table
+from reportgen.result.findings import CheckRun, Finding, Story
+from reportgen.result.groups import AttributeSummary, GapBreakdown, GroupRow, RuleTable
+from reportgen.review.stories import tell_stories
+from reportgen.stats import MIN_ROWS
+from reportgen.sweep.plain import Sweep
+from reportgen.wording import count, listing
+
+BUILT_IN = (
+    adverse_trend.CHECK,
+    subgroup_divergence.CHECK,
+    erratic_response.CHECK,
+    direct_effect.CHECK,
+    proxy.CHECK,
+    outcome_disparity.CHECK,
+    error_disparity.CHECK,
+)
+_NO_ATTRIBUTES = "The spec lists no sensitive attribute."
+
+
+@dataclass(frozen=True)
+class CheckResults:
+    findings: list[Finding]
+    stories: list[Story]
+    checks: list[CheckRun]
+    not_tested: list[str]
+    attributes: list[AttributeSummary]
+    groups: list[GroupRow]
+    gaps: list[GapBreakdown]
+    rule: RuleTable | None
+
+
+def run_checks(
+    scored: ScoredData, sweep: Sweep | None, measured: Mapping[str, Measured], progress: Progress = silent
+) -> CheckResults:
+    context, spec = CheckContext(scored, sweep, measured), scored.spec
+    findings, runs = [], []
+    for check in tracked([*BUILT_IN, *load_custom_checks(spec)], "Running checks", progress):
+        run, found = _run(context, check)
+        runs.append(run)
+        findings += found
+    tried = [finding for finding in findings if finding.status not in ("not_applicable", "error")]
+    return CheckResults(
+        findings=findings,
+        stories=tell_stories(findings, spec),
+        checks=runs,
+        not_tested=list(_not_tested(context, runs)),
+        attributes=attribute_summaries(context),
+        groups=group_rows(context),
+        gaps=gap_breakdowns(context),
+        rule=rule_table(spec, {name for f in tried for name in (f.check, f.question or f.check)}),
+    )
+
+
+def _run(context: CheckContext, check: Check) -> tuple[CheckRun, list[Finding]]:
+    about = {"check": check.id, "title": check.title, "asks": check.asks, "custom": check.custom}
+
+    def record(state: str, reason: str | None = None) -> CheckRun:
+        return CheckRun.model_validate(about | {"state": state, "reason": reason})
+
+    if not check.custom and not getattr(context.spec.checks, check.id).enabled:
+        return record("off", "The spec switches this check off."), []
+    try:
+        findings = check.run(context)
+    except NotApplicable as reason:
+        panels = context.panels if check.covers_intersections else context.attribute_panels
+        findings = [panel.not_applicable(check.id, str(reason)) for panel in panels]
+        return record("not_applicable", str(reason)), findings
+    except (Exception, SystemExit) as error:
+        # The rest of the audit stands, and the failure is itself a finding, so that it never reads as clear.
+        summary = f"The check failed, so nothing is known ({type(error).__name__}: {_cause(error)})."
+        return record("error", summary), [Finding(check=check.id, status="error", summary=summary)]
+    if any(finding.status != "not_applicable" for finding in findings) or (check.custom and not findings):
+        return record("ran"), findings
+    reasons = dict.fromkeys(finding.summary for finding in findings)
+    nothing = "The model has no other input to examine." if context.panels else _NO_ATTRIBUTES
+    return record("not_applicable", " ".join(reasons) or nothing), findings
+
+
+def _cause(error: BaseException) -> str:
+    """On one line."""
+    if isinstance(error, ValidationError):
+        return "; ".join(" ".join([*map(str, one["loc"]), one["msg"]]) for one in error.errors())
+    return " ".join(str(error).split())
+
+
+def _not_tested(context: CheckContext, runs: list[CheckRun]) -> Iterator[str]:
+    if not context.panels:
+        yield f"{_NO_ATTRIBUTES} No groups were compared."
+    idle: dict[str | None, list[str]] = {}
+    for run in runs:
+        # With the model at hand, these two are idle only when there is nothing of their kind to find.
+        moot = run.check in (direct_effect.ID, adverse_trend.ID) and context.measured and context.sd > 0
+        if run.state in ("off", "error") or (run.state == "not_applicable" and context.panels and not moot):
+            idle.setdefault(run.reason, []).append(run.title.lower())
+    for reason, titles in idle.items():
+        yield f"{capitalized(listing(titles))}: not checked. {reason}"
+    for panel in context.panels:
+        if small := sum(map(is_small, panel.cells)):
+            yield (
+                f"By {panel.grouping.label}, no conclusion is drawn on {count(small, 'group')} with fewer "
+                f"than {MIN_ROWS} rows{', allowing for weights' if context.spec.data.weight else ''}."
+            )
+        if ahead := _ahead_of_named_reference(context, panel):
+            yield (
+                f"The spec makes {panel.phrase(panel.reference)} the reference, so no finding is about it. "
+                f"It is itself favored markedly less often than {ahead}."
+            )
+    if unknown := [panel.grouping.label for panel in context.attribute_panels if panel.unknown.rows]:
+        yield f"People whose {listing(unknown, 'or')} is not known are counted, but not compared."
+    if context.panels and not context.everyone.selection_rate.part:
+        yield "Nobody gets the favorable outcome, so rates cannot be compared. Check the decision threshold."
+    if (
+        context.panels
+        and context.scored.decision.basis == "median"
+        and context.scored.model.task != "regression"
+    ):
+        yield "Without a decision threshold, actual decisions and the rates of wrong ones were not examined."
+    if context.measured and context.panels:
+        if hidden := [one.feature.label for _, one in sorted(context.measured.items()) if one.ice is None]:
+            yield (
+                "Inputs that the spec does not list as features were searched for proxies, but their "
+                f"curves were not compared between groups: {listing(hidden)}."
+            )
+        if len(context.panels) > len(context.attribute_panels):
+            yield "Intersections were checked for unequal outcomes and errors only."
+
+
+def _ahead_of_named_reference(context: CheckContext, panel: Panel) -> str | None:
+    """The group, if any, against which the reference would itself be flagged."""
+    for contrast in () if panel.picked else panel.contrasts():
+        own, reference = (cells.selection_rate for cells in contrast.cells)
+        behind = reference.value < context.spec.checks.outcome_disparity.min_ratio * own.value
+        if behind and not contrast.doubt and own.p_against(reference) * (len(panel.cells) - 1) < ALPHA:
+            return contrast.who
+    return None

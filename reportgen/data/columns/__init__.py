@@ -1,0 +1,1 @@
+"""What each column holds: numbers, dates or levels."""

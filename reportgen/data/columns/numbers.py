@@ -1,0 +1,149 @@
+"""Numbers as people write them: 1234.5, 1,234.50, 1.234,50, 1 234,5, $1,200, (300)."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.arrays import Floats, Mask
+from reportgen.data.columns.distinct_values import USUAL_MISSING, DistinctValues, Unreadable, holds_quantities
+from reportgen.data.labels import quoted
+from reportgen.spec.limits import MAX_MAGNITUDE
+
+_CURRENCIES = "$€£¥₹"
+_OTHER_MARK = {".": ",", ",": "."}
+_PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
+_EXACT_INTEGERS = 2**53
+# Each step leaves the decimal and thousands marks as they are.
+_DECORATIONS = (
+    (rf"\s*[{_CURRENCIES}][\s\x{{a0}}]*|[\s\x{{a0}}]+$", ""),
+    (r"^[−–]", "-"),
+    (r"^\((.*)\)$", r"-\1"),
+    (r"^([\d.,]+)-$", r"-\1"),
+    (r"[\x{a0}\x{202f}\x{2009}'’]", " "),
+)
+
+
+def parse(cells: DistinctValues, decimal: str) -> Floats:
+    """Each distinct value as a number, or NaN. Thousands marks count only in their proper places."""
+    numbers, text = cells.stored_numbers.copy(), cells.text
+    todo = np.isnan(numbers)
+    plain = todo & cells.matching(_PLAIN if decimal == "." else r"[-+]?\d+")
+    numbers[plain] = _floats(text.filter(pa.array(plain)))
+    todo &= ~plain & cells.matching(r"[^A-Za-z]*\d[^A-Za-z]*([eE][-+]?\d+)?|(?i:[-+]?inf(inity)?)")
+    if todo.any():
+        numbers[todo] = _parse_decorated(text.filter(pa.array(todo)), decimal)
+    return numbers
+
+
+def _parse_decorated(text: pa.Array, decimal: str) -> Floats:
+    for pattern, replacement in _DECORATIONS:
+        text = pc.replace_substring_regex(text, pattern, replacement)
+    thousands = f"[{_OTHER_MARK[decimal]} ]"
+    whole = rf"\d+|[1-9]\d{{0,2}}({thousands}\d\d\d)+|[1-9]\d?({thousands}\d\d)+{thousands}\d\d\d"
+    pattern = rf"^[-+]?((({whole})([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+]?\d+)?|(?i:inf(inity)?))$"
+    valid = pc.match_substring_regex(text, pattern)
+    text = pc.replace_substring(pc.replace_substring_regex(text, thousands, ""), decimal, ".")
+    return _floats(pc.if_else(valid, text, pa.scalar(None, text.type)))
+
+
+def _floats(text: pa.Array) -> Floats:
+    return pc.utf8_ltrim(text, "+").cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def decimal_shown(columns: Iterable[pd.Series], typed: bool) -> str | None:
+    """The decimal mark that a file's first rows show beyond doubt, if they show just one."""
+    marks = set()
+    for column in columns:
+        if holds_quantities(column):
+            marks |= set() if typed else {"."}
+        elif not typed or isinstance(column.dtype, pd.StringDtype):
+            cells = DistinctValues.of(column)
+            given = ~cells.among({"", *USUAL_MISSING})
+            fitting = [mark for mark in ".," if not np.isnan(parse(cells, mark)[given]).any()]
+            marks |= set(fitting if len(fitting) == 1 else ())
+    return marks.pop() if len(marks) == 1 else None
+
+
+@dataclass(frozen=True)
+class NumberRule:
+    decimal: str
+    missing: frozenset[str]  # in lowercase
+    narrow: bool  # whether whole numbers without a gap become integers
+
+    def apply(self, column: pd.Series, cells: DistinctValues | None = None) -> pd.Series:
+        if holds_quantities(column):
+            return self._without_missing_codes(_in_numpy(column))
+        cells = cells or DistinctValues.of(column)
+        numbers = parse(cells, self.decimal)
+        missing = cells.among(self.missing | USUAL_MISSING)
+        if (wrong := np.isnan(numbers) & ~missing).any():
+            raise not_numbers(cells, wrong)
+        rows = cells.spread(np.where(missing, np.nan, numbers), np.nan)
+        return self._without_missing_codes(pd.Series(rows, copy=False))
+
+    def _without_missing_codes(self, column: pd.Series) -> pd.Series:
+        codes = pd.to_numeric(pd.Series(list(self.missing), dtype=object), errors="coerce").dropna()
+        if len(codes) and (coded := column.isin(codes)).any():
+            column = column.mask(coded)
+        values = column.to_numpy()
+        if (vast := np.isfinite(values) & (np.abs(values) > np.float64(MAX_MAGNITUDE))).any():
+            cause = f"holds {values[vast][0].item()!r}, which is past the limit of {MAX_MAGNITUDE:g}."
+            raise Unreadable(cause, "If that is a code for a missing value, list it in `data.missing`.")
+        if self.narrow and (values == np.trunc(values)).all() and (np.abs(values) < _EXACT_INTEGERS).all():
+            return column.astype(np.int64)
+        return column
+
+
+def _in_numpy(column: pd.Series) -> pd.Series:
+    """Models know NaN, but few know pandas' own missing value."""
+    if isinstance(column.dtype, np.dtype):
+        return column
+    return pd.Series(
+        column.to_numpy(float, na_value=np.nan)
+        if column.hasnans
+        else column.to_numpy(column.dtype.numpy_dtype)
+    )
+
+
+def not_numbers(cells: DistinctValues, wrong: Mask) -> Unreadable:
+    cause = f"should hold numbers, but holds {quoted(cells.examples(wrong)[:3])}."
+    if (wrong & cells.matching(r".*\d\s*%")).any():
+        return Unreadable(cause, "12% could mean 12 or 0.12, so export the column as plain numbers.")
+    if (wrong & cells.matching(r"[-+]?[\d.,]+")).any():
+        return Unreadable(
+            cause, "Check `data.decimal` and `data.thousands`, and that all rows use the same marks."
+        )
+    return Unreadable(
+        cause, "If that means a missing value, list it in `data.missing`; otherwise correct it."
+    )
+
+
+def choose_decimal(
+    cells: DistinctValues, readings: dict[str, Floats], shown: Callable[[], str | None], usual: str | None
+) -> str:
+    """`readings` holds the values under each mark. `shown` is other columns' mark, `usual` the format's."""
+    point, comma = readings["."], readings[","]
+    failures = {mark: np.isnan(numbers).sum() for mark, numbers in readings.items()}
+    if failures["."] != failures[","]:
+        return min(failures, key=lambda mark: failures[mark])
+    differing = (point != comma) & ~np.isnan(point) & ~np.isnan(comma)
+    if not differing.any():
+        return "."
+    if mark := shown():
+        return mark
+    first = int(np.argmax(differing))
+    example = str(cells.text[first])
+    if usual and usual in example:
+        return usual
+    cause = f"holds {example!r}, which could mean {point[first]:g} or {comma[first]:g}."
+    raise Unreadable(cause, 'Set `data.decimal` to "." or ",", or `data.thousands` to the other.')
+
+
+def require_one_currency(cells: DistinctValues) -> None:
+    used = [sign for sign in _CURRENCIES if pc.any(pc.match_substring(cells.text, sign)).as_py()]
+    if len(used) > 1:
+        raise Unreadable(f"mixes amounts in {quoted(used)}.", "Convert them to one currency.")

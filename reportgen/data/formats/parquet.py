@@ -1,0 +1,77 @@
+"""Parquet files, and folders of them."""
+
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.dataset as ds
+
+from reportgen.data.formats.raw_table import RawTable, require_few_columns
+from reportgen.data.labels import quoted
+from reportgen.errors import InputError, Problem
+
+SUFFIXES = (".parquet", ".parq", ".pq")
+
+
+def parquet_files(folder: Path) -> list[Path]:
+    """In order of name, leaving out what writers keep beside the data, such as `_SUCCESS`."""
+    return sorted(
+        file
+        for file in folder.rglob("*")
+        if file.suffix.lower() in SUFFIXES
+        and file.is_file()
+        and not any(part.startswith((".", "_")) for part in file.relative_to(folder).parts)
+    )
+
+
+def open_dataset(path: Path) -> ds.Dataset:
+    """Folders named like `state=TX` become columns."""
+    if not path.is_dir():
+        return ds.dataset(str(path), format="parquet")
+    if not (files := [str(file) for file in parquet_files(path)]):
+        raise InputError(Problem("This folder holds no Parquet files.", "Name the data file.", str(path)))
+    options = {"format": "parquet", "partitioning": "hive", "partition_base_dir": path.as_posix()}
+    dataset = ds.dataset(files, **options)
+    schemas = [fragment.physical_schema for fragment in dataset.get_fragments()]
+    for file, schema in zip(files, schemas, strict=True):
+        if differing := {n for n in set(schema.names) ^ set(schemas[0].names) if not _is_row_label(n)}:
+            cause = f"This file and {Path(files[0]).name} differ in the columns {quoted(sorted(differing))}."
+            raise InputError(Problem(cause, "Keep only the parts of one table in the folder.", file))
+    # A part in which a column is all blank, or has no blanks, may have stored it as another type.
+    schema = pa.unify_schemas([dataset.schema, *schemas], promote_options="permissive")
+    return ds.dataset(files, schema=schema, **options)
+
+
+def read_parquet(path: Path, most_rows: int | None = None) -> RawTable:
+    """With `most_rows`, a larger folder gives that many rows, from the start of each part."""
+    dataset = open_dataset(path)
+    require_few_columns(dataset.schema.names, str(path))
+    if most_rows and path.is_dir() and dataset.count_rows() > most_rows:
+        share = max(1, most_rows // len(dataset.files))
+        heads = [part.scanner(schema=dataset.schema).head(share) for part in dataset.get_fragments()]
+        return from_arrow(pa.concat_tables(heads))
+    names = _data_columns(dataset.schema)
+    # A few columns at a time, so that the table is never in memory twice.
+    parts = [from_arrow(dataset.to_table(names[start : start + 8])) for start in range(0, len(names), 8)]
+    return RawTable(names, [column for part in parts for column in part.columns], typed=True)
+
+
+def from_arrow(table: pa.Table) -> RawTable:
+    names = _data_columns(table.schema)
+    return RawTable(names, [_series(table[name]) for name in names], typed=True)
+
+
+def _is_row_label(name: str) -> bool:
+    return name.startswith(("__index_level_", "__null_dask_index"))
+
+
+def _data_columns(schema: pa.Schema) -> list[str]:
+    return [name for name in schema.names if not _is_row_label(name)]
+
+
+def _series(column: pa.ChunkedArray) -> pd.Series:
+    if pa.types.is_decimal(column.type):
+        column = column.cast(pa.string()).cast(pa.float64())  # the direct cast is off in the last digit
+    if column.type in (pa.string(), pa.large_string()):
+        return pd.Series(pd.arrays.ArrowStringArray(column), copy=False)
+    return column.to_pandas(date_as_object=False)

@@ -1,0 +1,1 @@
+"""Statistics for each group, and the tables that compare groups."""

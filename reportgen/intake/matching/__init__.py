@@ -1,0 +1,1 @@
+"""Matches the data's columns to what the model and the spec need."""

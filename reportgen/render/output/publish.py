@@ -1,0 +1,86 @@
+"""Writes a document in the formats asked for, all files or none."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self, get_args
+
+from reportgen.errors import InputError, OutputError, Problem, ReportgenWarning, suggest
+from reportgen.files import write_together
+from reportgen.progress import Progress
+from reportgen.render.document import Document
+from reportgen.spec.report import Format
+from reportgen.wording import listing
+
+FORMATS: tuple[str, ...] = get_args(Format)
+_FOR_PEOPLE = tuple(name for name in FORMATS if name != "json")
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """Where a document goes, and how it is made."""
+
+    folder: Path
+    formats: frozenset[str]
+    templates: Path | None
+    jobs: int | None
+    progress: Progress
+
+    @classmethod
+    def checked(
+        cls,
+        out: str | os.PathLike[str],
+        formats: Iterable[str],
+        templates: str | os.PathLike[str] | None,
+        jobs: int | None,
+        progress: Progress,
+    ) -> Self:
+        folder = None if templates is None else Path(templates)
+        if folder and not folder.is_dir():
+            raise InputError(Problem("There is no such templates folder.", "Check the path.", str(folder)))
+        return cls(Path(out), checked_formats(formats), folder, jobs, progress)
+
+
+def checked_formats(formats: Iterable[str]) -> frozenset[str]:
+    """Takes a list of formats, or one text such as `html,pdf`."""
+    given = formats.split(",") if isinstance(formats, str) else formats
+    names = frozenset(str(name).strip().lower() for name in given) - {""}
+    if unknown := sorted(names.difference(FORMATS)):
+        raise InputError(*(Problem(f"{name!r} is not a format.", suggest(name, FORMATS)) for name in unknown))
+    return names
+
+
+def publish(
+    stem: str, data_name: str, data: str, compose: Callable[[], Document], delivery: Delivery
+) -> list[Path]:
+    """Write `data` as `data_name`, and the document as `stem.html` and so on.
+
+    `compose` is called only if a format needs the document, so JSON alone imports nothing heavy.
+    """
+    made: dict[str, bytes] = {}
+    failure = None
+    encoded = data.encode()
+    if delivery.formats.intersection(_FOR_PEOPLE):
+        from reportgen.render.output.formats import make_formats
+
+        made, failure = make_formats(compose(), stem, (data_name, encoded), delivery)
+    stale = _stale_files(
+        delivery.folder / data_name, encoded, [f"{stem}.{name}" for name in _FOR_PEOPLE], made
+    )
+    written = write_together(delivery.folder, made | {data_name: encoded})
+    if failure:
+        outcome = f"Wrote {listing([path.name for path in written])}. {stale}"
+        raise OutputError(Problem(failure.cause, f"{failure.fix}\n{outcome}".strip(), str(delivery.folder)))
+    if stale:
+        warnings.warn(f"{delivery.folder}: {stale}", ReportgenWarning, stacklevel=3)
+    return written
+
+
+def _stale_files(data_file: Path, data: bytes, names: list[str], made: dict[str, bytes]) -> str:
+    """A sentence about earlier reports that will be left beside a result that they do not show."""
+    left = [name for name in names if name not in made and data_file.with_name(name).is_file()]
+    if not left or (data_file.is_file() and data_file.read_bytes() == data):
+        return ""
+    return f"{listing(left)} {'is' if len(left) == 1 else 'are'} left from an earlier run, and out of date."

@@ -1,0 +1,94 @@
+"""The registry of built-in checks: what the rest of the product needs to know about each.
+
+A check's code is the `run` function of `reportgen/checks/<id>.py`, and its settings are `spec.checks.<id>`.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Traits:
+    id: str
+    title: str
+    asks: str
+    role: Literal["cause", "harm", "curve", "custom"] = "custom"
+    """What its flags are in a story: a cause of a gap, the harm itself, or the shape of a curve."""
+    section: str = "findings"
+    """The report's section that shows its figures."""
+    rests_on: Literal["sizes", "decisions", "errors"] = "sizes"
+    """Which of a group's counts its numbers come from."""
+    about_an_input: bool = False
+    covers_intersections: bool = False
+    directional: bool = False
+    """Whether it looks the other way when `outcome.favorable` changes."""
+    about_direct_use: bool = False
+    """Whether it has nothing to find in a model that takes no sensitive attribute."""
+
+
+CHECKS = (
+    Traits(
+        "adverse_trend",
+        "Adverse trend",
+        "Do outcomes worsen along a numeric attribute such as age, or against what is expected of an input?",
+        role="cause",
+        about_an_input=True,
+        directional=True,
+        about_direct_use=True,
+    ),
+    Traits(
+        "subgroup_divergence",
+        "Different effect by group",
+        "Does an input act differently for one group?",
+        role="curve",
+        about_an_input=True,
+    ),
+    Traits(
+        "erratic_response",
+        "Erratic response",
+        "Does the result zigzag for some people in a group?",
+        role="curve",
+        about_an_input=True,
+    ),
+    Traits(
+        "direct_effect",
+        "Direct use",
+        "Does changing only a sensitive attribute change the result?",
+        role="cause",
+        section="direct_use",
+        about_an_input=True,
+        about_direct_use=True,
+    ),
+    Traits(
+        "proxy",
+        "Proxies",
+        "Does an input stand in for a sensitive attribute?",
+        role="cause",
+        section="proxies",
+        about_an_input=True,
+    ),
+    Traits(
+        "outcome_disparity",
+        "Unequal outcomes",
+        "Does a group get the favorable decision less often?",
+        role="harm",
+        section="outcomes",
+        rests_on="decisions",
+        covers_intersections=True,
+    ),
+    Traits(
+        "error_disparity",
+        "Unequal errors",
+        "Is the model wrong more often against a group?",
+        role="harm",
+        section="accuracy",
+        rests_on="errors",
+        covers_intersections=True,
+    ),
+)
+_BY_ID = {traits.id: traits for traits in CHECKS}
+
+
+def traits_of(check: str) -> Traits:
+    """A custom check has the default traits."""
+    return _BY_ID.get(check) or Traits(check, check, "")

@@ -1,0 +1,165 @@
+"""Which flags are new, changed or gone. A flag that is gone is cleared only if its cause is shown to be."""
+
+from collections import Counter
+from typing import get_args
+
+from reportgen.result.audit import AuditResult
+from reportgen.result.comparison import Change, FlagChange, Transition
+from reportgen.result.findings import SEVERITIES, Finding
+from reportgen.review.compare.setup import Audits
+
+_QUESTIONS = {"low_end": "at the low end"}
+# These checks ask what an input does, so a model without that input has nothing to answer for.
+_ABOUT_AN_INPUT = ("adverse_trend", "direct_effect", "proxy", "subgroup_divergence", "erratic_response")
+_ON_DECISIONS = ("outcome_disparity", "error_disparity")
+
+
+def flag_changes(audits: Audits) -> list[FlagChange]:
+    changes = [
+        _flag_change(old, new, audits)
+        for old, new in _paired(audits)
+        if any(finding and finding.status == "flagged" for finding in (old, new))
+    ]
+    return sorted(changes, key=_order)
+
+
+def transitions(audits: Audits) -> list[Transition]:
+    moves = Counter(
+        (old.status if old else None, new.status if new else None) for old, new in _paired(audits)
+    )
+    return [Transition(old=old, new=new, findings=findings) for (old, new), findings in moves.items()]
+
+
+def _paired(audits: Audits) -> list[tuple[Finding | None, Finding | None]]:
+    old, new = ({finding.id: finding for finding in audit.findings} for audit in audits)
+    return [(old.get(id), new.get(id)) for id in new | old]
+
+
+def _order(change: FlagChange) -> tuple[int, int, float, str]:
+    flag = next(f for f in (change.new, change.old) if f and f.severity)
+    severity = SEVERITIES.index(flag.severity or "marginal")
+    return get_args(Change).index(change.change), severity, -(flag.multiple or 0), change.id
+
+
+def _flag_change(old: Finding | None, new: Finding | None, audits: Audits) -> FlagChange:
+    unlike = _unlike(old, new, audits) if old and new else ""
+    change: Change
+    if old and old.status == "flagged" and new and new.status == "flagged":
+        change, text = _remaining(old, new, unlike)
+    elif old and old.status == "flagged":
+        change, text = _gone(old, new, unlike, audits)
+    else:
+        change, text = "new", _arrived(old, new, unlike)
+    either = next(finding for finding in (new, old) if finding)
+    return FlagChange(
+        id=either.id,
+        title=_title(either, audits),
+        change=change,
+        text=f"{text} {unlike}".strip(),
+        old=old and old.model_copy(update={"chart": None}),
+        new=new and new.model_copy(update={"chart": None}),
+    )
+
+
+def _title(finding: Finding, audits: Audits) -> str:
+    attribute = finding.attribute and audits.label(finding.attribute)
+    who = f"{finding.group} ({attribute})" if finding.group and attribute else finding.group or attribute
+    what = finding.feature and finding.feature != finding.attribute and audits.label(finding.feature)
+    question = finding.question and _QUESTIONS.get(finding.question, finding.question.replace("_", " "))
+    subject = ", ".join(part for part in (what, who, question) if part)
+    return audits.check_title(finding.check) + (f": {subject}" if subject else "")
+
+
+def _unlike(old: Finding, new: Finding, audits: Audits) -> str:
+    """Why the two findings do not answer the same question, if they do not."""
+    if {old.status, new.status} & {"not_applicable", "error"}:
+        return ""
+    if old.reference and new.reference and old.reference != new.reference:
+        return f"The group was compared with {old.reference}, and now is with {new.reference}."
+    if old.check in _ON_DECISIONS and not audits.same_rate:
+        return "The two audits do not mean the same by a favorable decision."
+    if old.check == "error_disparity" and not audits.same_outcome:
+        return "The two audits measure errors against different outcomes."
+    if old.unit == "output" and not audits.same_output:
+        return "The two estimates are of different outputs."
+    if old.check == "adverse_trend" and audits.old.decision.favorable != audits.new.decision.favorable:
+        return "The two audits watch for trends in opposite directions."
+    return ""
+
+
+def _remaining(old: Finding, new: Finding, unlike: str) -> tuple[Change, str]:
+    texts = []
+    if old.severity != new.severity:
+        texts.append(f"Its severity went from {old.severity} to {new.severity}.")
+    if _review(old) != _review(new):
+        texts.append(f"It was {_review(old)}, and now is {_review(new)}.")
+    if texts or unlike:
+        return "changed", " ".join(texts) or "It is flagged in both audits."
+    return "unchanged", "It is flagged in both audits, with the same severity."
+
+
+def _review(finding: Finding) -> str:
+    if (judgement := finding.disposition) is None:
+        return "without a disposition"
+    return (
+        "past its disposition’s expiry"
+        if judgement.expired
+        else judgement.decision.replace("_fix", " be fixed")
+    )
+
+
+def _gone(old: Finding, new: Finding | None, unlike: str, audits: Audits) -> tuple[Change, str]:
+    if dropped := _dropped_input(old, audits.old, audits.new):
+        return "cleared", f"The new model does not use {audits.label(dropped)}."
+    if new is None:
+        return "lapsed", f"The new audit does not test this. {_why_untested(old, audits)}".strip()
+    if new.status == "not_applicable":
+        return "lapsed", f"The new audit does not test this. {new.summary}"
+    if new.status == "error":
+        return "lapsed", "The new test failed to run."
+    if not unlike and _thresholds_differ(old, new) and _is_past(new, old) and not _is_past(new, new):
+        return "lapsed", "The threshold moved, and the new estimate is still past the old one."
+    if new.status == "inconclusive":
+        return "lapsed", "It is no longer flagged, but the new test is inconclusive."
+    return (
+        ("lapsed", "The new test is clear, but of another question.")
+        if unlike
+        else ("cleared", "The new test is clear.")
+    )
+
+
+def _arrived(old: Finding | None, new: Finding | None, unlike: str) -> str:
+    if old is None or old.status in ("not_applicable", "error"):
+        return "The old audit did not test this."
+    if new and not unlike and _thresholds_differ(old, new) and not _is_past(new, old):
+        return "The threshold moved: the new estimate is not past the old one."
+    return f"The old test was {old.status}."
+
+
+def _dropped_input(flag: Finding, old: AuditResult, new: AuditResult) -> str | None:
+    column = flag.feature or flag.attribute
+    dropped = new.overview is not None and column in old.model.inputs and column not in new.model.inputs
+    return column if dropped and flag.check in _ABOUT_AN_INPUT else None
+
+
+def _why_untested(flag: Finding, audits: Audits) -> str:
+    new = audits.new
+    if reason := next((run.reason for run in new.checks if run.check == flag.check and run.reason), None):
+        return reason
+    if flag.attribute and flag.attribute not in (summary.attribute for summary in new.attributes):
+        return f"It has no groups by {audits.label(flag.attribute)}."
+    if flag.group and flag.group not in (row.group for row in new.groups if row.attribute == flag.attribute):
+        return "It has no such group."
+    return ""
+
+
+def _thresholds_differ(old: Finding, new: Finding) -> bool:
+    """And are of one measure, so that the new estimate can be held against either."""
+    known = None not in (new.estimate.value, old.threshold, new.threshold)
+    return known and (old.measure, old.unit) == (new.measure, new.unit) and old.threshold != new.threshold
+
+
+def _is_past(finding: Finding, judge: Finding) -> bool:
+    """Whether the finding's estimate is past the threshold of `judge`."""
+    value, threshold = finding.estimate.value or 0, judge.threshold or 0
+    return value < threshold if finding.unit == "ratio" else value > threshold

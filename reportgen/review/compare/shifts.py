@@ -1,0 +1,109 @@
+"""How the data moved, as far as two audits' stored distributions can show it."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+
+from reportgen.result.audit import AuditResult
+from reportgen.result.base import Number, Value
+from reportgen.result.comparison import Shift
+from reportgen.result.effects import Effect
+from reportgen.review.compare.curves import place
+from reportgen.review.compare.setup import Audits
+from reportgen.wording import feature_value, percent
+
+_LEAST_NOTABLE = 0.05
+_KOLMOGOROV_1_PERCENT = 1.63
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class _Move:
+    size: float
+    text: str
+
+
+def shifts(audits: Audits) -> list[Shift]:
+    """Of the attributes and the features that both audits have. None if the rows are the same."""
+    if audits.same_rows and audits.old.spec.data.weight == audits.new.spec.data.weight:
+        return []
+    rows = (audit.provenance.effective_rows or audit.data.rows_used for audit in audits)
+    least = max(_LEAST_NOTABLE, _KOLMOGOROV_1_PERCENT * math.sqrt(sum(1 / n for n in rows)))
+    found: dict[str, Shift] = {}
+    for column, is_attribute, moves in _moves(audits):
+        if (largest := max(moves, key=lambda move: move.size, default=None)) is None:
+            continue
+        size = largest.size if largest.size > _ROUNDING else 0
+        shift = Shift(
+            column=column,
+            label=audits.label(column),
+            is_attribute=is_attribute,
+            size=size,
+            notable=size >= least,
+            text=largest.text if size else "The stored distributions show no change.",
+        )
+        if column not in found or shift.size > found[column].size + _ROUNDING:
+            found[column] = shift
+    return sorted(found.values(), key=lambda shift: -shift.size)
+
+
+def _moves(audits: Audits) -> Iterator[tuple[str, bool, list[_Move]]]:
+    for summary in audits.new.attributes:
+        was, now = (_group_shares(audit, summary.attribute) for audit in audits)
+        if was and len(summary.parts) == 1:
+            # Other bands make other groups of the same people, so a missing group proves nothing.
+            yield summary.attribute, True, list(_level_moves(was, now, complete=False))
+    old = {effect.feature: effect for effect in audits.old.effects}
+    for new in audits.new.effects:
+        if (before := old.get(new.feature)) and (before.kind, before.unit) == (new.kind, new.unit):
+            complete = not (before.pooled_level or new.pooled_level)
+            moves = [*_level_moves(_level_shares(before), _level_shares(new), complete)]
+            yield new.feature, False, [*moves, *_number_moves(before, new)]
+
+
+def _group_shares(audit: AuditResult, attribute: str) -> dict[str, Number]:
+    return {row.group: row.share for row in audit.groups if row.attribute == attribute}
+
+
+def _level_shares(effect: Effect) -> dict[str, Number]:
+    levels = zip(effect.distribution.levels, effect.distribution.share, strict=False)
+    named = {level: share for level, share in levels if level != effect.pooled_level}
+    return named | {point.label: point.share for point in effect.special}
+
+
+def _level_moves(old: Mapping[str, Number], new: Mapping[str, Number], complete: bool) -> Iterator[_Move]:
+    """If the lists are `complete`, a level that one lacks has no rows there."""
+    absent = 0.0 if complete else None
+    for level in {**old, **new}:
+        was, now = old.get(level, absent), new.get(level, absent)
+        if was is not None and now is not None:
+            yield _Move(abs(now - was), f"“{level}” went from {percent(was)} of rows to {percent(now)}.")
+
+
+def _number_moves(old: Effect, new: Effect) -> Iterator[_Move]:
+    """The audits' bins differ, so at one's edges the other's share is known only to lie in a range."""
+    for edge in dict.fromkeys([*old.distribution.edges[1:-1], *new.distribution.edges[1:-1]]):
+        was, now = _share_below(old, edge), _share_below(new, edge)
+        rose = now[0] > was[1]
+        before, after = (was[1], now[0]) if rose else (was[0], now[1])
+        hedges = ("at most ", "at least ") if rose else ("at least ", "at most ")
+        start, end = (
+            hedge * (high - low > _ROUNDING) for hedge, (low, high) in zip(hedges, (was, now), strict=True)
+        )
+        below = f"{'before' if isinstance(edge, str) else 'below'} {feature_value(edge, new.unit)}"
+        yield _Move(
+            max(0, after - before if rose else before - after),
+            f"Values {below} went from {start}{percent(before)} of rows to {end}{percent(after)}.",
+        )
+
+
+def _share_below(effect: Effect, edge: Value) -> tuple[float, float]:
+    """The least and the most that it can be. Only the last bin holds its upper edge."""
+    data, at = effect.distribution, place(edge)
+    bins = list(zip(pairwise(map(place, data.edges)), data.share, strict=True))
+    numbers = 1 - sum(point.share or 0 for point in effect.special)
+    last = len(bins) - 1
+    below = [end < at or (start < end == at and i < last) for i, ((start, end), _) in enumerate(bins)]
+    least = sum(share or 0 for (_, share), is_below in zip(bins, below, strict=True) if is_below)
+    return least, max(least, numbers - sum(share or 0 for (start, _), share in bins if start >= at))

@@ -1,0 +1,1 @@
+"""The one place that asks the model what-if questions."""

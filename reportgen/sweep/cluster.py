@@ -1,0 +1,77 @@
+"""The sweep, spread over Dask workers by feature and row block."""
+
+from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reportgen.arrays import Floats, Ints
+from reportgen.intake.workers import Workers
+from reportgen.models.predictor import Predictor
+from reportgen.sweep.fast.sweep import FastSweep
+from reportgen.sweep.plain import Sweep
+from reportgen.sweep.tiling import Question
+
+_Done = tuple[Any, set[str], set[str]]  # outputs, and the paths that were used and that gave way
+
+
+@dataclass
+class _Station:
+    """The rows, apart from the model, which a worker may already have from scoring them."""
+
+    table: pd.DataFrame
+    scores: Floats
+    fast_paths: bool
+    built: Sweep | None = None
+
+    def build(self, predictor: Predictor) -> Sweep:
+        return (
+            FastSweep(predictor, self.table, self.scores) if self.fast_paths else Sweep(predictor, self.table)
+        )
+
+    def sweep(self, predictor: Predictor) -> Sweep:
+        """The worker's one sweep, with a record of paths for this task alone."""
+        self.built = self.built or self.build(predictor)
+        sweep = copy(self.built)
+        sweep.used, sweep.gave_way = set(), set()
+        return sweep
+
+
+def _across(predictor: Predictor, station: _Station, task: tuple[Ints, list[pd.DataFrame]]) -> _Done:
+    sweep = station.sweep(predictor)
+    return list(sweep.across_many(*task)), sweep.used, sweep.gave_way
+
+
+def _each(predictor: Predictor, station: _Station, task: list[Question]) -> _Done:
+    sweep = station.sweep(predictor)
+    return list(sweep.each_many(task)), sweep.used, sweep.gave_way
+
+
+class ClusterSweep(Sweep):
+    """Tasks are the pieces that a local sweep would work through, so the answers are the same."""
+
+    def __init__(
+        self, predictor: Predictor, table: pd.DataFrame, scores: Floats, fast_paths: bool, workers: Workers
+    ) -> None:
+        super().__init__(predictor, table)
+        self._workers, self._station = workers, _Station(self.table, scores, fast_paths)
+        self.tiling = self._station.build(predictor).tiling
+
+    def across_many(self, rows: Ints, all_settings: Sequence[pd.DataFrame]) -> Iterator[Floats]:
+        blocks = self.tiling.blocks(rows, all_settings)
+        groups = self.tiling.groups(all_settings, len(blocks[0]))
+        results = self._run(_across, [(block, group) for group in groups for block in blocks])
+        for _ in groups:
+            yield from map(np.vstack, zip(*[next(results) for _ in blocks], strict=True))
+
+    def each_many(self, questions: Sequence[Question]) -> Iterator[Floats]:
+        return self.tiling.in_pieces(questions, lambda pieces: self._run(_each, list(pieces)))
+
+    def _run(self, function: Any, tasks: Sequence[Any]) -> Iterator[Any]:
+        for outputs, used, gave_way in self._workers.map(function, (self.predictor, self._station), tasks):
+            self.used |= used
+            self.gave_way |= gave_way
+            yield outputs

@@ -1,0 +1,169 @@
+"""The fast paths. Each turns transformed rows and a patch into margins; a link then gives the output."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from reportgen.arrays import Floats, Ints
+from reportgen.sweep.fast.ensemble import Ensemble, TreeModel
+from reportgen.sweep.fast.patches import Patch, RowCache
+from reportgen.sweep.fast.pipelines import Parts, dense, stock_name
+from reportgen.sweep.fast.queries import Queries, stacked
+from reportgen.sweep.fast.read_trees import read_trees
+from reportgen.sweep.fast.tree_pass import pass_cost, steps_per_row, sums_of_leaves
+
+Spread = Callable[..., Any]  # `map`, or a pool's: results come in order
+Solver = Callable[[Patch, Ints, Ints], Floats]  # the margins of cells, from their rows and settings
+
+_WIDEST = 5_000  # transformed columns; rows are held dense
+_PATCHED_VALUES = 2**21
+_PATCHED_ROWS = 4_000
+
+
+class Declined(Exception):
+    """A fast path cannot take what this model's transformers give."""
+
+
+class Path(ABC):
+    name: str
+    tolerance = 1e-12
+    fewest_cells = 8_000  # that pay for the probe and the check, which are two more calls of the pipeline
+
+    def __init__(self, parts: Parts, table: pd.DataFrame, spread: Spread) -> None:
+        self.parts, self.table, self.spread = parts, table, spread
+        self.known = RowCache(len(table), self._matrix_and_margins)
+
+    def encode(self, rows: Ints, probes: Sequence[Queries]) -> Floats:
+        return self.numbers(self.parts.transform(stacked(self.table, rows, probes)))
+
+    def _matrix_and_margins(self, rows: Ints) -> tuple[Floats, Floats]:
+        transformed = self.parts.transform(self.table.take(rows).reset_index(drop=True))
+        if transformed.shape[1] > _WIDEST:
+            raise Declined
+        matrix = self.numbers(transformed)
+        unchanged = Patch(np.zeros(matrix.shape[1], dtype=bool), matrix[:1])
+        return matrix, self.solver(matrix)(unchanged, np.arange(len(rows)), np.zeros(len(rows), dtype=int))
+
+    def numbers(self, transformed: Any) -> Floats:
+        return dense(transformed)
+
+    def pays(self, cells: Queries) -> bool:
+        """Whether this is faster than the next path. It is reckoned, never timed, so that runs repeat."""
+        return True
+
+    @abstractmethod
+    def solver(self, matrix: Floats) -> Solver: ...
+
+
+class ClosedForm(Path):
+    name = "closed form"
+
+    def solver(self, matrix: Floats) -> Solver:
+        weights, intercept = np.atleast_2d(dense(self.parts.estimator.coef_)), self.parts.estimator.intercept_
+
+        def margins(patch: Patch, at_row: Ints, at_setting: Ints) -> Floats:
+            # Not BLAS products, whose last digits depend on a row's place and on the number of threads.
+            others = np.einsum("rc,mc->rm", matrix, weights * ~patch.owned) + intercept
+            feature = np.einsum("sc,mc->sm", patch.values, weights * patch.owned)
+            return others.take(at_row, axis=0) + feature.take(at_setting, axis=0)
+
+        return margins
+
+
+class OnePass(Path):
+    name = "one pass over the trees"
+    fewest_cells = 3_000
+
+    def __init__(self, parts: Parts, table: pd.DataFrame, spread: Spread, model: TreeModel) -> None:
+        super().__init__(parts, table, spread)
+        self.ensemble, self.tolerance = Ensemble(model), model.tolerance
+        self.model = replace(model, trees=())
+
+    def numbers(self, transformed: Any) -> Floats:
+        return self.model.numbers(transformed)[:, self.ensemble.used_columns]
+
+    def pays(self, cells: Queries) -> bool:
+        predicting = len(cells) * steps_per_row(self.ensemble) * self.model.step_cost
+        return pass_cost(self.ensemble, len(cells.rows), len(cells.settings)) < predicting
+
+    def solver(self, matrix: Floats) -> Solver:
+        rows = self.ensemble.answers(matrix, np.ones(matrix.shape[1], dtype=bool))
+
+        def margins(patch: Patch, at_row: Ints, at_setting: Ints) -> Floats:
+            sums = sums_of_leaves(self.ensemble, rows, patch, self.spread)
+            return (self.model.offsets + sums[at_row, :, at_setting]) / self.model.divisor
+
+        return margins
+
+
+class PatchedColumns(Path):
+    """Skips the transformers, and calls the final estimator's own predict."""
+
+    name = "patched columns"
+
+    @cached_property
+    def _form(self) -> Any:
+        """A transformed row, for the container and types that the estimator expects."""
+        return self.parts.transform(self.table.head(1))
+
+    def numbers(self, transformed: Any) -> Floats:
+        dtypes = transformed.dtypes if isinstance(transformed, pd.DataFrame) else [transformed.dtype]
+        if any(dtype.kind not in "biuf" for dtype in dtypes):
+            raise Declined
+        return dense(transformed)
+
+    def solver(self, matrix: Floats) -> Solver:
+        is_sparse = sparse.issparse(self._form)
+        stored, size = sparse.csr_matrix if is_sparse else np.asarray, _PATCHED_ROWS
+        if not is_sparse:
+            size = min(size, _PATCHED_VALUES // matrix.shape[1])
+        # Other libraries run their own threads, and a user's class may not be safe to share.
+        spread = self.spread if stock_name(self.parts.estimator) else map
+
+        def margins(patch: Patch, at_row: Ints, at_setting: Ints) -> Floats:
+            others, feature = (
+                stored(np.where(patch.owned, 0, matrix)),
+                stored(np.where(patch.owned, patch.values, 0)),
+            )
+
+            def predict(start: int) -> Floats:
+                batch = slice(start, start + size)
+                return self._predict(others[at_row[batch]] + feature[at_setting[batch]])
+
+            return np.concatenate(list(spread(predict, range(0, len(at_row), size))))
+
+        return margins
+
+    def _predict(self, matrix: Any) -> Floats:
+        form, estimator = self._form, self.parts.estimator
+        if isinstance(form, pd.DataFrame):
+            values = pd.DataFrame(matrix, columns=form.columns).astype(form.dtypes)
+        else:
+            values = (type(form)(matrix) if sparse.issparse(form) else matrix).astype(form.dtype, copy=False)
+        methods = ["predict_proba"] * self.parts.predictor.probability + ["decision_function", "predict"]
+        predict = next(getattr(estimator, name) for name in methods if hasattr(estimator, name))
+        return np.asarray(predict(values), dtype=float).reshape(matrix.shape[0], -1)
+
+
+def paths_for(parts: Parts, table: pd.DataFrame, spread: Spread) -> list[Path]:
+    """Those that suit the model, the fastest first."""
+    paths: list[Path] = []
+    if _is_linear(parts.estimator):
+        paths.append(ClosedForm(parts, table, spread))
+    elif model := read_trees(parts.estimator, parts.predictor.class_index):
+        paths.append(OnePass(parts, table, spread, model))
+    if parts.steps:
+        paths.append(PatchedColumns(parts, table, spread))
+    return paths
+
+
+def _is_linear(estimator: Any) -> bool:
+    family = type(estimator).__module__.startswith("sklearn.linear_model")
+    name = stock_name(estimator)
+    return bool(name) and (family or name.startswith("Linear")) and hasattr(estimator, "coef_")
