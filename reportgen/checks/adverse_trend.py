@@ -285,6 +285,7 @@ def _chart(context: CheckContext, question: _Question) -> Chart:
         x_label=feature.axis_label,
         y_label=f"Effect on the {context.units.name}",
         series=series,
+        measures="change",
     )
 
 

@@ -82,7 +82,13 @@ class IcePair:
         return Series.model_validate({"label": label, "curve": line, **style})
 
     def chart(self, y_label: str, series: list[Series]) -> Chart:
-        return Chart(kind=self.feature.kind, x_label=self.feature.axis_label, y_label=y_label, series=series)
+        return Chart(
+            kind=self.feature.kind,
+            x_label=self.feature.axis_label,
+            y_label=y_label,
+            series=series,
+            measures="change",
+        )
 
 
 def ice_pairs(

@@ -65,6 +65,16 @@ class Chart(Record):
     x_label: str
     y_label: str
     series: list[Series]
+    measures: Literal["level", "change"] = "level"
+    """Whether the curves are outputs or changes in the output."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_measures(cls, fields: Any) -> Any:
+        """Results and custom checks written for release 0.1 say it only through the label's first word."""
+        if isinstance(fields, dict) and str(fields.get("y_label")).startswith(("Effect", "Change")):
+            return {"measures": "change"} | fields
+        return fields
 
 
 class Judgement(Record):
@@ -106,6 +116,8 @@ class Finding(Record):
     people_affected: int | None = None
     summary: str
     """One plain sentence with the numbers."""
+    statement: str | None = None
+    """A flag's summary without its threshold, for its story. Null where the story quotes the summary."""
     details: list[str] = []
     next_step: str | None = None
     region: Region | None = None
