@@ -57,8 +57,8 @@ def tables(path: str, section: dict[str, Any]) -> Iterator[str]:
     yield "\n| key | value | default | meaning |\n|---|---|---|---|\n"
     for key, field in section["properties"].items():
         usual = "required" if key in section.get("required", ()) else default(field)
-        output_kind = " ".join(field.get("description", "").split()).replace("|", "\\|")
-        yield f"| `{key}` | {kind(field)} | {usual} | {output_kind} |\n"
+        meaning = " ".join(field.get("description", "").split()).replace("|", "\\|")
+        yield f"| `{key}` | {kind(field)} | {usual} | {meaning} |\n"
     for key, field in section["properties"].items():
         if inner := section_in(field):
             yield from tables(f"{path}.{key}{inner[0]}".lstrip("."), inner[1])
