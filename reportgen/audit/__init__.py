@@ -8,7 +8,7 @@ from reportgen.audit.provenance import command_line, creation_time, provenance
 from reportgen.audit.suppression import suppressed
 from reportgen.checks.custom import load_custom_checks
 from reportgen.checks.run import run_checks
-from reportgen.effects.describe import Description, describe
+from reportgen.effects.compute import EffectResults, compute_effects
 from reportgen.effects.measure import measure_all
 from reportgen.effects.plan import plan_problems
 from reportgen.errors import InputError
@@ -37,48 +37,56 @@ def run_audit(
     names, and neither is changed. `jobs` replaces `execution.jobs`, and has no effect on the result.
     `progress` is called with a stage's name, the steps done and the steps in all.
     """
-    stated = as_spec(spec, [name for name, given in (("model", model), ("data", data)) if given is not None])
-    stated = _true_to_its_file(stated) if stated is spec else stated
+    stated = _stated_spec(spec, model, data)
+    # Read and checked first, so that a slip in a path does not cost a whole run.
     created, logo = creation_time(stated), read_logo(stated)
     require_templates(stated)
-    load_custom_checks(stated)  # a slip in an import path should not cost a whole run
+    load_custom_checks(stated)
 
     with (
-        open_scored_data(_on_cores(stated, jobs), model, data, progress) as scored,
+        open_scored_data(_with_jobs(stated, jobs), model, data, progress) as scored,
         open_sweep(scored) as sweep,
     ):
         if problems := plan_problems(scored):
             raise InputError(*problems)
         measured = measure_all(scored, sweep, progress) if sweep else {}
-        description = describe(scored, sweep, measured, progress) if sweep else Description()
+        effects = compute_effects(scored, sweep, measured, progress) if sweep else EffectResults()
         checked = run_checks(scored, sweep, measured, progress)
 
+    command = command_line(stated, model, data)
     result = AuditResult(
         title=stated.title,
         model=scored.model,
         data=scored.scoring.data,
         decision=scored.decision,
-        stories=checked.stories,
-        findings=checked.findings,
-        checks=checked.checks,
-        not_tested=checked.not_tested + description.not_tested,
-        attributes=checked.attributes,
-        groups=checked.groups,
-        gaps=checked.gaps,
-        rule=checked.rule,
-        overview=description.overview,
-        effects=description.effects,
-        pairs=description.pairs,
-        provenance=provenance(
-            stated, scored, created, command_line(stated, model, data), sweep.method if sweep else None
-        ),
+        provenance=provenance(stated, scored, created, command, sweep.method if sweep else None),
         spec=scored.spec.model_copy(update={"execution": stated.execution}),
         logo=logo,
+        **_result_fields(checked, effects),
     )
-    return with_gate(with_dispositions(suppressed(result, scored)))
+    result = suppressed(result, scored)
+    result = with_dispositions(result)
+    return with_gate(result)
 
 
-def _true_to_its_file(spec: Spec) -> Spec:
+def _result_fields(*stages: Any) -> dict[str, Any]:
+    """Each stage returns a dataclass whose fields are named as in `AuditResult`.
+
+    Lists that several stages give, such as `not_tested`, are joined in this order.
+    """
+    fields: dict[str, Any] = {}
+    for stage in stages:
+        for name, value in vars(stage).items():
+            fields[name] = fields[name] + value if name in fields else value
+    return fields
+
+
+def _stated_spec(source: SpecSource, model: Any, data: Any) -> Spec:
+    spec = as_spec(source, [name for name, given in (("model", model), ("data", data)) if given is not None])
+    return _without_stale_origin(spec) if spec is source else spec
+
+
+def _without_stale_origin(spec: Spec) -> Spec:
     """A spec that was changed after loading must not be recorded under the file's name and hash."""
     with suppress(InputError):
         if spec.origin.file is None or load_spec(spec.resolve(spec.origin.file.name)) == spec:
@@ -88,7 +96,7 @@ def _true_to_its_file(spec: Spec) -> Spec:
     return changed
 
 
-def _on_cores(spec: Spec, jobs: int | None) -> Spec:
+def _with_jobs(spec: Spec, jobs: int | None) -> Spec:
     if jobs is None:
         return spec
     return spec.model_copy(update={"execution": spec.execution.model_copy(update={"jobs": max(jobs, 1)})})

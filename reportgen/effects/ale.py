@@ -1,23 +1,30 @@
-"""Apley's accumulated local effects, from stored per-row differences."""
+"""Apley's accumulated local effects: asking the model for each row's differences, and accumulating them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.special import stdtrit
 
 from reportgen.arrays import Floats, Ints, Mask, sums_by
 from reportgen.data.features import REGULAR, Feature
+from reportgen.data.sampling import Sample
 from reportgen.effects.grids import bin_of
+from reportgen.intake.scored_data import ScoredData
 from reportgen.stats import effective_rows, spread
+from reportgen.sweep.plain import Sweep
+from reportgen.sweep.tiling import Question
 
 Link = Callable[[Floats], Floats]
+_ROWS_PER_CELL = 40
+_MOST_ADDED_ROWS = 6000
 
 
 @dataclass(frozen=True)
-class Axis:
+class AleAxis:
     """The nodes of an ALE curve: its bin edges, then its levels. Steps lead from node to node.
 
     A categorical feature has only levels, each one step from the one before. A numeric feature's levels are
@@ -76,7 +83,7 @@ class Axis:
 
 @dataclass(frozen=True)
 class AleFit:
-    axis: Axis
+    axis: AleAxis
     values: Floats  # at the nodes; averages zero over the rows
     steps: Floats
     step_covariance: Floats
@@ -115,7 +122,7 @@ class AleFit:
 class LocalEffects:
     """One entry per row and step: the row's output at the start and at the end of the step."""
 
-    axis: Axis
+    axis: AleAxis
     rows: Ints  # positions among the working rows
     steps: Ints
     weights: Floats
@@ -148,19 +155,93 @@ class LocalEffects:
         """Steps covary where they share rows, as neighboring levels do."""
         count = self.axis.node_count - 1
         rows = _effective_rows_by(self.steps, shares, count)
-        lonely = rows < 1.5
-        correction = np.sqrt(rows / np.where(lonely, 1, rows - 1))
+        single_row = rows < 1.5
+        correction = np.sqrt(rows / np.where(single_row, 1, rows - 1))
         influence = sparse.csr_array(
             (shares * deviations * correction[self.steps], (self.rows, self.steps)),
             shape=(len(self.row_weights), count),
         )
         covariance = (influence.T @ influence).toarray()
         # One row shows no spread, so its step borrows the typical spread of the others.
-        if lonely.any() and not lonely.all():
-            covariance += np.diag(lonely * np.mean((np.diag(covariance) * rows)[~lonely]))
+        if single_row.any() and not single_row.all():
+            covariance += np.diag(single_row * np.mean((np.diag(covariance) * rows)[~single_row]))
         return covariance
 
 
 def _effective_rows_by(steps: Ints, weights: Floats, count: int) -> Floats:
     squares = np.bincount(steps, weights**2, count)
     return np.bincount(steps, weights, count) ** 2 / np.where(squares > 0, squares, 1)
+
+
+@dataclass(frozen=True)
+class AleQuery:
+    """Which row takes which step of an axis, and what to ask the model about it."""
+
+    axis: AleAxis
+    rows: Ints
+    steps: Ints
+    weights: Floats
+    question: Question
+    answer_of: Ints  # for the start of each entry, and then for its end
+
+
+def measure_local_effects(
+    scored: ScoredData, sweep: Sweep, queries: Sequence[AleQuery]
+) -> Iterator[LocalEffects]:
+    for one, outputs in zip(queries, sweep.each_many([one.question for one in queries]), strict=True):
+        before, after = outputs[one.answer_of].reshape(2, -1)
+        yield LocalEffects(one.axis, one.rows, one.steps, one.weights, before, after, scored.dataset.weights)
+
+
+def numeric_query(scored: ScoredData, feature: Feature, edges: Floats) -> AleQuery:
+    """Each row crosses its own bin. A row with a special value moves there from the middle of the range."""
+    weights = scored.dataset.weights
+    regular = feature.codes == REGULAR
+    bins = len(edges) - 1
+    step_of_row = np.where(regular, bin_of(feature.numbers, edges), bins + feature.codes)
+    below = np.bincount(step_of_row[regular], weights[regular], bins).cumsum()
+    hub = int(np.abs(np.append(0, below) - below[-1] / 2).argmin())
+    axis = AleAxis(feature, edges, np.arange(len(feature.levels)), hub)
+
+    step_of_row[(feature.numbers < edges[0]) | (feature.numbers > edges[-1])] = -1
+    sample = covering_sample(scored, step_of_row)
+    entries = [(sample.rows, step_of_row[sample.rows], sample.weights)]
+    # Only the spec's own edges can leave a bin empty. The nearest rows then cross it.
+    for empty in np.setdiff1d(np.arange(bins), step_of_row):
+        gaps = np.abs(feature.numbers - edges[empty : empty + 2].mean())
+        nearest = np.argsort(gaps, kind="stable")[: min(_ROWS_PER_CELL, regular.sum())]
+        entries.append((nearest, np.full(len(nearest), empty), weights[nearest]))
+    nodes = [feature.values_of_numbers(edges), feature.values_of_levels(axis.levels)]
+    values = pd.concat([part for part in nodes if len(part)], ignore_index=True)
+    return _ale_query(axis, values, entries)
+
+
+def categorical_query(scored: ScoredData, feature: Feature, order: Ints) -> AleQuery:
+    """Each row takes the steps to and from its own level."""
+    axis = AleAxis(feature, np.empty(0), order)
+    node_of_row = axis.node_of_levels()[feature.codes]
+    sample = covering_sample(scored, node_of_row)
+    nodes = node_of_row[sample.rows]
+    entries = [
+        (sample.rows[takes], steps[takes], sample.weights[takes])
+        for steps, takes in ((nodes - 1, nodes > 0), (nodes, nodes < len(order) - 1))
+    ]
+    return _ale_query(axis, feature.values_of_levels(order), entries)
+
+
+def covering_sample(scored: ScoredData, cell_of_row: Ints) -> Sample:
+    """The audit's sample, topped up so that no bin or level goes unseen. Cell -1 is left out."""
+    sizes = np.bincount(cell_of_row + 1)
+    wanted = max(2, min(_ROWS_PER_CELL, _MOST_ADDED_ROWS // len(sizes)))
+    sample = scored.draw.sample(at_least=scored.draw.chances_for(wanted, cell_of_row))
+    kept = cell_of_row[sample.rows] >= 0
+    return Sample(sample.rows[kept], sample.weights[kept])
+
+
+def _ale_query(axis: AleAxis, node_values: pd.Series, entries: list[tuple[Ints, Ints, Floats]]) -> AleQuery:
+    rows, steps, weights = (np.concatenate(parts) for parts in zip(*entries, strict=True))
+    nodes = np.concatenate([axis.step_starts[steps], steps + 1])
+    questions, answer_of = np.unique(np.tile(rows, 2) * axis.node_count + nodes, return_inverse=True)
+    asked_rows, asked_nodes = np.divmod(questions, axis.node_count)
+    settings = node_values.take(asked_nodes).reset_index(drop=True).to_frame(axis.feature.name)
+    return AleQuery(axis, rows, steps, weights, (asked_rows, settings), answer_of)

@@ -7,17 +7,15 @@ import numpy as np
 
 from reportgen.arrays import Floats, Ints
 from reportgen.data.features import REGULAR
-from reportgen.effects.ale import AleFit, Axis, LocalEffects
+from reportgen.effects.ale import AleAxis, AleFit, LocalEffects, measure_local_effects, numeric_query
 from reportgen.effects.association import Associations
-from reportgen.effects.curves import ale_places
-from reportgen.effects.distribution import drawn_range
+from reportgen.effects.curves import ale_places, drawn_range
 from reportgen.effects.grids import Observed, bin_edges
-from reportgen.effects.local import local_effects, numeric_crossing
-from reportgen.effects.scale import Scale
-from reportgen.effects.traces import Traces
+from reportgen.effects.ice import IceCurves
+from reportgen.effects.scale import CurveScale
 from reportgen.intake.scored_data import ScoredData
 from reportgen.result.effects import Caveat
-from reportgen.stats import mean_with_margin, spread
+from reportgen.stats import MIN_ROWS, mean_with_margin, spread
 from reportgen.sweep.plain import Sweep
 from reportgen.wording import count, feature_value, level_name, listing, percent
 
@@ -26,35 +24,36 @@ _NOTICEABLE, _CLEAR_MOVE = 0.05, 0.2
 # Of the larger of the two effects compared.
 _DISAGREEMENT = 0.3
 _EACH_WAY = 0.15  # of the rows
-_THIN_ROWS, _THIN_SHARE, _THIN_STRETCH = 30, 0.03, 0.2
+_THIN_SHARE = 0.03  # of the rows
+_THIN_STRETCH = 0.2  # of the drawn range
 _THIN_BIN_ROWS = 10
 _COMPARISON_ROWS = 500
 _MOST_NAMED = 3
 
 
-def with_finer_bins(scored: ScoredData, sweep: Sweep, axes: Sequence[Axis]) -> dict[str, LocalEffects]:
-    """For each numeric feature that has values between its edges."""
-    crossings = []
+def with_finer_bins(scored: ScoredData, sweep: Sweep, axes: Sequence[AleAxis]) -> dict[str, LocalEffects]:
+    """Local effects on more bins, for each numeric feature that has values between its edges."""
+    queries = []
     for axis in (axis for axis in axes if not axis.feature.is_categorical):
         edges = axis.edges
         observed = Observed.of(axis.feature.numbers, scored.dataset.weights).between(edges[0], edges[-1])
         if len(np.setdiff1d(observed.values, edges)):
             finer = np.union1d(edges, bin_edges(observed, len(edges) - 1 + len(edges) // 2))
-            crossings.append(numeric_crossing(scored, axis.feature, finer))
-    return {local.axis.feature.name: local for local in local_effects(scored, sweep, crossings)}
+            queries.append(numeric_query(scored, axis.feature, finer))
+    return {local.axis.feature.name: local for local in measure_local_effects(scored, sweep, queries)}
 
 
 @dataclass(frozen=True)
 class CaveatFinder:
     scored: ScoredData
     sweep: Sweep
-    scale: Scale
+    scale: CurveScale
     associations: Associations
     finer: Mapping[str, LocalEffects]
 
-    def about(self, traces: Traces, fit: AleFit) -> list[Caveat]:
-        found = (self._disagreement(traces, fit), self._opposites(traces), self._bin_sensitivity(fit))
-        return [*filter(None, found), *self._thin_data(traces, fit)]
+    def about(self, ice: IceCurves, fit: AleFit) -> list[Caveat]:
+        found = (self._disagreement(ice, fit), self._opposites(ice), self._bin_sensitivity(fit))
+        return [*filter(None, found), *self._thin_data(ice, fit)]
 
     def _differ(self, first: Floats, second: Floats, weights: Floats) -> bool:
         """Whether two curves differ in shape enough to change what a reader concludes."""
@@ -62,12 +61,12 @@ class CaveatFinder:
         larger = max(float(spread(first, weights)), float(spread(second, weights)))
         return bool(gap > max(_DISAGREEMENT * larger, _NOTICEABLE * self.scale.sd, self.scale.rounding_noise))
 
-    def _disagreement(self, traces: Traces, fit: AleFit) -> Caveat | None:
-        feature, (x, mixes) = traces.feature, ale_places(traces, fit)
+    def _disagreement(self, ice: IceCurves, fit: AleFit) -> Caveat | None:
+        feature, (x, mixes) = ice.feature, ale_places(ice, fit)
         ale, shares = mixes @ fit.values, (mixes > 0) @ fit.node_shares
         if feature.is_categorical:
-            outputs, weights = traces.matrix[:, [traces.x.index(level) for level in x]], traces.sample.weights
-        elif self._differ(np.interp(fit.axis.edges, traces.ice.points, traces.mean), ale, shares):
+            outputs, weights = ice.matrix[:, [ice.x.index(level) for level in x]], ice.sample.weights
+        elif self._differ(np.interp(fit.axis.edges, ice.raw.points, ice.mean), ale, shares):
             # Asked again at the ALE's own edges, or the two grids alone could make the curves differ.
             sample = self.scored.draw.plain(_COMPARISON_ROWS)
             settings = feature.values_of_numbers(fit.axis.edges).to_frame(feature.name)
@@ -89,20 +88,20 @@ class CaveatFinder:
             "locally, from one value to the next.",
         )
 
-    def _opposites(self, traces: Traces) -> Caveat | None:
-        weights, shapes = traces.sample.weights / traces.sample.weights.sum(), traces.shapes
-        scaled = shapes * np.sqrt(traces.shares)
+    def _opposites(self, ice: IceCurves) -> Caveat | None:
+        weights, shapes = ice.sample.weights / ice.sample.weights.sum(), ice.shapes
+        scaled = shapes * np.sqrt(ice.shares)
         strongest = np.linalg.eigh(scaled.T @ (scaled * weights[:, None]))[1][:, -1]
-        start, end = traces.contrast((weights * (scaled @ strongest)) @ shapes)
+        start, end = ice.contrast((weights * (scaled @ strongest)) @ shapes)
         changes = shapes[:, end] - shapes[:, start]
         clear = max(_CLEAR_MOVE * self.scale.sd, self.scale.rounding_noise)
         up, down = weights @ (changes > clear), weights @ (changes < -clear)
-        is_flat = np.ptp(traces.mean[traces.populated]) < 0.5 * (weights @ np.abs(changes))
+        is_flat = np.ptp(ice.mean[ice.populated]) < 0.5 * (weights @ np.abs(changes))
         if min(up, down) < _EACH_WAY or not is_flat:
             return None
         return Caveat(
             kind="opposite_ice",
-            text=f"The average hides opposite effects: {traces.journey(start, end)}, the output clearly "
+            text=f"The average hides opposite effects: {ice.range_text(start, end)}, the output clearly "
             f"rises for {percent(up)} of rows and clearly falls for {percent(down)}.",
         )
 
@@ -122,22 +121,22 @@ class CaveatFinder:
             f"{len(edges) - 1}, it typically moves by {gap}. Do not rely on its detail.",
         )
 
-    def _thin_data(self, traces: Traces, fit: AleFit) -> list[Caveat]:
-        feature = traces.feature
+    def _thin_data(self, ice: IceCurves, fit: AleFit) -> list[Caveat]:
+        feature = ice.feature
         if feature.is_categorical:
             rows = np.bincount(feature.codes)
-            return _rare([feature.levels[code] for code in traces.ice.levels], rows[traces.ice.levels])
+            return _rare([feature.levels[code] for code in ice.raw.levels], rows[ice.raw.levels])
         numbers = np.sort(feature.numbers[feature.codes == REGULAR])
         values, rows = np.unique(numbers, return_counts=True)
-        if len(values) <= len(fit.axis.edges) and np.isin(traces.ice.points, values).all():
+        if len(values) <= len(fit.axis.edges) and np.isin(ice.raw.points, values).all():
             return _rare([feature_value(value) for value in feature.shown(values)], rows)
         low, high = drawn_range(feature, Observed.of(feature.numbers, self.scored.dataset.weights))
-        drawn = np.clip([*traces.ice.points, *fit.axis.edges], low, high)
+        drawn = np.clip([*ice.raw.points, *fit.axis.edges], low, high)
         caveats = []
         for stretch in _thin_stretches(numbers, drawn.min(), drawn.max()):
             start, end = feature.shown(stretch)
             place = f"between {feature_value(start)} and {feature_value(end, feature.options.unit)}"
-            bound = _THIN_ROWS * (1 + _rows_inside(numbers, *stretch) // _THIN_ROWS)
+            bound = MIN_ROWS * (1 + _rows_inside(numbers, *stretch) // MIN_ROWS)
             text = f"Data is thin {place}: fewer than {bound:,} rows lie there."
             caveats.append(Caveat(kind="thin_data", text=text, start=start, end=end))
         if len(numbers) < _THIN_BIN_ROWS * (len(fit.axis.edges) - 1):
@@ -147,24 +146,21 @@ class CaveatFinder:
 
 
 def _rare(values: list[str], rows: Ints) -> list[Caveat]:
-    names = [level_name(value) for value, size in zip(values, rows, strict=True) if size < _THIN_ROWS]
+    names = [level_name(value) for value, size in zip(values, rows, strict=True) if size < MIN_ROWS]
     if not names:
         return []
     if len(names) == len(values):
         names = ["every value shown"]
     elif len(names) > _MOST_NAMED + 1:
         names[_MOST_NAMED:] = [count(len(names) - _MOST_NAMED, "other value")]
-    each = " each" * (len(names) > 1)
-    return [
-        Caveat(
-            kind="thin_data", text=f"Data is thin for {listing(names)}: fewer than {_THIN_ROWS} rows{each}."
-        )
-    ]
+    each = " each" if len(names) > 1 else ""
+    text = f"Data is thin for {listing(names)}: fewer than {MIN_ROWS} rows{each}."
+    return [Caveat(kind="thin_data", text=text)]
 
 
 def _thin_stretches(numbers: Floats, low: float, high: float) -> list[tuple[float, float]]:
     """Up to two wide parts of the axis that hold very few of the sorted `numbers`."""
-    most = max(1, min(_THIN_ROWS, int(_THIN_SHARE * len(numbers))))
+    most = max(1, min(MIN_ROWS, int(_THIN_SHARE * len(numbers))))
     inside = numbers[(numbers >= low) & (numbers <= high)]
     padded = np.concatenate([np.full(most, low), inside, np.full(most, high)])
     starts, ends = padded[:-most], padded[most:]

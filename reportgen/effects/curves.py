@@ -1,73 +1,76 @@
-"""The stored curves of one feature, each with its band."""
+"""What is stored for drawing one feature: its curves with their bands, and where its data lies."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from reportgen.arrays import Floats, Mask
+from reportgen.data.features import REGULAR, Feature
 from reportgen.data.groups import Grouping
 from reportgen.effects.ale import AleFit, LocalEffects
-from reportgen.effects.scale import Scale
-from reportgen.effects.traces import Traces, pooled_name
+from reportgen.effects.grids import Observed
+from reportgen.effects.ice import IceCurves, pooled_name
+from reportgen.effects.scale import CurveScale
 from reportgen.intake.scored_data import ScoredData
 from reportgen.result.base import Curve, Value
-from reportgen.result.effects import Derivative, GroupCurves, SpecialPoint
-from reportgen.stats import curve, estimate, mean_with_margin, spread
+from reportgen.result.effects import Derivative, Distribution, GroupCurves, SpecialPoint
+from reportgen.stats import MIN_ROWS, curve, estimate, mean_with_margin, spread
 
-FEWEST_ROWS_FOR_CURVES = 30
+_BINS = 30
 
 
 def mean_curve(x: list[Value], matrix: Floats, weights: Floats) -> Curve:
     return curve(x, *mean_with_margin(matrix, weights))
 
 
-def pdp_curve(traces: Traces, scale: Scale, among: Mask | slice = slice(None)) -> Curve:
-    mean, margin = mean_with_margin(traces.matrix[among], traces.sample.weights[among])
+def pdp_curve(ice: IceCurves, scale: CurveScale, among: Mask | slice = slice(None)) -> Curve:
+    mean, margin = mean_with_margin(ice.matrix[among], ice.sample.weights[among])
     bounds = (0, 1) if scale.units.probability and not scale.is_logit else (-np.inf, np.inf)
     low, high = ((mean + sign * margin).clip(*bounds).tolist() for sign in (-1, 1))
-    return Curve(x=traces.x, y=mean.tolist(), low=low, high=high)
+    return Curve(x=ice.x, y=mean.tolist(), low=low, high=high)
 
 
-def derivative(traces: Traces) -> Derivative | None:
-    if traces.feature.is_categorical:
+def derivative(ice: IceCurves) -> Derivative | None:
+    if ice.feature.is_categorical:
         return None
-    points, weights = traces.ice.points, traces.sample.weights
-    slopes = np.diff(traces.matrix, axis=1) / np.diff(points)
+    points, weights = ice.raw.points, ice.sample.weights
+    slopes = np.diff(ice.matrix, axis=1) / np.diff(points)
     return Derivative(
-        mean=mean_curve(traces.feature.shown((points[1:] + points[:-1]) / 2), slopes, weights),
+        mean=mean_curve(ice.feature.shown((points[1:] + points[:-1]) / 2), slopes, weights),
         spread=spread(slopes, weights).tolist(),
-        lines=slopes[traces.lines].tolist(),
+        lines=slopes[ice.lines].tolist(),
     )
 
 
-def ale_places(traces: Traces, fit: AleFit) -> tuple[list[Value], Floats]:
+def ale_places(ice: IceCurves, fit: AleFit) -> tuple[list[Value], Floats]:
     """The curve's `x`, and for each place the mix of nodes that it shows."""
-    axis, feature = fit.axis, traces.feature
+    axis, feature = fit.axis, ice.feature
     if not feature.is_categorical:
         return feature.shown(axis.edges), np.eye(len(axis.edges), axis.node_count)
-    shown = np.isin(axis.levels, traces.ice.levels)
+    shown = np.isin(axis.levels, ice.raw.levels)
     x: list[Value] = [feature.levels[level] for level in axis.levels[shown]]
     mixes = (np.flatnonzero(shown)[:, None] == np.arange(axis.node_count)).astype(float)
     if not shown.all():
         pooled = fit.node_shares * ~shown
-        x.append(pooled_name(traces.ice) or "")
+        x.append(pooled_name(ice.raw) or "")
         mixes = np.vstack([mixes, pooled / (pooled.sum() or 1)])
     return x, mixes
 
 
-def ale_curve(traces: Traces, fit: AleFit, shift: float = 0.0, only_at_rows: bool = False) -> Curve:
-    x, mixes = ale_places(traces, fit)
+def ale_curve(ice: IceCurves, fit: AleFit, shift: float = 0.0, only_at_rows: bool = False) -> Curve:
+    x, mixes = ale_places(ice, fit)
     values = mixes @ fit.values + shift
     if only_at_rows:
         values[mixes @ fit.node_shares == 0] = np.nan
     return curve(x, values, fit.margins(mixes))
 
 
-def special_points(scored: ScoredData, traces: Traces, fit: AleFit, scale: Scale) -> list[SpecialPoint]:
-    feature, weights = traces.feature, scored.dataset.weights
+def special_points(scored: ScoredData, ice: IceCurves, fit: AleFit, scale: CurveScale) -> list[SpecialPoint]:
+    feature, weights = ice.feature, scored.dataset.weights
     if feature.is_categorical or not feature.levels:
         return []
-    means, margins = mean_with_margin(scale.link(traces.ice.special), traces.sample.weights)
+    means, margins = mean_with_margin(scale.link(ice.raw.special), ice.sample.weights)
     effects, effect_margins = (values[len(fit.axis.edges) :] for values in (fit.values, fit.margins()))
     return [
         SpecialPoint(
@@ -81,21 +84,64 @@ def special_points(scored: ScoredData, traces: Traces, fit: AleFit, scale: Scale
     ]
 
 
-def group_curves(scored: ScoredData, traces: Traces, local: LocalEffects, scale: Scale) -> list[GroupCurves]:
+def group_curves(
+    scored: ScoredData, ice: IceCurves, local: LocalEffects, scale: CurveScale
+) -> list[GroupCurves]:
     """A feature is not split by its own groups, each of which would cover only its own part of the axis."""
     curves = []
-    for grouping, code in groups_with_curves(scored, traces):
-        if grouping.name == traces.feature.name:
+    for grouping, code in groups_with_curves(scored, ice):
+        if grouping.name == ice.feature.name:
             continue
         members = grouping.codes == code
         has_steps = members[local.rows].any()
-        own = ale_curve(traces, local.fit(scale.link, members), only_at_rows=True) if has_steps else None
-        pdp = pdp_curve(traces, scale, members[traces.sample.rows])
+        own = ale_curve(ice, local.fit(scale.link, members), only_at_rows=True) if has_steps else None
+        pdp = pdp_curve(ice, scale, members[ice.sample.rows])
         curves.append(GroupCurves(attribute=grouping.name, group=grouping.groups[code], pdp=pdp, ale=own))
     return curves
 
 
-def groups_with_curves(scored: ScoredData, traces: Traces) -> Iterator[tuple[Grouping, int]]:
+def groups_with_curves(scored: ScoredData, ice: IceCurves) -> Iterator[tuple[Grouping, int]]:
     for grouping in scored.attributes:
-        sampled = np.bincount(grouping.codes[traces.sample.rows] + 1, minlength=len(grouping.groups) + 1)[1:]
-        yield from ((grouping, int(code)) for code in np.flatnonzero(sampled >= FEWEST_ROWS_FOR_CURVES))
+        sampled = np.bincount(grouping.codes[ice.sample.rows] + 1, minlength=len(grouping.groups) + 1)[1:]
+        yield from ((grouping, int(code)) for code in np.flatnonzero(sampled >= MIN_ROWS))
+
+
+def distribution(ice: IceCurves, weights: Floats) -> Distribution:
+    feature, shares = ice.feature, weights / weights.sum()
+    if feature.is_categorical:
+        rows = np.bincount(feature.codes)[ice.raw.levels[ice.order]].tolist()
+        rows += [len(weights) - sum(rows)] * bool(ice.raw.pooled)
+        return Distribution(levels=list(map(str, ice.x)), rows=rows, share=ice.shares.tolist())
+    regular = feature.codes == REGULAR
+    observed = Observed.of(feature.numbers, weights)
+    edges, view = _histogram_edges(observed), drawn_range(feature, observed)
+    bins = (np.searchsorted(edges, feature.numbers[regular], "right") - 1).clip(0, len(edges) - 2)
+    low, high = feature.shown(view)
+    return Distribution(
+        edges=feature.shown(edges),
+        rows=np.bincount(bins, minlength=len(edges) - 1).tolist(),
+        share=np.bincount(bins, shares[regular], len(edges) - 1).tolist(),
+        view=(low, high) if view[0] > observed.values[0] or view[1] < observed.values[-1] else None,
+    )
+
+
+def drawn_range(feature: Feature, observed: Observed) -> tuple[float, float]:
+    """The range without outliers. Points that the spec asks for are never cut off."""
+    if feature.options.grid or feature.options.ale_edges:
+        return -math.inf, math.inf
+    return observed.bulk()
+
+
+def _histogram_edges(observed: Observed) -> Floats:
+    values = observed.values
+    low, high = observed.bulk()
+    step = float(np.diff(values).min())
+    steps = (high - low) / step
+    inside = (values[(values >= low) & (values <= high)] - low) / step
+    if steps < 100 * _BINS and np.allclose(inside, np.round(inside), rtol=0, atol=1e-6):
+        # Values on a lattice, such as whole years: bins of unequal counts of values would show false peaks.
+        width = math.ceil((round(steps) + 1) / _BINS)
+        edges = low + step * (np.arange(0, round(steps) + width + 1, width) - 0.5)
+    else:
+        edges = np.linspace(low, high, _BINS + 1)
+    return np.unique([min(values[0], edges[0]), *edges, max(values[-1], edges[-1])])

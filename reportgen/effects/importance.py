@@ -10,9 +10,8 @@ from reportgen.arrays import Floats, Ints
 from reportgen.data.features import REGULAR, Feature
 from reportgen.data.sampling import Sample, generator
 from reportgen.effects.curves import mean_curve
-from reportgen.effects.ice import Ice
+from reportgen.effects.ice import Ice, IceCurves
 from reportgen.effects.measure import Measured
-from reportgen.effects.traces import Traces
 from reportgen.intake.decision import is_positive
 from reportgen.intake.scored_data import ScoredData
 from reportgen.result.base import Estimate
@@ -46,23 +45,23 @@ class Importance:
             return None
         return cls(scored, sweep, sample, target, shown)
 
-    def permutation(self, traces: Traces) -> Estimate:
+    def permutation(self, ice: IceCurves) -> Estimate:
         """The rise in loss when each row takes the feature's value from another row."""
-        places = _ice_columns(traces.feature, traces.ice)
+        places = _ice_columns(ice.feature, ice.raw)
         if places is not None:
             # ICE has asked about every value, so all permutations can be averaged exactly.
-            shares = np.bincount(places, self._scored.dataset.weights, traces.ice.matrix.shape[1])
-            outputs = np.hstack([traces.ice.matrix, traces.ice.special])
+            shares = np.bincount(places, self._scored.dataset.weights, ice.raw.matrix.shape[1])
+            outputs = np.hstack([ice.raw.matrix, ice.raw.special])
             rises = self._rise_in_loss(outputs) @ (shares / shares.sum())
         else:
-            rises = self._rise_in_loss(self._permuted[traces.feature.name]).mean(axis=1)
+            rises = self._rise_in_loss(self._permuted[ice.feature.name]).mean(axis=1)
         return estimate(*mean_with_margin(rises[self._known], self._sample.weights[self._known]))
 
-    def curves(self, traces: Traces) -> ImportanceCurves:
-        rises = traces.transformed(self._rise_in_loss)
+    def curves(self, ice: IceCurves) -> ImportanceCurves:
+        rises = ice.transformed(self._rise_in_loss)
         return ImportanceCurves(
-            mean=mean_curve(traces.x, rises[self._known], self._sample.weights[self._known]),
-            lines=rises[traces.lines[self._known[traces.lines]]].tolist(),
+            mean=mean_curve(ice.x, rises[self._known], self._sample.weights[self._known]),
+            lines=rises[ice.lines[self._known[ice.lines]]].tolist(),
         )
 
     def _rise_in_loss(self, outputs: Floats) -> Floats:
@@ -77,20 +76,20 @@ class Importance:
         """For each row, the value of one donor from each third of the feature's distribution."""
         order = np.lexsort([feature.numbers, feature.codes])
         cumulative = np.cumsum(self._scored.dataset.weights[order])
-        offsets = generator(self._scored.spec.seed, "donors", feature.name).random(len(self._twins))
-        shares = (offsets[self._twins, None] + np.arange(_DONORS)) / _DONORS
+        offsets = generator(self._scored.spec.seed, "donors", feature.name).random(len(self._row_ids))
+        shares = (offsets[self._row_ids, None] + np.arange(_DONORS)) / _DONORS
         donors = order[np.searchsorted(cumulative, shares.ravel() * cumulative[-1])]
         return feature.column.take(donors).reset_index(drop=True).to_frame(feature.name)
 
     @cached_property
-    def _twins(self) -> Ints:
-        """Equal rows share a number, and so their donors: a weight of two then equals a repeated row."""
-        rows, twins = self._sample.rows, np.zeros(len(self._sample.rows), dtype=np.int64)
+    def _row_ids(self) -> Ints:
+        """One id for equal rows. They get the same donors, so a weight of two equals a repeated row."""
+        rows, row_ids = self._sample.rows, np.zeros(len(self._sample.rows), dtype=np.int64)
         for _, feature in sorted(self._scored.features.items()):
             for values in (feature.numbers[rows], feature.codes[rows]):
                 ranks = np.unique(values, return_inverse=True)[1]
-                twins = np.unique(twins * len(rows) + ranks, return_inverse=True)[1]
-        return twins
+                row_ids = np.unique(row_ids * len(rows) + ranks, return_inverse=True)[1]
+        return row_ids
 
 
 def _ice_columns(feature: Feature, ice: Ice) -> Ints | None:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from reportgen.arrays import Floats, Ints
 from reportgen.data.sampling import Sample
-from reportgen.effects.scale import Scale
+from reportgen.effects.scale import CurveScale
 from reportgen.intake.scored_data import ScoredData
 from reportgen.progress import Progress, tracked
 from reportgen.result.effects import Interaction
@@ -17,7 +17,7 @@ _MOST_ANSWERS_AT_ONCE = 2_000_000
 
 
 def measure_interactions(
-    scored: ScoredData, sweep: Sweep, scale: Scale, pairs: Sequence[tuple[str, str]], progress: Progress
+    scored: ScoredData, sweep: Sweep, scale: CurveScale, pairs: Sequence[tuple[str, str]], progress: Progress
 ) -> list[Interaction]:
     """Strongest first."""
     sample = scored.draw.plain(scored.spec.effects.interaction_rows)
@@ -33,11 +33,11 @@ def measure_interactions(
         joint_size = float(np.sqrt(shares @ joint**2))
         h_squared = (strength / joint_size) ** 2 if joint_size > scale.rounding_noise else None
         found.append(Interaction(features=(first, second), h_squared=h_squared, strength=strength))
-    return sorted(found, key=lambda one: (-round(one.strength / (scale.sd or 1), 9), one.features))
+    return sorted(found, key=lambda one: (-scale.in_sds(one.strength), one.features))
 
 
 def _dependences(
-    scored: ScoredData, sweep: Sweep, scale: Scale, sample: Sample, sets: Sequence[tuple[str, ...]]
+    scored: ScoredData, sweep: Sweep, scale: CurveScale, sample: Sample, sets: Sequence[tuple[str, ...]]
 ) -> Iterator[Floats]:
     """The partial dependence on each set of features at each row's own values, centered."""
     shares = sample.weights / sample.weights.sum()

@@ -6,12 +6,17 @@ import numpy as np
 
 from reportgen.arrays import Ints
 from reportgen.data.features import Feature
-from reportgen.effects.ale import LocalEffects
+from reportgen.effects.ale import (
+    AleQuery,
+    LocalEffects,
+    categorical_query,
+    measure_local_effects,
+    numeric_query,
+)
+from reportgen.effects.association import LevelSimilarity
 from reportgen.effects.grids import Observed, bin_edges
-from reportgen.effects.ice import MOST_LEVELS_SHOWN, Ice, ice_of
-from reportgen.effects.local import Crossing, categorical_crossing, local_effects, numeric_crossing
+from reportgen.effects.ice import MOST_LEVELS_SHOWN, Ice, sweep_ice
 from reportgen.effects.plan import shown_features, stated_edges, stated_order
-from reportgen.effects.similarity import Similarity
 from reportgen.intake.scored_data import ScoredData
 from reportgen.progress import Progress, silent, tracked
 from reportgen.sweep.plain import Sweep
@@ -29,33 +34,35 @@ class Measured:
 
 def measure_all(scored: ScoredData, sweep: Sweep, progress: Progress = silent) -> dict[str, Measured]:
     """Every input that varies, in alphabetical order, so that nothing depends on the columns' order."""
-    similarity = Similarity(scored.features, scored.dataset.weights)
+    similarity = LevelSimilarity(scored.features, scored.dataset.weights)
     shown = set(shown_features(scored))
     varying = [feature for _, feature in sorted(scored.features.items()) if not feature.is_constant]
-    found = local_effects(scored, sweep, [_crossing(scored, sweep, one, similarity) for one in varying])
-    locals_ = {one.name: next(found) for one in tracked(varying, "Measuring local effects", progress)}
-    drawn = [name for name in locals_ if name in shown]
-    swept = ice_of(scored, sweep, [locals_[name] for name in drawn])
+    found = measure_local_effects(
+        scored, sweep, [_ale_query(scored, sweep, one, similarity) for one in varying]
+    )
+    local_effects = {one.name: next(found) for one in tracked(varying, "Measuring local effects", progress)}
+    drawn = [name for name in local_effects if name in shown]
+    swept = sweep_ice(scored, sweep, [local_effects[name] for name in drawn])
     ice = {name: next(swept) for name in tracked(drawn, "Sweeping features", progress)}
-    return {one.name: Measured(one, locals_[one.name], ice.get(one.name)) for one in varying}
+    return {one.name: Measured(one, local_effects[one.name], ice.get(one.name)) for one in varying}
 
 
 def measure_ice(scored: ScoredData, sweep: Sweep, local: LocalEffects) -> Ice:
-    return next(ice_of(scored, sweep, [local]))
+    return next(sweep_ice(scored, sweep, [local]))
 
 
-def _crossing(scored: ScoredData, sweep: Sweep, feature: Feature, similarity: Similarity) -> Crossing:
+def _ale_query(scored: ScoredData, sweep: Sweep, feature: Feature, similarity: LevelSimilarity) -> AleQuery:
     spec = scored.spec
     if not feature.is_categorical:
         edges = stated_edges(spec, feature)
         if edges is None:
             edges = bin_edges(Observed.of(feature.numbers, scored.dataset.weights), spec.effects.ale_bins)
-        return numeric_crossing(scored, feature, edges)
+        return numeric_query(scored, feature, edges)
     order = stated_order(spec, feature)
     if order is None or len(order) > MOST_LEVELS_EXAMINED:
         few = len(feature.levels) <= MOST_LEVELS_SHOWN
         order = similarity.order(feature) if few else _order_by_effect(scored, sweep, feature)
-    return categorical_crossing(scored, feature, order)
+    return categorical_query(scored, feature, order)
 
 
 def _order_by_effect(scored: ScoredData, sweep: Sweep, feature: Feature) -> Ints:

@@ -1,38 +1,119 @@
-"""Two features together: the 2D PDP, the pure interaction, and a reading."""
+"""Two features together: the 2D PDP, second-order ALE, and a summary in words."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import cdist
 
-from reportgen.effects.ale import LocalEffects
-from reportgen.effects.pair_ale import second_order_ale
-from reportgen.effects.pair_axes import MOST_STATED_POINTS, Side, binned_side, cell_weights, grid_side
-from reportgen.effects.scale import Scale
+from reportgen.arrays import Floats, Ints, sums_by
+from reportgen.data.features import REGULAR, Feature
+from reportgen.effects.ale import Link, LocalEffects, covering_sample
+from reportgen.effects.grids import Observed, bin_edges, bin_of, grid_points
+from reportgen.effects.ice import levels_that_matter
+from reportgen.effects.plan import stated_edges, stated_levels, stated_numbers
+from reportgen.effects.scale import CurveScale
 from reportgen.intake.scored_data import ScoredData
+from reportgen.result.base import Value
 from reportgen.result.effects import Interaction, PairEffect, Surface
 from reportgen.sweep.plain import Sweep
 from reportgen.wording import percent
 
+_POINTS = 12
+_MOST_LEVELS = 16
+MOST_STATED_POINTS = 60
 WEAKEST_INTERACTION = 0.01  # in standard deviations of the output
 _SLIGHT_SHARE = 0.02
 _MOST_ANSWERS_AT_ONCE = 2_000_000
 
 
+@dataclass(frozen=True)
+class PairAxis:
+    """One feature of a pair, cut into few enough places for a map."""
+
+    feature: Feature
+    places: Floats | Ints  # quantities, or level codes
+    cell_of_row: Ints  # -1 for a row that lies in no cell
+    cell_count: int
+
+    @property
+    def values(self) -> pd.Series:
+        if self.feature.is_categorical:
+            return self.feature.values_of_levels(self.places.astype(np.int64))
+        return self.feature.values_of_numbers(self.places.astype(float))
+
+    @property
+    def shown(self) -> list[Value]:
+        if self.feature.is_categorical:
+            return [self.feature.levels[int(code)] for code in self.places]
+        return self.feature.shown(self.places)
+
+
+def pdp_axis(scored: ScoredData, local: LocalEffects) -> PairAxis:
+    """For a PDP. Each row's cell is its nearest point."""
+    feature = local.axis.feature
+    if feature.is_categorical:
+        stated = stated_levels(scored.spec, feature, "grid")
+        return _level_axis(feature, _chosen_levels(local) if stated is None else stated[:MOST_STATED_POINTS])
+    points = stated_numbers(scored.spec, feature, "grid")
+    if points is None:
+        count = min(_POINTS, scored.spec.effects.grid_points)
+        points = grid_points(Observed.of(feature.numbers, scored.dataset.weights), count)
+    points = _thinned(points)
+    nearest = np.searchsorted((points[1:] + points[:-1]) / 2, feature.numbers)
+    return PairAxis(feature, points, np.where(feature.codes == REGULAR, nearest, -1), len(points))
+
+
+def ale_axis(scored: ScoredData, local: LocalEffects) -> PairAxis:
+    """For ALE. Each row's cell is its bin, or its level."""
+    feature = local.axis.feature
+    if feature.is_categorical:
+        return _level_axis(feature, _chosen_levels(local))
+    edges = stated_edges(scored.spec, feature)
+    if edges is None:
+        edges = bin_edges(Observed.of(feature.numbers, scored.dataset.weights), scored.spec.effects.pair_bins)
+    edges = _thinned(edges)
+    inside = (feature.numbers >= edges[0]) & (feature.numbers <= edges[-1])
+    return PairAxis(feature, edges, np.where(inside, bin_of(feature.numbers, edges), -1), len(edges) - 1)
+
+
+def cell_weights(first: PairAxis, second: PairAxis, weights: Floats) -> tuple[Ints, Floats]:
+    """Each row's cell in the flattened map, or -1, and the map of the rows' weight."""
+    inside = (first.cell_of_row >= 0) & (second.cell_of_row >= 0)
+    cells = np.where(inside, first.cell_of_row * second.cell_count + second.cell_of_row, -1)
+    totals = sums_by(cells[inside], weights[inside], first.cell_count * second.cell_count)
+    return cells, totals.reshape(first.cell_count, second.cell_count)
+
+
+def _chosen_levels(local: LocalEffects) -> Ints:
+    return levels_that_matter(local.fit(), _MOST_LEVELS)
+
+
+def _level_axis(feature: Feature, levels: Ints) -> PairAxis:
+    place_of = np.full(len(feature.levels), -1)
+    place_of[levels] = np.arange(len(levels))
+    return PairAxis(feature, levels, place_of[feature.codes], len(levels))
+
+
+def _thinned(points: Floats) -> Floats:
+    return points[np.linspace(0, len(points) - 1, min(len(points), MOST_STATED_POINTS)).round().astype(int)]
+
+
 def pair_effect(
     scored: ScoredData,
     sweep: Sweep,
-    scale: Scale,
-    locals_: tuple[LocalEffects, LocalEffects],
+    scale: CurveScale,
+    local_effects: tuple[LocalEffects, LocalEffects],
     interaction: Interaction,
     chosen_by: Literal["spec", "interaction"],
 ) -> PairEffect:
-    first, second = (grid_side(scored, local) for local in locals_)
+    first, second = (pdp_axis(scored, local) for local in local_effects)
     one, other = first.feature, second.feature
     ale = None
     if not (one.is_categorical and other.is_categorical):
-        ale = _ale(scored, sweep, scale, *(binned_side(scored, local) for local in locals_))
+        ale = _ale(scored, sweep, scale, *(ale_axis(scored, local) for local in local_effects))
     notes = [*_notes(first), *_notes(second)]
     if ale is None:
         notes.append("Second-order ALE needs a numeric feature, and rows that have a value of both.")
@@ -44,18 +125,18 @@ def pair_effect(
         chosen_by=chosen_by,
         pdp=_pdp(scored, sweep, scale, first, second),
         ale=ale,
-        reading=_reading(one.label, other.label, interaction, scale),
+        reading=_pair_summary(one.label, other.label, interaction, scale),
         notes=notes,
     )
 
 
-def _pdp(scored: ScoredData, sweep: Sweep, scale: Scale, first: Side, second: Side) -> Surface:
+def _pdp(scored: ScoredData, sweep: Sweep, scale: CurveScale, first: PairAxis, second: PairAxis) -> Surface:
     sample = scored.draw.plain(scored.spec.effects.pair_rows)
     shape = (len(first.places), len(second.places))
     settings = pd.DataFrame(
         {
-            side.feature.name: side.values.take(picks.ravel()).reset_index(drop=True)
-            for side, picks in zip((first, second), np.indices(shape), strict=True)
+            axis.feature.name: axis.values.take(picks.ravel()).reset_index(drop=True)
+            for axis, picks in zip((first, second), np.indices(shape), strict=True)
         }
     )
     size = max(1, _MOST_ANSWERS_AT_ONCE // len(settings))
@@ -66,7 +147,9 @@ def _pdp(scored: ScoredData, sweep: Sweep, scale: Scale, first: Side, second: Si
     return Surface(x=first.shown, y=second.shown, z=z.tolist(), has_data=has_data.tolist())
 
 
-def _ale(scored: ScoredData, sweep: Sweep, scale: Scale, first: Side, second: Side) -> Surface | None:
+def _ale(
+    scored: ScoredData, sweep: Sweep, scale: CurveScale, first: PairAxis, second: PairAxis
+) -> Surface | None:
     has_data = cell_weights(first, second, scored.dataset.weights)[1] > 0
     if not has_data.any():
         return None
@@ -75,17 +158,17 @@ def _ale(scored: ScoredData, sweep: Sweep, scale: Scale, first: Side, second: Si
     return Surface(x=first.shown, y=second.shown, z=z.tolist(), has_data=has_data.tolist())
 
 
-def _notes(side: Side) -> Iterator[str]:
-    feature = side.feature
-    if feature.is_categorical and len(side.places) < len(feature.levels):
-        yield f"The maps show {len(side.places)} of the {len(feature.levels):,} levels of {feature.label}."
+def _notes(axis: PairAxis) -> Iterator[str]:
+    feature = axis.feature
+    if feature.is_categorical and len(axis.places) < len(feature.levels):
+        yield f"The maps show {len(axis.places)} of the {len(feature.levels):,} levels of {feature.label}."
     if not feature.is_categorical and feature.levels:
         yield f"Missing and special values of {feature.label} are not on the maps."
     if max(len(feature.options.grid or ()), len(feature.options.ale_edges or ())) > MOST_STATED_POINTS:
         yield f"The maps use {MOST_STATED_POINTS} of the values that the spec lists for {feature.label}."
 
 
-def _reading(first: str, second: str, interaction: Interaction, scale: Scale) -> str:
+def _pair_summary(first: str, second: str, interaction: Interaction, scale: CurveScale) -> str:
     if interaction.strength <= WEAKEST_INTERACTION * scale.sd:
         hardly = "hardly depends" if interaction.strength else "does not depend"
         return f"The effect of {first} {hardly} on {second}: their separate effects add up."
@@ -99,3 +182,65 @@ def _reading(first: str, second: str, interaction: Interaction, scale: Scale) ->
     if interaction.h_squared is None or interaction.h_squared > 1:
         return f"{text}."
     return f"{text}, which is {percent(interaction.h_squared)} of the variation that the two cause."
+
+
+def second_order_ale(
+    scored: ScoredData, sweep: Sweep, link: Link, first: PairAxis, second: PairAxis
+) -> Floats:
+    """By ALEPlot's conventions, at `first.places` by `second.places`. At most one is categorical."""
+    if second.feature.is_categorical:
+        return second_order_ale(scored, sweep, link, second, first).T
+    counts = cell_weights(first, second, scored.dataset.weights)[1]
+    differences = _mean_double_differences(scored, sweep, link, first, second)
+    surface = np.pad(differences.cumsum(axis=0).cumsum(axis=1), ((1, 0), (1, 0)))
+    # A level is a line of the surface, where a bin lies between two lines.
+    is_levels = first.feature.is_categorical
+    down = _main_effect(_between(surface.T).T, _between(counts) if is_levels else counts)
+    across = _main_effect((surface if is_levels else _between(surface)).T, counts.T)
+    surface = surface - down[:, None] - across
+    cells = _between((surface if is_levels else _between(surface)).T).T
+    return surface - np.average(cells, weights=counts)
+
+
+def _mean_double_differences(
+    scored: ScoredData, sweep: Sweep, link: Link, first: PairAxis, second: PairAxis
+) -> Floats:
+    sample = covering_sample(scored, cell_weights(first, second, scored.dataset.weights)[0])
+    rows, weights = sample.rows, sample.weights
+    down, across = first.cell_of_row[rows], second.cell_of_row[rows]
+    shape = (len(first.places) - 1, len(second.places) - 1)
+    if first.feature.is_categorical:
+        # Each row takes the steps to and from its own level.
+        down = np.concatenate([down - 1, down])
+        takes = (down >= 0) & (down < shape[0])
+        twice = np.tile(np.arange(len(rows)), 2)[takes]
+        down, rows, weights, across = down[takes], rows[twice], weights[twice], across[twice]
+    corners = {
+        first.feature.name: first.values.take(np.concatenate([down, down, down + 1, down + 1])),
+        second.feature.name: second.values.take(np.concatenate([across, across + 1, across, across + 1])),
+    }
+    settings = pd.DataFrame({name: values.reset_index(drop=True) for name, values in corners.items()})
+    outputs = link(sweep.each(np.tile(rows, 4), settings)).reshape(4, -1)
+    cells, size = down * shape[1] + across, shape[0] * shape[1]
+    totals = sums_by(cells, weights, size)
+    sums = sums_by(cells, weights * ((outputs[3] - outputs[2]) - (outputs[1] - outputs[0])), size)
+    # An empty cell copies the nearest one that has rows.
+    middles = np.stack(np.meshgrid(_middles(first), _middles(second), indexing="ij"), axis=-1).reshape(-1, 2)
+    filled = np.flatnonzero(totals)
+    nearest = filled[cdist(middles, middles[filled]).argmin(axis=1)]
+    return (sums[nearest] / totals[nearest]).reshape(shape)
+
+
+def _middles(axis: PairAxis) -> Floats:
+    places = np.arange(len(axis.places)) if axis.feature.is_categorical else axis.places
+    return _between(places.astype(float)) / float(np.ptp(places))
+
+
+def _between(lines: Floats) -> Floats:
+    return (lines[1:] + lines[:-1]) / 2
+
+
+def _main_effect(lines: Floats, counts: Floats) -> Floats:
+    """The steps from line to line, averaged over the rows that take them, and accumulated."""
+    counts = np.where(counts.any(axis=1, keepdims=True), counts, counts.sum(axis=0))
+    return np.append(0, np.average(np.diff(lines, axis=0), axis=1, weights=counts).cumsum())

@@ -14,7 +14,7 @@ _FARTHEST_FROM_CERTAINTY = 1e-3
 
 
 @dataclass(frozen=True)
-class Scale:
+class CurveScale:
     units: OutputUnits
     is_logit: bool
     floor: float  # stands in for a probability of exactly 0, which has no log-odds
@@ -22,11 +22,11 @@ class Scale:
     sd: float
 
     @classmethod
-    def of(cls, scored: ScoredData) -> "Scale":
+    def of(cls, scored: ScoredData) -> "CurveScale":
         scores, weights = scored.tally.score, scored.tally.weight
         is_logit = scored.spec.effects.scale == "logit"
-        doubts = np.minimum(scores, 1 - scores)
-        floor = float(np.min(doubts[doubts > 0] / 2, initial=_FARTHEST_FROM_CERTAINTY))
+        from_certainty = np.minimum(scores, 1 - scores)
+        floor = float(np.min(from_certainty[from_certainty > 0] / 2, initial=_FARTHEST_FROM_CERTAINTY))
         values = _log_odds(scores, floor) if is_logit else scores
         mean, sd = np.average(values, weights=weights), spread(values, weights)
         return cls(scored.model.units, is_logit, floor, float(mean), float(sd))
@@ -39,11 +39,15 @@ class Scale:
         """Differences below this come from the arithmetic, and not from the model."""
         return 1e-12 * (abs(self.mean) + self.sd)
 
+    def in_sds(self, size: float) -> float:
+        """For ranking. Rounded, so that sizes which differ only by rounding noise are tied."""
+        return round(size / (self.sd or 1), 9)
+
     def amount(self, change: float) -> str:
         return f"{number(abs(change), 2)} in log-odds" if self.is_logit else self.units.amount(change)
 
     def move(self, change: float) -> str:
-        """ "rises by 7 points"."""
+        """For example, "rises by 7 points"."""
         if abs(change) <= max(self.rounding_noise, 1e-3 * self.sd):
             return "stays level"
         return f"{'rises' if change > 0 else 'falls'} by {self.amount(change)}"
