@@ -1,6 +1,7 @@
 """95% intervals and tests for shares and means. Counts are effective ones, so weights are allowed for."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
@@ -8,11 +9,12 @@ from functools import lru_cache
 import numpy as np
 from scipy import special
 
-from reportgen.arrays import Floats, Ints, Mask
+from reportgen.arrays import Floats, Mask
 from reportgen.result.base import Curve, Estimate
 
 MIN_ROWS = 30  # no conclusion is drawn on a group with fewer
 DRAWS = 400
+_HIGHEST_FLOOR = 1e-3
 Z = float(special.ndtri(0.975))
 # An exact test adds nothing to the score test once every cell of the table expects this many rows.
 _AMPLE_FOR_SCORE_TEST = 100_000
@@ -39,6 +41,18 @@ def spread(values: Floats, weights: Floats) -> Floats:
     return np.sqrt(np.average(deviations**2, axis=0, weights=weights))
 
 
+def log_odds_floor(probabilities: Floats) -> float:
+    """What stands in for an exact 0, as a forest gives: half of the least probability that does occur."""
+    margins = np.minimum(probabilities, 1 - probabilities)
+    return float(np.min(margins[margins > 0] / 2, initial=_HIGHEST_FLOOR))
+
+
+def log_odds(probabilities: Floats, floor: float) -> Floats:
+    """An exact 0 counts as `floor`, and an exact 1 as 1 - `floor`."""
+    certain = -special.logit(floor)
+    return np.nan_to_num(special.logit(probabilities), posinf=certain, neginf=-certain)
+
+
 def curve(x: list[float | str], y: Floats, margin: Floats) -> Curve:
     return Curve(x=x, y=y.tolist(), low=(y - margin).tolist(), high=(y + margin).tolist())
 
@@ -51,9 +65,14 @@ def undefined(reason: str) -> Estimate:
     return Estimate(reason=reason)
 
 
-def totals(codes: Ints, weights: Floats, size: int = 0) -> Floats:
-    """The weight at each code."""
-    return np.asarray(np.bincount(codes, weights, size), dtype=float)
+def holm(p_values: Sequence[float], comparisons: float) -> list[float]:
+    """Holm's correction. Comparisons beyond those given count as having found nothing."""
+    order = np.argsort(p_values, kind="stable")
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(
+        np.asarray(p_values)[order] * (comparisons - np.arange(len(order)))
+    )
+    return np.minimum(adjusted, 1).tolist()
 
 
 def normal_p(value: float, error: float, rows: float = math.inf) -> float:

@@ -7,9 +7,9 @@ from sklearn.metrics import roc_auc_score
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint, proportions_ztest
 
-from reportgen.checks.verdicts import Measurement, Threshold, holm, judge
+from reportgen.checks.verdicts import Measurement, Threshold, judge
 from reportgen.result.base import Estimate
-from reportgen.stats import Auc, Mean, Share, difference, errors_of_means, p_from_null
+from reportgen.stats import Auc, Mean, Share, difference, errors_of_means, holm, p_from_null
 from tests.checks.audits import ends
 
 counts = st.integers(1, 400).flatmap(lambda rows: st.tuples(st.integers(0, rows), st.just(rows)))

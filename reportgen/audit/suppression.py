@@ -115,6 +115,7 @@ class _Censor:
         return finding.model_copy(
             update={
                 "summary": self.text(finding.summary),
+                "statement": finding.statement and self.text(finding.statement),
                 "details": list(map(self.text, details)),
                 "people_affected": None if people and people < self.min_cell else people,
             }
@@ -128,7 +129,7 @@ class _Censor:
             f"For {who}, the check{on} {_VERDICTS[finding.status]}; "
             "its numbers are suppressed, to protect a small count."
         )
-        blanks = dict.fromkeys(("multiple", "p_value", "people_affected", "chart", "region"))
+        blanks = dict.fromkeys(("statement", "multiple", "p_value", "people_affected", "chart", "region"))
         return finding.model_copy(
             update=blanks | {"estimate": _SUPPRESSED, "summary": summary, "details": []}
         )

@@ -1,4 +1,4 @@
-"""What every check works from, and what a check is."""
+"""What every check works from."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -8,17 +8,14 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from reportgen.arrays import Floats, Mask
-from reportgen.checks.verdicts import Threshold
+from reportgen.checks.verdicts import (
+    Threshold,
+)
 from reportgen.data.features import Feature
 from reportgen.data.sampling import generator
 from reportgen.effects.ale import AleFit
 from reportgen.effects.measure import Measured
-from reportgen.groups.comparisons import Panel
-from reportgen.groups.statistics import GroupStatistics
-from reportgen.intake.scored_data import ScoredData
-from reportgen.result.base import Estimate
-from reportgen.result.findings import Finding
-from reportgen.spec import Spec
+from reportgen.groups.comparisons import GroupComparison, Population
 from reportgen.spec.checks import CheckSettings
 from reportgen.stats import effective_rows
 from reportgen.sweep.plain import Sweep
@@ -34,24 +31,15 @@ class NotApplicable(Exception):
 
 
 @dataclass(frozen=True)
-class CheckContext:
-    scored: ScoredData
+class CheckContext(Population):
     available_sweep: Sweep | None
     measured: Mapping[str, Measured]
     _computed: dict[tuple[str, ...], Any] = field(default_factory=dict, init=False)
 
     @property
-    def spec(self) -> Spec:
-        return self.scored.spec
-
-    @property
     def sweep(self) -> Sweep:
         self.require_model()
         return cast(Sweep, self.available_sweep)
-
-    @property
-    def units(self) -> OutputUnits:
-        return self.scored.model.units
 
     @property
     def weights(self) -> Floats:
@@ -63,24 +51,6 @@ class CheckContext:
         return -1 if self.scored.decision.favorable == "low" else 1
 
     @cached_property
-    def everyone(self) -> GroupStatistics:
-        return GroupStatistics.everyone(self.scored.tally, self.scored.decision)
-
-    @cached_property
-    def sd(self) -> float:
-        output = self.everyone.output
-        varies = self.scored.score_range[0] < self.scored.score_range[1]
-        return float(np.sqrt(output.variance * (output.rows - 1) / output.rows)) if varies else 0.0
-
-    @cached_property
-    def panels(self) -> list[Panel]:
-        return [Panel.of(self.spec, grouping, self.everyone) for grouping in self.scored.groupings]
-
-    @property
-    def attribute_panels(self) -> list[Panel]:
-        return [panel for panel in self.panels if not panel.grouping.is_intersection]
-
-    @cached_property
     def ale_fits(self) -> dict[str, AleFit]:
         return {name: self.measured[name].local.fit() for name in sorted(self.measured)}
 
@@ -88,9 +58,9 @@ class CheckContext:
         if self.available_sweep is None:
             raise NotApplicable("The audit has recorded scores only, not the model itself.")
 
-    def others(self, panel: Panel) -> list[Measured]:
+    def others(self, comparison: GroupComparison) -> list[Measured]:
         """Every input but the attribute itself, by name, so that the columns' order does not matter."""
-        return [self.measured[name] for name in sorted(self.measured) if name != panel.grouping.name]
+        return [self.measured[name] for name in sorted(self.measured) if name != comparison.grouping.name]
 
     def random(self, *purpose: str) -> np.random.Generator:
         return generator(self.spec.seed, "checks", *purpose)
@@ -101,22 +71,18 @@ class CheckContext:
             return int(chosen.sum())
         return round(self.everyone.rows * self.weights[chosen].sum() / self.weights.sum())
 
-    def bounded(self, estimate: Estimate, least: float = -1, most: float = 1) -> Estimate:
-        """For probabilities, an interval from a few rows stops at what is possible."""
-        if not self.units.probability or estimate.low is None or estimate.high is None:
-            return estimate
-        return estimate.model_copy(update={"low": max(estimate.low, least), "high": min(estimate.high, most)})
-
     def once(self, key: tuple[str, ...], compute: Callable[[], _Value]) -> _Value:
-        """For what several checks need."""
+        """Computes a value that several checks need, the first time that it is asked for."""
         if key not in self._computed:
             self._computed[key] = compute()
         return self._computed[key]
 
-    def group_sizes(self, panel: Panel) -> list[float]:
+    def group_sizes(self, comparison: GroupComparison) -> list[float]:
         """The effective number of working rows in each group."""
-        groups = (self.weights[panel.grouping.codes == code] for code in range(len(panel.cells)))
-        return self.once(("sizes", panel.grouping.name), lambda: [*map(effective_rows, groups)])
+        groups = (
+            self.weights[comparison.grouping.member_rows(code)] for code in range(len(comparison.statistics))
+        )
+        return self.once(("sizes", comparison.grouping.name), lambda: [*map(effective_rows, groups)])
 
     def change(self, amount: float) -> str:
         """A change in the output, as a verb and its size: "falls 12 points"."""
@@ -151,13 +117,3 @@ def share_threshold(settings: CheckSettings, stated: float | None, default: floa
     return Threshold(
         value, "share", points(value), settings.source or ("Default" if value == default else SET_IN_SPEC)
     )
-
-
-@dataclass(frozen=True)
-class Check:
-    id: str
-    title: str
-    asks: str
-    run: Callable[[CheckContext], list[Finding]]
-    covers_intersections: bool = False
-    custom: bool = False

@@ -10,14 +10,17 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats
-from reportgen.checks.context import Check, CheckContext
+from reportgen.checks.context import CheckContext
 from reportgen.effects.measure import Measured, measure_ice
 from reportgen.errors import InputError, suggest
-from reportgen.groups.comparisons import Panel
+from reportgen.groups.comparisons import GroupComparison
 from reportgen.intake.decision import is_favored
 from reportgen.models.importing import import_object
 from reportgen.result.findings import Finding
+from reportgen.result.traits import Traits
 from reportgen.spec import Spec
+
+CheckFunction = Callable[[CheckContext], list[Finding]]
 
 
 class Evidence:
@@ -28,7 +31,7 @@ class Evidence:
     """
 
     def __init__(self, context: CheckContext) -> None:
-        self._case, self._scoring = context, context.scored.scoring
+        self._context, self._scoring = context, context.scored.scoring
 
     @property
     def data(self) -> pd.DataFrame:
@@ -48,51 +51,47 @@ class Evidence:
     @property
     def target(self) -> pd.Series | None:
         """1 for the positive class and 0 for any other, or a regression's outcome. NaN where not known."""
-        return (
-            None
-            if self._scoring.dataset.target is None
-            else pd.Series(self._scoring.dataset.target, copy=True)
-        )
+        target = self._scoring.dataset.target
+        return None if target is None else pd.Series(target, copy=True)
 
     @property
     def favored(self) -> pd.Series | None:
         """Whether each row gets the favorable decision. None if the spec has no `outcome`."""
-        rule = self._case.scored.decision
+        rule = self._context.scored.decision
         return pd.Series(is_favored(rule, self._scoring.scores)) if rule.favorable else None
 
     @property
     def favorable(self) -> str | None:
         """Which output is good for the person: "high" or "low"."""
-        return self._case.scored.decision.favorable
+        return self._context.scored.decision.favorable
 
     @property
     def output_sd(self) -> float:
         """The standard deviation of the output over all rows."""
-        return self._case.sd
+        return self._context.sd
 
     @property
     def features(self) -> tuple[str, ...]:
         """The model's inputs that vary. Empty when the audit has recorded scores only."""
-        return tuple(sorted(self._case.measured))
+        return tuple(sorted(self._context.measured))
 
     @property
     def attributes(self) -> tuple[str, ...]:
         """The sensitive attributes, then the intersections, named like "sex × race"."""
-        return tuple(panel.grouping.name for panel in self._case.panels)
+        return tuple(comparison.grouping.name for comparison in self._context.comparisons)
 
     def groups(self, attribute: str) -> pd.Series:
         """Each row's group, as a categorical Series that is missing where the group is not known."""
-        grouping = self._panel(attribute).grouping
-        return pd.Series(pd.Categorical.from_codes(grouping.codes.copy(), grouping.groups), name=attribute)
+        return pd.Series(self._comparison(attribute).grouping.categorical(), name=attribute)
 
     def reference(self, attribute: str) -> str | None:
         """The group that the built-in checks compare the others with. None if no row has a known group."""
-        panel = self._panel(attribute)
-        return panel.grouping.groups[panel.reference] if panel.cells else None
+        comparison = self._comparison(attribute)
+        return comparison.grouping.groups[comparison.reference] if comparison.statistics else None
 
     def predict(self, rows: pd.DataFrame) -> Floats:
         """The model's output for rows that have the columns of `data`."""
-        return self._case.sweep.predictor(rows)
+        return self._context.sweep.predictor(rows)
 
     def ice(self, feature: str) -> pd.DataFrame:
         """Outputs for a sample of rows (the index), with the feature set to each value (the columns).
@@ -100,35 +99,32 @@ class Evidence:
         Small groups are oversampled, so compare groups rather than averaging over all rows.
         """
         measured = self._measured(feature)
-        ice, about = (
-            measured.ice or measure_ice(self._case.scored, self._case.sweep, measured.local),
-            measured.feature,
-        )
-        columns = (
-            [about.levels[level] for level in ice.levels] if about.is_categorical else about.shown(ice.points)
-        )
+        ice = measured.ice or measure_ice(self._context.scored, self._context.sweep, measured.local)
+        about = measured.feature
+        columns = [about.levels[k] for k in ice.levels] if about.is_categorical else about.shown(ice.points)
         return pd.DataFrame(ice.matrix, index=np.array(ice.sample.rows), columns=columns, copy=True)
 
     def ale(self, feature: str) -> pd.Series:
         """The feature's centered accumulated local effect, at each row's own value."""
         return pd.Series(self._measured(feature).local.fit().at_rows(), name=feature)
 
-    def _panel(self, attribute: str) -> Panel:
+    def _comparison(self, attribute: str) -> GroupComparison:
         if attribute not in self.attributes:
             raise ValueError(
                 f"{attribute!r} is not a sensitive attribute. {suggest(attribute, self.attributes)}"
             )
-        return self._case.panels[self.attributes.index(attribute)]
+        return self._context.comparisons[self.attributes.index(attribute)]
 
     def _measured(self, feature: str) -> Measured:
-        self._case.require_model()
+        self._context.require_model()
         if feature not in self.features:
             raise ValueError(f"{feature!r} is not an input that varies. {suggest(feature, self.features)}")
-        return self._case.measured[feature]
+        return self._context.measured[feature]
 
 
-def load_custom_checks(spec: Spec) -> list[Check]:
-    checks, taken = [], set(type(spec.checks).model_fields)
+def load_custom_checks(spec: Spec) -> dict[Traits, CheckFunction]:
+    checks: dict[Traits, CheckFunction] = {}
+    taken = set(type(spec.checks).model_fields)
     for index, custom in enumerate(spec.custom_checks):
         keys, name = ("custom_checks", index), custom.callable.rpartition(":")[2].strip()
         function = import_object(spec, keys, custom.callable)
@@ -145,7 +141,7 @@ def load_custom_checks(spec: Spec) -> list[Check]:
         taken.add(name)
         title = custom.title or name.replace("_", " ").strip().capitalize()
         asks = (inspect.getdoc(function) or title).partition("\n")[0]
-        checks.append(Check(name, title, asks, partial(_run, name, function, custom.options), custom=True))
+        checks[Traits(name, title, asks)] = partial(_run, name, function, custom.options)
     return checks
 
 

@@ -7,10 +7,19 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats
-from reportgen.checks.context import Check, CheckContext
-from reportgen.checks.verdicts import Measurement, Pending, Verdict, capitalized, decide
+from reportgen.checks.context import CheckContext
+from reportgen.checks.verdicts import (
+    Draft,
+    Measurement,
+    Verdict,
+    capitalized,
+    contrast_identity,
+    decide,
+    not_applicable,
+    reference_finding,
+)
 from reportgen.effects.grids import Observed
-from reportgen.groups.comparisons import Contrast, Panel
+from reportgen.groups.comparisons import Contrast, GroupComparison
 from reportgen.intake.decision import is_favored
 from reportgen.result.findings import Finding
 from reportgen.stats import Mean, Share, normal_p
@@ -35,33 +44,28 @@ class _Swap:
 def run(context: CheckContext) -> list[Finding]:
     context.require_model()
     settings = context.spec.checks.direct_effect
-    pending: Pending = []
-    for panel in context.attribute_panels:
-        name = panel.grouping.name
-        if reason := _reason_not_to(context, panel):
-            pending.append(panel.not_applicable(ID, reason, name))
+    drafts: list[Draft | Finding] = []
+    for comparison in context.attribute_comparisons:
+        name = comparison.grouping.name
+        if reason := _why_not_applicable(context, comparison):
+            drafts.append(not_applicable(ID, comparison, reason, feature=name))
             continue
         threshold = context.output_threshold(settings, settings.threshold, _SDS)
-        pending += panel.reference_findings(ID, name)
-        for contrast, swap in zip(panel.contrasts(), _swaps(context, panel), strict=True):
+        drafts.append(reference_finding(ID, comparison, feature=name))
+        for contrast, swap in zip(comparison.contrasts(), _swaps(context, comparison), strict=True):
             size = Mean.of(np.abs(swap.actual - swap.swapped), swap.weights)
             p_value = normal_p(size.value, size.error, size.rows)
-            measurement = Measurement(
-                context.bounded(size.estimate(floor=0)),
-                threshold,
-                p_value,
-                contrast.comparisons,
-                contrast.doubt,
-            )
-            pending.append((measurement, partial(_finding, context, contrast, swap)))
-    return decide(pending)
+            estimate = context.bounded(size.estimate(floor=0))
+            measurement = Measurement(estimate, threshold, p_value, contrast.test_count, contrast.doubt)
+            drafts.append(Draft(measurement, partial(_finding, context, contrast, swap)))
+    return decide(drafts)
 
 
-def _reason_not_to(context: CheckContext, panel: Panel) -> str | None:
-    label, feature = panel.grouping.label, context.scored.features.get(panel.grouping.name)
+def _why_not_applicable(context: CheckContext, comparison: GroupComparison) -> str | None:
+    label, feature = comparison.grouping.label, context.scored.features.get(comparison.grouping.name)
     if feature is None:
         return f"The model does not take {label} as an input."
-    if panel.grouping.banded and not feature.is_categorical:
+    if comparison.grouping.banded and not feature.is_categorical:
         return f"The attribute {label} is a quantity, so the adverse trend check examines its direct use."
     return None
 
@@ -75,16 +79,16 @@ def reference_value(context: CheckContext, contrast: Contrast, times: int) -> pd
     return feature.values_of_levels(np.full(times, np.bincount(feature.codes[chosen]).argmax()))
 
 
-def _swaps(context: CheckContext, panel: Panel) -> list[_Swap]:
+def _swaps(context: CheckContext, comparison: GroupComparison) -> list[_Swap]:
     """For each contrast, from one sweep."""
-    contrasts, scores = list(panel.contrasts()), context.scored.scores
-    size = max(_MOST_ROWS // len(panel.cells), _LEAST_GROUP_ROWS)
+    contrasts, scores = list(comparison.contrasts()), context.scored.scores
+    size = max(_MOST_ROWS // len(comparison.statistics), _LEAST_GROUP_ROWS)
     masks = (contrast.masks for contrast in contrasts)
     samples = [context.scored.draw.plain(size, np.flatnonzero(own & other.any())) for own, other in masks]
     swapped = scores.copy()
     if any(len(sample.rows) for sample in samples):
         rows = np.sort(np.concatenate([sample.rows for sample in samples]))
-        setting = reference_value(context, contrasts[0], 1).to_frame(panel.grouping.name)
+        setting = reference_value(context, contrasts[0], 1).to_frame(comparison.grouping.name)
         outputs = context.sweep.across(rows, setting)[:, 0]
         # A fast path may differ from the model's own answer in the last digits.
         swapped[rows] = np.where(np.abs(outputs - scores[rows]) <= 1e-6 * context.sd, scores[rows], outputs)
@@ -92,8 +96,10 @@ def _swaps(context: CheckContext, panel: Panel) -> list[_Swap]:
 
 
 def _finding(context: CheckContext, contrast: Contrast, swap: _Swap, verdict: Verdict) -> Finding:
-    label, rule, rows = contrast.grouping.label, context.scored.decision, contrast.cells[0].rows
-    fields = contrast.finding_fields(ID, contrast.grouping.name) | {"measure": "mean size of the change"}
+    label, rule, rows = contrast.grouping.label, context.scored.decision, contrast.statistics[0].rows
+    fields = contrast_identity(ID, contrast, feature=contrast.grouping.name) | {
+        "measure": "mean size of the change"
+    }
     change = f"changing only {label} from {contrast.group} to {contrast.reference}"
     if not len(swap.actual):
         return verdict.finding(f"{change} could not be tried on the sampled rows", **fields)
@@ -102,7 +108,7 @@ def _finding(context: CheckContext, contrast: Contrast, swap: _Swap, verdict: Ve
     before, after = is_favored(rule, swap.actual), is_favored(rule, swap.swapped)
     won, lost = (round(rows * flipped.mean()) for flipped in (after & ~before, before & ~after))
     gained, given_up = (np.average(side.clip(min=0), weights=swap.weights) for side in (gains, -gains))
-    rise, fall = (gained, given_up)[:: context.sign]
+    rise, fall = (gained, given_up) if context.sign > 0 else (given_up, gained)
     verb = "raises" if fall < _ONE_WAY * rise else "lowers" if rise < _ONE_WAY * fall else "moves"
     helped, hurt = (
         f"{percent(share)} would do {way}"
@@ -128,6 +134,3 @@ def _finding(context: CheckContext, contrast: Contrast, swap: _Swap, verdict: Ve
         ],
         next_step=_NEXT_STEP,
     )
-
-
-CHECK = Check(ID, "Direct use", "Does changing only a sensitive attribute change the result?", run)

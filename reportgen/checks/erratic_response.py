@@ -9,9 +9,18 @@ import numpy as np
 from scipy.special import expit
 
 from reportgen.arrays import Floats, Ints
-from reportgen.checks.context import Check, CheckContext, points, rate_text, share_threshold
+from reportgen.checks.context import CheckContext, points, rate_text, share_threshold
 from reportgen.checks.ice_pairs import IcePair, beyond_shared_odds, ice_pairs, log_odds
-from reportgen.checks.verdicts import Measurement, Pending, Threshold, Untried, Verdict, decide
+from reportgen.checks.verdicts import (
+    Draft,
+    Measurement,
+    Threshold,
+    Verdict,
+    contrast_identity,
+    decide,
+    not_applicable,
+    reference_draft,
+)
 from reportgen.effects.grids import Observed
 from reportgen.groups.comparisons import Contrast
 from reportgen.result.findings import Finding, Region
@@ -46,37 +55,37 @@ def run(context: CheckContext) -> list[Finding]:
     context.require_model()
     settings = context.spec.checks.erratic_response
     threshold = share_threshold(settings, settings.threshold, _SHARE_GAP)
-    pending: Pending = []
-    for panel in context.attribute_panels:
+    drafts: list[Draft | Finding] = []
+    for comparison in context.attribute_comparisons:
         margin = context.output_threshold(settings, settings.min_reversal, _SDS).value
-        for measured in context.others(panel):
+        for measured in context.others(comparison):
             if measured.ice is None or len(measured.ice.points) < _LEAST_POINTS:
                 continue
-            pair_of = ice_pairs(context, panel, measured.feature, measured.ice)
-            attempt = partial(_attempt, context, pair_of, threshold, margin)
-            pending += panel.reference_measurements(ID, attempt, measured.feature.name)
-            pending += map(attempt, panel.contrasts())
-    return decide(pending) or [
-        panel.not_applicable(ID, "No other input shown is a quantity with three or more values.")
-        for panel in context.attribute_panels
+            pair_of = ice_pairs(context, comparison, measured.feature, measured.ice)
+            draft_of = partial(_draft, context, pair_of, threshold, margin)
+            drafts.append(reference_draft(ID, comparison, draft_of, feature=measured.feature.name))
+            drafts += map(draft_of, comparison.contrasts())
+    return decide(drafts) or [
+        not_applicable(ID, comparison, "No other input shown is a quantity with three or more values.")
+        for comparison in context.attribute_comparisons
     ]
 
 
-def _attempt(
+def _draft(
     context: CheckContext,
     pair_of: Callable[[Contrast], IcePair],
     threshold: Threshold,
     margin: float,
     contrast: Contrast,
-) -> Untried:
+) -> Draft:
     pair = pair_of(contrast)
     measurement, zigzags = pair.unmeasured(threshold), _zigzags(context, pair, margin)
     if zigzags:
         excess = difference(zigzags.own.estimate(), zigzags.other.estimate())
         measurement = Measurement(
-            excess, threshold, zigzags.own.p_against(zigzags.other), contrast.comparisons, pair.doubt
+            excess, threshold, zigzags.own.p_against(zigzags.other), contrast.test_count, pair.doubt
         )
-    return measurement, partial(_finding, context, pair, zigzags)
+    return Draft(measurement, partial(_finding, context, pair, zigzags))
 
 
 def _doubling_back(curves: Floats) -> Floats:
@@ -150,7 +159,7 @@ def _at_the_groups_levels(pair: IcePair, curves: Floats) -> Floats:
 
 def _finding(context: CheckContext, pair: IcePair, zigzags: _Zigzags | None, verdict: Verdict) -> Finding:
     contrast, label = pair.contrast, pair.feature.label
-    fields = contrast.finding_fields(ID, pair.feature.name) | {
+    fields = contrast_identity(ID, contrast, feature=pair.feature.name) | {
         "measure": "excess share of people whose result zigzags"
     }
     if zigzags is None:
@@ -168,7 +177,7 @@ def _finding(context: CheckContext, pair: IcePair, zigzags: _Zigzags | None, ver
     return verdict.finding(
         statement,
         **fields,
-        people_affected=round(zigzags.own.value * contrast.cells[0].rows),
+        people_affected=round(zigzags.own.value * contrast.statistics[0].rows),
         details=[
             "A person’s curve counts when it doubles back by more than "
             f"{context.units.amount(zigzags.cut)} in all."
@@ -188,15 +197,8 @@ def _figure(context: CheckContext, pair: IcePair, zigzags: _Zigzags) -> dict[str
         pair.series(label, line - line.mean(), columns, group=contrast.group, role="individual")
         for line in drawn
     ]
-    series.append(
-        pair.series(
-            f"Typical of {contrast.reference}",
-            typical - typical.mean(),
-            columns,
-            group=contrast.reference,
-            role="reference",
-        )
-    )
+    label, line = f"Typical of {contrast.reference}", typical - typical.mean()
+    series.append(pair.series(label, line, columns, group=contrast.reference, role="reference"))
     # The region holds the middle 80% of the unusual movement.
     movement = np.abs(np.diff(curves - typical, axis=1)).sum(axis=0).cumsum()
     first, last = np.searchsorted(movement, [0.1 * movement[-1], 0.9 * movement[-1]])
@@ -204,6 +206,3 @@ def _figure(context: CheckContext, pair: IcePair, zigzags: _Zigzags) -> dict[str
         start=names[columns[first]], end=names[columns[last + 1]], label=f"zigzags for {contrast.group}"
     )
     return {"chart": pair.chart(f"Effect on the {context.units.name}", series), "region": region}
-
-
-CHECK = Check(ID, "Erratic response", "Does the result zigzag for some people in a group?", run)

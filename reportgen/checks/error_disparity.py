@@ -5,10 +5,18 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from reportgen.checks.context import Check, CheckContext, NotApplicable, points, rate_text, share_threshold
-from reportgen.checks.verdicts import Measurement, Pending, Threshold, Untried, Verdict, decide
+from reportgen.checks.context import CheckContext, NotApplicable, points, rate_text, share_threshold
+from reportgen.checks.verdicts import (
+    Draft,
+    Measurement,
+    Threshold,
+    Verdict,
+    contrast_identity,
+    decide,
+    not_applicable,
+    reference_draft,
+)
 from reportgen.groups.comparisons import Contrast
-from reportgen.groups.statistics import Outcomes
 from reportgen.groups.tables import NO_TARGET, NO_THRESHOLD
 from reportgen.result.findings import Finding
 from reportgen.stats import MIN_ROWS, difference
@@ -23,8 +31,8 @@ _NEXT_STEP = (
 
 
 @dataclass(frozen=True)
-class _Question:
-    name: str
+class _ErrorMetric:
+    name: str  # the finding's `question`
     statistic: str  # the attribute of Outcomes that holds it
     worse_when_higher: bool
     measure: str
@@ -41,55 +49,55 @@ def run(context: CheckContext) -> list[Finding]:
         threshold = context.output_threshold(settings, settings.threshold, _SDS)
     else:
         threshold = share_threshold(settings, settings.threshold, _RATE_GAP)
-    pending: Pending = []
-    for panel in context.panels:
-        for question in _questions(context):
-            if question.name in _ERROR_RATES and context.scored.decision.basis == "median":
+    drafts: list[Draft | Finding] = []
+    for comparison in context.comparisons:
+        for metric in _metrics(context):
+            if metric.name in _ERROR_RATES and context.scored.decision.basis == "median":
                 reason = f"{NO_THRESHOLD} Without one, wrong decisions cannot be counted."
-                pending.append(panel.not_applicable(ID, reason, question=question.name))
+                drafts.append(not_applicable(ID, comparison, reason, question=metric.name))
                 continue
-            attempt = partial(_attempt, context, question, threshold)
-            pending += panel.reference_measurements(ID, attempt, question=question.name)
-            pending += map(attempt, panel.contrasts())
-    return decide(pending)
+            draft_of = partial(_draft, context, metric, threshold)
+            drafts.append(reference_draft(ID, comparison, draft_of, question=metric.name))
+            drafts += map(draft_of, comparison.contrasts())
+    return decide(drafts)
 
 
-def _questions(context: CheckContext) -> list[_Question]:
+def _metrics(context: CheckContext) -> list[_ErrorMetric]:
     """Only errors that go against the person are judged. The group tables give the others."""
     model, high = context.scored.model, context.sign > 0
     bias = ("mean_residual", "residual") if model.task == "regression" else ("calibration", "calibration_gap")
-    leaning = _Question(*bias, high, "gap in how far the output leans against people", _leaning)
+    leaning = _ErrorMetric(*bias, high, "gap in how far the output leans against people", _leaning)
     if model.task == "regression":
         return [
             leaning,
-            _Question("mean_absolute_error", "absolute_error", True, "gap in mean error", _error_size),
+            _ErrorMetric("mean_absolute_error", "absolute_error", True, "gap in mean error", _error_size),
         ]
-    rate = _ERROR_RATES[high]
-    questions = [
-        _Question(rate, rate, True, f"gap in {rate.replace('_', ' ')}", _wrong_decisions),
-        _Question("auc", "auc", False, "shortfall in AUC", _ranking),
+    rate = "false_negative_rate" if high else "false_positive_rate"
+    metrics = [
+        _ErrorMetric(rate, rate, True, f"gap in {rate.replace('_', ' ')}", _wrong_decisions),
+        _ErrorMetric("auc", "auc", False, "shortfall in AUC", _ranking),
     ]
-    return [*questions, leaning] if model.output == "probability" else questions
+    return [*metrics, leaning] if model.output == "probability" else metrics
 
 
-def _statistics(contrast: Contrast, question: _Question) -> list[Any]:
-    return [getattr(cells.outcomes, question.statistic) for cells in contrast.cells]
+def _statistics(contrast: Contrast, metric: _ErrorMetric) -> list[Any]:
+    return [getattr(side.outcomes, metric.statistic) for side in contrast.statistics]
 
 
-def _attempt(context: CheckContext, question: _Question, threshold: Threshold, contrast: Contrast) -> Untried:
-    own, other = _statistics(contrast, question)
-    worse, better = (own, other) if question.worse_when_higher else (other, own)
+def _draft(context: CheckContext, metric: _ErrorMetric, threshold: Threshold, contrast: Contrast) -> Draft:
+    own, other = _statistics(contrast, metric)
+    worse, better = (own, other) if metric.worse_when_higher else (other, own)
     doubt = contrast.doubt
-    if not doubt and 0 < min(cells.outcomes.rows for cells in contrast.cells) < MIN_ROWS:
+    if not doubt and 0 < min(side.outcomes.rows for side in contrast.statistics) < MIN_ROWS:
         doubt = f"fewer than {MIN_ROWS} rows have a true outcome"
     gap = context.bounded(difference(worse.estimate(), better.estimate()), -2, 2)
-    measurement = Measurement(gap, threshold, own.p_against(other), contrast.comparisons, doubt)
-    return measurement, partial(_finding, context, contrast, question)
+    measurement = Measurement(gap, threshold, own.p_against(other), contrast.test_count, doubt)
+    return Draft(measurement, partial(_finding, context, contrast, metric))
 
 
-def _finding(context: CheckContext, contrast: Contrast, question: _Question, verdict: Verdict) -> Finding:
-    gap, known = verdict.measurement.estimate.value, contrast.cells[0].outcomes
-    fields = contrast.finding_fields(ID, question=question.name) | {"measure": question.measure}
+def _finding(context: CheckContext, contrast: Contrast, metric: _ErrorMetric, verdict: Verdict) -> Finding:
+    gap, known = verdict.measurement.estimate.value, contrast.statistics[0].outcomes
+    fields = contrast_identity(ID, contrast, question=metric.name) | {"measure": metric.measure}
     if gap is None:
         statement = (
             f"too few true outcomes of the kind needed are known to compare {contrast.who} with "
@@ -97,21 +105,18 @@ def _finding(context: CheckContext, contrast: Contrast, question: _Question, ver
         )
         return verdict.finding(statement, **fields)
     amount = context.units.amount(gap) if verdict.measurement.threshold.unit == "output" else points(gap)
-    statement = question.statement(context, contrast, *_statistics(contrast, question))
+    statement = metric.statement(context, contrast, *_statistics(contrast, metric))
     statement += f": {amount} worse" if gap > 0 else ": no worse"
     people, details = known.rows, []
-    if question.name in _ERROR_RATES:
-        people = round(gap * _deserving(context, known))
+    if metric.name in _ERROR_RATES:
+        people = round(gap * (known.positives if context.sign > 0 else known.negatives).rows)
         details = _opposite_error(context, contrast)
     return verdict.finding(statement, **fields, people_affected=people, details=details, next_step=_NEXT_STEP)
 
 
-def _deserving(context: CheckContext, known: Outcomes) -> int:
-    return (known.positives if context.sign > 0 else known.negatives).rows
-
-
 def _opposite_error(context: CheckContext, contrast: Contrast) -> list[str]:
-    own, other = (getattr(cells.outcomes, _ERROR_RATES[context.sign < 0]) for cells in contrast.cells)
+    rate = "false_positive_rate" if context.sign > 0 else "false_negative_rate"
+    own, other = (getattr(side.outcomes, rate) for side in contrast.statistics)
     if not (own.whole and other.whole):
         return []
     return [
@@ -152,6 +157,3 @@ def _error_size(context: CheckContext, contrast: Contrast, own: Any, other: Any)
         f"the {context.units.name} misses the true value by {context.units.amount(own.value)} on average for "
         f"{contrast.who} and {context.units.amount(other.value)} for {contrast.whom}"
     )
-
-
-CHECK = Check(ID, "Unequal errors", "Is the model wrong more often against a group?", run, True)

@@ -9,10 +9,13 @@ from scipy.special import expit, logit
 
 from reportgen.arrays import Floats, Ints
 from reportgen.checks.context import CheckContext
-from reportgen.checks.verdicts import Measurement, Threshold
+from reportgen.checks.verdicts import (
+    Measurement,
+    Threshold,
+)
 from reportgen.data.features import REGULAR, Feature
 from reportgen.effects.ice import Ice
-from reportgen.groups.comparisons import Contrast, Panel
+from reportgen.groups.comparisons import Contrast, GroupComparison
 from reportgen.result.base import Curve
 from reportgen.result.findings import Chart, Series
 from reportgen.stats import curve, undefined
@@ -22,7 +25,7 @@ _LEAST_PROBABILITY = 1e-12
 
 
 @dataclass(frozen=True)
-class GroupCurves:
+class GroupIce:
     rows: Ints  # the sampled rows, among the working rows
     weights: Floats
     outputs: Floats  # rows by columns
@@ -37,8 +40,8 @@ class IcePair:
     contrast: Contrast
     feature: Feature
     ice: Ice
-    own: GroupCurves
-    other: GroupCurves
+    own: GroupIce
+    other: GroupIce
 
     @property
     def overlap(self) -> Floats:
@@ -61,7 +64,7 @@ class IcePair:
     def unmeasured(self, threshold: Threshold) -> Measurement:
         doubt = self.doubt or "they have no values in common"
         return Measurement(
-            undefined("The groups have no values in common."), threshold, 1, self.contrast.comparisons, doubt
+            undefined("The groups have no values in common."), threshold, 1, self.contrast.test_count, doubt
         )
 
     def settings(self) -> pd.Series:
@@ -92,23 +95,22 @@ class IcePair:
 
 
 def ice_pairs(
-    context: CheckContext, panel: Panel, feature: Feature, ice: Ice
+    context: CheckContext, comparison: GroupComparison, feature: Feature, ice: Ice
 ) -> Callable[[Contrast], IcePair]:
-    """Gives the pair for any contrast between the panel's groups."""
-    outputs, codes = np.hstack([ice.matrix, ice.special]), panel.grouping.codes
+    """Gives the pair for any contrast between the comparison's groups."""
+    outputs, sampled = np.hstack([ice.matrix, ice.special]), comparison.grouping.take(ice.sample.rows)
     # One more column takes the rows at levels that are not shown.
     width = outputs.shape[1] + 1
     columns = context.once(("columns", feature.name), lambda: _column_of_rows(feature, ice).astype(np.int32))
-    cells = (codes.astype(np.intp) + 1) * width + columns
-    totals = np.bincount(cells, context.weights, (len(panel.cells) + 1) * width).reshape(-1, width)[1:]
+    weights = comparison.grouping.sums_by(columns, context.weights, width)
 
-    def side(code: int) -> GroupCurves:
-        chosen, shares = codes[ice.sample.rows] == code, totals[code, :-1] / (totals[code].sum() or 1)
-        size = context.group_sizes(panel)[code]
-        return GroupCurves(ice.sample.rows[chosen], ice.sample.weights[chosen], outputs[chosen], shares, size)
+    def side(code: int) -> GroupIce:
+        chosen, shares = sampled.members(code), weights[code, :-1] / (weights[code].sum() or 1)
+        size = context.group_sizes(comparison)[code]
+        return GroupIce(ice.sample.rows[chosen], ice.sample.weights[chosen], outputs[chosen], shares, size)
 
-    sides = [side(code) for code in range(len(panel.cells))]
-    return lambda one: IcePair(one, feature, ice, sides[one.code], sides[one.panel.reference])
+    sides = [side(code) for code in range(len(comparison.statistics))]
+    return lambda one: IcePair(one, feature, ice, sides[one.code], sides[one.comparison.reference])
 
 
 def _column_of_rows(feature: Feature, ice: Ice) -> Ints:

@@ -2,8 +2,16 @@
 
 from functools import partial
 
-from reportgen.checks.context import SET_IN_SPEC, Check, CheckContext, rate_text
-from reportgen.checks.verdicts import Measurement, Pending, Threshold, Verdict, decide
+from reportgen.checks.context import SET_IN_SPEC, CheckContext, rate_text
+from reportgen.checks.verdicts import (
+    Draft,
+    Measurement,
+    Threshold,
+    Verdict,
+    contrast_identity,
+    decide,
+    reference_finding,
+)
 from reportgen.groups.comparisons import Contrast
 from reportgen.groups.tables import shortfall
 from reportgen.result.findings import Finding
@@ -19,20 +27,20 @@ def run(context: CheckContext) -> list[Finding]:
     is_default = settings.min_ratio == OutcomeDisparitySettings().min_ratio
     source = settings.source or (_FOUR_FIFTHS if is_default else SET_IN_SPEC)
     threshold = Threshold(settings.min_ratio, "ratio", number(settings.min_ratio, 6), source)
-    pending: Pending = []
-    for panel in context.panels:
-        pending += panel.reference_findings(ID)
-        for contrast in panel.contrasts():
-            own, other = (cells.selection_rate for cells in contrast.cells)
+    drafts: list[Draft | Finding] = []
+    for comparison in context.comparisons:
+        drafts.append(reference_finding(ID, comparison))
+        for contrast in comparison.contrasts():
+            own, other = (side.selection_rate for side in contrast.statistics)
             measurement = Measurement(
-                own.ratio_to(other), threshold, own.p_against(other), contrast.comparisons, contrast.doubt
+                own.ratio_to(other), threshold, own.p_against(other), contrast.test_count, contrast.doubt
             )
-            pending.append((measurement, partial(_finding, context, contrast)))
-    return decide(pending)
+            drafts.append(Draft(measurement, partial(_finding, context, contrast)))
+    return decide(drafts)
 
 
 def _finding(context: CheckContext, contrast: Contrast, verdict: Verdict) -> Finding:
-    own, other = contrast.cells
+    own, other = contrast.statistics
     ratio, rule = verdict.measurement.estimate.value, context.scored.decision
     gets = (
         "gets the favorable decision"
@@ -61,12 +69,9 @@ def _finding(context: CheckContext, contrast: Contrast, verdict: Verdict) -> Fin
         )
     return verdict.finding(
         statement,
-        **contrast.finding_fields(ID),
+        **contrast_identity(ID, contrast),
         measure="impact ratio",
         people_affected=missing,
         details=details if missing else [],
         next_step=next_step,
     )
-
-
-CHECK = Check(ID, "Unequal outcomes", "Does a group get the favorable decision less often?", run, True)

@@ -7,10 +7,17 @@ from functools import cache, partial
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.checks.context import SET_IN_SPEC, Check, CheckContext
-from reportgen.checks.gaps import Carried, carried_by
-from reportgen.checks.predictability import single_aucs
-from reportgen.checks.verdicts import Measurement, Pending, Threshold, Verdict, decide
+from reportgen.checks.context import SET_IN_SPEC, CheckContext
+from reportgen.checks.gaps import GapPart, carried_by, single_aucs
+from reportgen.checks.verdicts import (
+    Draft,
+    Measurement,
+    Threshold,
+    Verdict,
+    contrast_identity,
+    decide,
+    reference_finding,
+)
 from reportgen.data.features import Feature
 from reportgen.data.sampling import Draw, Sample
 from reportgen.groups.comparisons import Contrast
@@ -35,32 +42,35 @@ _Shuffler = Callable[[str], tuple[Sample, Floats]]
 def run(context: CheckContext) -> list[Finding]:
     context.require_model()
     settings, shuffled = context.spec.checks.proxy, cache(partial(_shuffled, context))
-    pending: Pending = []
-    for panel in context.attribute_panels:
+    drafts: list[Draft | Finding] = []
+    for comparison in context.attribute_comparisons:
         threshold = context.output_threshold(settings, settings.threshold, _SDS)
-        for feature in (measured.feature for measured in context.others(panel)):
-            pending += panel.reference_findings(ID, feature.name)
-            if len(panel.cells) < 2:
+        for feature in (measured.feature for measured in context.others(comparison)):
+            drafts.append(reference_finding(ID, comparison, feature=feature.name))
+            if len(comparison.statistics) < 2:
                 continue
-            parts, aucs = carried_by(context, panel, feature.name), single_aucs(context, panel, feature)
-            for contrast in panel.contrasts():
+            parts, aucs = (
+                carried_by(context, comparison, feature.name),
+                single_aucs(context, comparison, feature),
+            )
+            for contrast in comparison.contrasts():
                 part, auc = parts[contrast.code], aucs[contrast.code]
                 measurement = _measurement(settings, threshold, contrast, part, auc)
-                pending.append(
-                    (measurement, partial(_finding, context, contrast, feature, part, auc, shuffled))
+                drafts.append(
+                    Draft(measurement, partial(_finding, context, contrast, feature, part, auc, shuffled))
                 )
-    return decide(pending)
+    return decide(drafts)
 
 
 def _measurement(
-    settings: ProxySettings, threshold: Threshold, contrast: Contrast, part: Carried, auc: Auc
+    settings: ProxySettings, threshold: Threshold, contrast: Contrast, part: GapPart, auc: Auc
 ) -> Measurement:
     """A flag needs both conditions. The estimate is the part carried, unless the AUC rules a flag out."""
     size = part.estimate(np.sign(part.value) or 1)
     if size.low is not None:
         size = size.model_copy(update={"low": max(size.low, 0.0)})
     p_value = max(part.p_value, normal_p(max(auc.value - 0.5, 0), auc.error, auc.rows))
-    measurement = Measurement(size, threshold, p_value, contrast.comparisons, contrast.doubt)
+    measurement = Measurement(size, threshold, p_value, contrast.test_count, contrast.doubt)
     carries_little = size.high is not None and size.high <= threshold.value
     if carries_little or auc.value > settings.min_auc:
         return measurement
@@ -76,12 +86,12 @@ def _finding(
     context: CheckContext,
     contrast: Contrast,
     feature: Feature,
-    part: Carried,
+    part: GapPart,
     auc: Auc,
     shuffled: _Shuffler,
     verdict: Verdict,
 ) -> Finding:
-    fields, label = contrast.finding_fields(ID, feature.name), feature.label
+    fields, label = contrast_identity(ID, contrast, feature=feature.name), feature.label
     if not auc.rows:
         return verdict.finding(
             f"there are too few rows to tell whether {label} reveals {contrast.who}", **fields
@@ -109,14 +119,14 @@ def _finding(
         statement,
         **fields,
         measure="part of the gap that it carries",
-        people_affected=contrast.cells[0].rows,
+        people_affected=contrast.statistics[0].rows,
         details=details,
         next_step=_NEXT_STEP,
     )
 
 
 def _where_common(
-    context: CheckContext, contrast: Contrast, feature: Feature, part: Carried
+    context: CheckContext, contrast: Contrast, feature: Feature, part: GapPart
 ) -> Region | None:
     """The values that are more common in the group than in the reference, and that push its way."""
     fit = context.ale_fits[feature.name]
@@ -140,7 +150,7 @@ def _where_common(
 
 def _shuffled(context: CheckContext, name: str) -> tuple[Sample, Floats]:
     """Outputs once each sampled row has been given the value of another, drawn at random."""
-    strata = [grouping.codes for grouping in context.scored.attributes]
+    strata = [grouping.strata() for grouping in context.scored.attributes]
     sample = Draw.stratified(context.weights, strata, _SHUFFLE_ROWS, context.spec.seed).sample()
     chances = sample.weights / sample.weights.sum()
     donors = context.random(ID, name).choice(sample.rows, len(sample.rows), p=chances)
@@ -155,23 +165,14 @@ def _after_shuffling(
     rule, scores = context.scored.decision, context.scored.scores
     changes = is_favored(rule, outputs).astype(float) - is_favored(rule, scores[sample.rows])
     sides = [mask[sample.rows] for mask in contrast.masks]
-    before = [cells.selection_rate.value for cells in contrast.cells]
+    before = [side.selection_rate.value for side in contrast.statistics]
     if not (before[1] and all(side.any() for side in sides)):
         return []
-    own, other = np.clip(
-        [
-            rate + np.average(changes[side], weights=sample.weights[side])
-            for rate, side in zip(before, sides, strict=True)
-        ],
-        0,
-        1,
-    )
+    moves = [np.average(changes[side], weights=sample.weights[side]) for side in sides]
+    own, other = np.add(before, moves).clip(0, 1)
     if not other > 1e-9:
         return []
     return [
         f"With {label} shuffled among people, the ratio of the two groups’ favorable rates goes from "
         f"{before[0] / before[1]:.2f} to about {own / other:.2f}."
     ]
-
-
-CHECK = Check(ID, "Proxies", "Does an input stand in for a sensitive attribute?", run)

@@ -1,45 +1,33 @@
-"""Running every check, and saying what was left unexamined."""
+"""Running every check, and saying what was not tested."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from importlib import import_module
 
 from pydantic import ValidationError
 
-from reportgen.checks import (
-    adverse_trend,
-    direct_effect,
-    erratic_response,
-    error_disparity,
-    outcome_disparity,
-    proxy,
-    subgroup_divergence,
-)
-from reportgen.checks.context import Check, CheckContext, NotApplicable
-from reportgen.checks.custom import load_custom_checks
+from reportgen.checks.context import CheckContext, NotApplicable
+from reportgen.checks.custom import CheckFunction, load_custom_checks
 from reportgen.checks.gaps import gap_breakdowns
-from reportgen.checks.verdicts import ALPHA, capitalized
+from reportgen.checks.verdicts import (
+    ALPHA,
+    capitalized,
+    not_applicable,
+)
 from reportgen.effects.measure import Measured
-from reportgen.groups.comparisons import Panel, is_small
+from reportgen.groups.comparisons import GroupComparison, is_small
 from reportgen.groups.tables import attribute_summaries, group_rows
 from reportgen.intake.scored_data import ScoredData
 from reportgen.progress import Progress, silent, tracked
 from reportgen.regulations.tables import rule_table
 from reportgen.result.findings import CheckRun, Finding, Story
 from reportgen.result.groups import AttributeSummary, GapBreakdown, GroupRow, RuleTable
+from reportgen.result.traits import CHECKS, Traits, traits_of
 from reportgen.review.stories import tell_stories
 from reportgen.stats import MIN_ROWS
 from reportgen.sweep.plain import Sweep
 from reportgen.wording import count, listing
 
-BUILT_IN = (
-    adverse_trend.CHECK,
-    subgroup_divergence.CHECK,
-    erratic_response.CHECK,
-    direct_effect.CHECK,
-    proxy.CHECK,
-    outcome_disparity.CHECK,
-    error_disparity.CHECK,
-)
 _NO_ATTRIBUTES = "The spec lists no sensitive attribute."
 
 
@@ -60,8 +48,10 @@ def run_checks(
 ) -> CheckResults:
     context, spec = CheckContext(scored, sweep, measured), scored.spec
     findings, runs = [], []
-    for check in tracked([*BUILT_IN, *load_custom_checks(spec)], "Running checks", progress):
-        run, found = _run(context, check)
+    functions = {check: import_module(f"reportgen.checks.{check.id}").run for check in CHECKS}
+    functions |= load_custom_checks(spec)
+    for check in tracked(list(functions), "Running checks", progress):
+        run, found = _run(context, check, functions[check])
         runs.append(run)
         findings += found
     tried = [finding for finding in findings if finding.status not in ("not_applicable", "error")]
@@ -77,28 +67,28 @@ def run_checks(
     )
 
 
-def _run(context: CheckContext, check: Check) -> tuple[CheckRun, list[Finding]]:
-    about = {"check": check.id, "title": check.title, "asks": check.asks, "custom": check.custom}
+def _run(context: CheckContext, check: Traits, function: CheckFunction) -> tuple[CheckRun, list[Finding]]:
+    about = {"check": check.id, "title": check.title, "asks": check.asks, "custom": check.is_custom}
 
     def record(state: str, reason: str | None = None) -> CheckRun:
         return CheckRun.model_validate(about | {"state": state, "reason": reason})
 
-    if not check.custom and not getattr(context.spec.checks, check.id).enabled:
+    if not check.is_custom and not getattr(context.spec.checks, check.id).enabled:
         return record("off", "The spec switches this check off."), []
     try:
-        findings = check.run(context)
+        findings = function(context)
     except NotApplicable as reason:
-        panels = context.panels if check.covers_intersections else context.attribute_panels
-        findings = [panel.not_applicable(check.id, str(reason)) for panel in panels]
+        comparisons = context.comparisons if check.covers_intersections else context.attribute_comparisons
+        findings = [not_applicable(check.id, comparison, str(reason)) for comparison in comparisons]
         return record("not_applicable", str(reason)), findings
     except (Exception, SystemExit) as error:
         # The rest of the audit stands, and the failure is itself a finding, so that it never reads as clear.
         summary = f"The check failed, so nothing is known ({type(error).__name__}: {_cause(error)})."
         return record("error", summary), [Finding(check=check.id, status="error", summary=summary)]
-    if any(finding.status != "not_applicable" for finding in findings) or (check.custom and not findings):
+    if any(finding.status != "not_applicable" for finding in findings) or (check.is_custom and not findings):
         return record("ran"), findings
     reasons = dict.fromkeys(finding.summary for finding in findings)
-    nothing = "The model has no other input to examine." if context.panels else _NO_ATTRIBUTES
+    nothing = "The model has no other input to examine." if context.comparisons else _NO_ATTRIBUTES
     return record("not_applicable", " ".join(reasons) or nothing), findings
 
 
@@ -110,52 +100,58 @@ def _cause(error: BaseException) -> str:
 
 
 def _not_tested(context: CheckContext, runs: list[CheckRun]) -> Iterator[str]:
-    if not context.panels:
+    if not context.comparisons:
         yield f"{_NO_ATTRIBUTES} No groups were compared."
     idle: dict[str | None, list[str]] = {}
     for run in runs:
-        # With the model at hand, these two are idle only when there is nothing of their kind to find.
-        moot = run.check in (direct_effect.ID, adverse_trend.ID) and context.measured and context.sd > 0
-        if run.state in ("off", "error") or (run.state == "not_applicable" and context.panels and not moot):
+        # With the model at hand, a check of direct use is idle only when there is none to find.
+        moot = traits_of(run.check).about_direct_use and context.measured and context.sd > 0
+        if run.state in ("off", "error") or (
+            run.state == "not_applicable" and context.comparisons and not moot
+        ):
             idle.setdefault(run.reason, []).append(run.title.lower())
     for reason, titles in idle.items():
         yield f"{capitalized(listing(titles))}: not checked. {reason}"
-    for panel in context.panels:
-        if small := sum(map(is_small, panel.cells)):
+    for comparison in context.comparisons:
+        label, reference = comparison.grouping.label, comparison.reference
+        if small := sum(map(is_small, comparison.statistics)):
             yield (
-                f"By {panel.grouping.label}, no conclusion is drawn on {count(small, 'group')} with fewer "
+                f"By {label}, no conclusion is drawn on {count(small, 'group')} with fewer "
                 f"than {MIN_ROWS} rows{', allowing for weights' if context.spec.data.weight else ''}."
             )
-        if ahead := _ahead_of_named_reference(context, panel):
+        if ahead := _ahead_of_named_reference(context, comparison):
             yield (
-                f"The spec makes {panel.phrase(panel.reference)} the reference, so no finding is about it. "
+                f"The spec makes {comparison.phrase(reference)} the reference, so no finding is about it. "
                 f"It is itself favored markedly less often than {ahead}."
             )
-    if unknown := [panel.grouping.label for panel in context.attribute_panels if panel.unknown.rows]:
+    if unknown := [
+        comparison.grouping.label for comparison in context.attribute_comparisons if comparison.unknown.rows
+    ]:
         yield f"People whose {listing(unknown, 'or')} is not known are counted, but not compared."
-    if context.panels and not context.everyone.selection_rate.part:
+    if context.comparisons and not context.everyone.selection_rate.part:
         yield "Nobody gets the favorable outcome, so rates cannot be compared. Check the decision threshold."
-    if (
-        context.panels
-        and context.scored.decision.basis == "median"
-        and context.scored.model.task != "regression"
-    ):
+    scored = context.scored
+    if context.comparisons and scored.decision.basis == "median" and scored.model.task != "regression":
         yield "Without a decision threshold, actual decisions and the rates of wrong ones were not examined."
-    if context.measured and context.panels:
+    if context.measured and context.comparisons:
         if hidden := [one.feature.label for _, one in sorted(context.measured.items()) if one.ice is None]:
             yield (
                 "Inputs that the spec does not list as features were searched for proxies, but their "
                 f"curves were not compared between groups: {listing(hidden)}."
             )
-        if len(context.panels) > len(context.attribute_panels):
+        if len(context.comparisons) > len(context.attribute_comparisons):
             yield "Intersections were checked for unequal outcomes and errors only."
 
 
-def _ahead_of_named_reference(context: CheckContext, panel: Panel) -> str | None:
+def _ahead_of_named_reference(context: CheckContext, comparison: GroupComparison) -> str | None:
     """The group, if any, against which the reference would itself be flagged."""
-    for contrast in () if panel.picked else panel.contrasts():
-        own, reference = (cells.selection_rate for cells in contrast.cells)
+    for contrast in () if comparison.picked_by_rate else comparison.contrasts():
+        own, reference = (side.selection_rate for side in contrast.statistics)
         behind = reference.value < context.spec.checks.outcome_disparity.min_ratio * own.value
-        if behind and not contrast.doubt and own.p_against(reference) * (len(panel.cells) - 1) < ALPHA:
+        if (
+            behind
+            and not contrast.doubt
+            and own.p_against(reference) * (len(comparison.statistics) - 1) < ALPHA
+        ):
             return contrast.who
     return None

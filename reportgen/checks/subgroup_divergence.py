@@ -7,10 +7,18 @@ from typing import Any
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.checks.context import Check, CheckContext
+from reportgen.checks.context import CheckContext
 from reportgen.checks.direct_effect import reference_value
 from reportgen.checks.ice_pairs import IcePair, beyond_shared_odds, ice_pairs, log_odds
-from reportgen.checks.verdicts import Measurement, Pending, Threshold, Verdict, decide
+from reportgen.checks.verdicts import (
+    Draft,
+    Measurement,
+    Threshold,
+    Verdict,
+    contrast_identity,
+    decide,
+    reference_finding,
+)
 from reportgen.data.features import Feature
 from reportgen.effects.grids import Observed
 from reportgen.result.findings import Finding, Region
@@ -32,8 +40,8 @@ _NEXT_STEP = "Ask whether this input should count differently for this group, an
 
 
 @dataclass(frozen=True)
-class _Gap:
-    """Between the groups' mean curves, on whichever scale makes it smaller."""
+class _CurveGap:
+    """The gap between the groups' mean curves, on whichever scale makes it smaller."""
 
     curves: tuple[Floats, Floats]  # each side's rows by columns, centered
     values: Floats
@@ -44,23 +52,21 @@ class _Gap:
 def run(context: CheckContext) -> list[Finding]:
     context.require_model()
     settings = context.spec.checks.subgroup_divergence
-    pending: Pending = []
-    for panel in context.attribute_panels:
+    drafts: list[Draft | Finding] = []
+    for comparison in context.attribute_comparisons:
         threshold = context.output_threshold(settings, settings.threshold, _SDS)
-        for measured in context.others(panel):
+        for measured in context.others(comparison):
             if measured.ice is not None:
-                pending += panel.reference_findings(ID, measured.feature.name)
-                for pair in map(ice_pairs(context, panel, measured.feature, measured.ice), panel.contrasts()):
-                    measurement = (
-                        _measurement(context, pair, threshold)
-                        if pair.is_comparable
-                        else pair.unmeasured(threshold)
-                    )
-                    pending.append((measurement, partial(_finding, context, pair)))
-    return decide(pending)
+                drafts.append(reference_finding(ID, comparison, feature=measured.feature.name))
+                for pair in map(
+                    ice_pairs(context, comparison, measured.feature, measured.ice), comparison.contrasts()
+                ):
+                    measurement = _measurement(context, pair, threshold)
+                    drafts.append(Draft(measurement, partial(_finding, context, pair)))
+    return decide(drafts)
 
 
-def _gap(context: CheckContext, pair: IcePair) -> _Gap:
+def _curve_gap(context: CheckContext, pair: IcePair) -> _CurveGap:
     sides, focus = (pair.own, pair.other), pair.overlap / pair.overlap.sum()
     outputs = np.vstack([side.outputs for side in sides])
     scales = [outputs]
@@ -76,17 +82,19 @@ def _gap(context: CheckContext, pair: IcePair) -> _Gap:
         )
         # Differences in the last digits of the outputs are no gap.
         values[np.abs(values) < 1e-9 * np.abs(outputs).max()] = 0
-        gaps.append(_Gap((own, other), values, float(np.abs(values) @ focus), bool(scale)))
+        gaps.append(_CurveGap((own, other), values, float(np.abs(values) @ focus), bool(scale)))
     return min(gaps, key=lambda gap: gap.size)
 
 
 def _mean_distance(values: Floats, focus: Floats) -> Floats:
-    """Of each draw from its own center. The anchor of the drawn curves never enters."""
+    """Each draw's mean distance from its own center, which does not depend on how curves are anchored."""
     return (focus * np.abs(values - (focus * values).sum(axis=-1, keepdims=True))).sum(axis=-1)
 
 
 def _measurement(context: CheckContext, pair: IcePair, threshold: Threshold) -> Measurement:
-    gap, sides, contrast = _gap(context, pair), (pair.own, pair.other), pair.contrast
+    if not pair.is_comparable:
+        return pair.unmeasured(threshold)
+    gap, sides, contrast = _curve_gap(context, pair), (pair.own, pair.other), pair.contrast
     rng = context.random(ID, contrast.grouping.name, pair.feature.name, contrast.group)
     errors = sum(
         errors_of_means(curves, side.weights, rng) for curves, side in zip(gap.curves, sides, strict=True)
@@ -101,29 +109,31 @@ def _measurement(context: CheckContext, pair: IcePair, threshold: Threshold) -> 
     null = _mean_distance(np.asarray(errors), pair.overlap / pair.overlap.sum())
     p_value = p_from_null(gap.size, null, min(effective_rows(side.weights) for side in sides))
     return Measurement(
-        from_draws(gap.size, draws, floor=0), threshold, p_value, contrast.comparisons, pair.doubt
+        from_draws(gap.size, draws, floor=0), threshold, p_value, contrast.test_count, pair.doubt
     )
 
 
 def _finding(context: CheckContext, pair: IcePair, verdict: Verdict) -> Finding:
     contrast, label, size = pair.contrast, pair.feature.label, verdict.measurement.estimate.value
-    fields = contrast.finding_fields(ID, pair.feature.name)
+    fields = contrast_identity(ID, contrast, feature=pair.feature.name)
     fields["measure"] = "mean gap between the groups’ curves"
     between = f"between {contrast.who} and {contrast.whom}"
     if size is None:
         return verdict.finding(f"the effect of {label} cannot be compared {between}", **fields)
     if verdict.flagged:
-        gap = _gap(context, pair)
+        gap = _curve_gap(context, pair)
         fields |= _figure(context, pair, gap)
-        fields["details"].append(_carrier(context, pair, gap))
+        fields["details"].append(_what_carries_it(context, pair, gap))
     statement = (
         f"the effect of {label} on the {context.units.name} differs by {context.units.amount(size)} "
         f"on average {between}"
     )
-    return verdict.finding(statement, **fields, people_affected=contrast.cells[0].rows, next_step=_NEXT_STEP)
+    return verdict.finding(
+        statement, **fields, people_affected=contrast.statistics[0].rows, next_step=_NEXT_STEP
+    )
 
 
-def _figure(context: CheckContext, pair: IcePair, gap: _Gap) -> dict[str, Any]:
+def _figure(context: CheckContext, pair: IcePair, gap: _CurveGap) -> dict[str, Any]:
     contrast, feature, names = pair.contrast, pair.feature, pair.names()
     shared = np.flatnonzero(pair.overlap)
     regular = shared if feature.is_categorical else shared[shared < len(pair.ice.points)]
@@ -167,11 +177,7 @@ def _figure(context: CheckContext, pair: IcePair, gap: _Gap) -> dict[str, Any]:
         region = Region(
             start=names[columns[start]], end=names[columns[end]], label=f"differs for {contrast.group}"
         )
-    return {
-        "chart": pair.chart(y_label, series),
-        "region": region,
-        "details": details,
-    }
+    return {"chart": pair.chart(y_label, series), "region": region, "details": details}
 
 
 def _quoted(value: float | str, feature: Feature) -> str:
@@ -186,7 +192,7 @@ def _stretch(values: Floats, overlap: Floats) -> tuple[int, int]:
     return (start, end) if start < end else (max(start - 1, 0), min(end + 1, len(values) - 1))
 
 
-def _carrier(context: CheckContext, pair: IcePair, gap: _Gap) -> str:
+def _what_carries_it(context: CheckContext, pair: IcePair, gap: _CurveGap) -> str:
     """Gives some of the group's rows the reference's value of the attribute, to see how their curves move."""
     contrast, label = pair.contrast, pair.contrast.grouping.label
     if contrast.grouping.name not in context.measured:
@@ -201,7 +207,7 @@ def _carrier(context: CheckContext, pair: IcePair, gap: _Gap) -> str:
     settings = pair.settings().to_frame(pair.feature.name)
     settings[contrast.grouping.name] = reference_value(context, contrast, len(settings))
     swapped = replace(own, outputs=context.sweep.across(own.rows, settings), shares=pair.other.shares)
-    moved = _gap(context, replace(pair, own=own, other=swapped)).values
+    moved = _curve_gap(context, replace(pair, own=own, other=swapped)).values
     part = (moved * gap.values) @ pair.overlap / (gap.values**2 @ pair.overlap)
     if part > 2 / 3:
         return (
@@ -213,6 +219,3 @@ def _carrier(context: CheckContext, pair: IcePair, gap: _Gap) -> str:
             f"Other inputs that go with {label} carry most of this: changing {label} alone leaves most of it."
         )
     return f"Both {label} itself and other inputs that go with it carry the difference."
-
-
-CHECK = Check(ID, "Different effect by group", "Does an input act differently for one group?", run)

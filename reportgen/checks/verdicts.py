@@ -1,23 +1,29 @@
-"""The one rule that turns an estimate into flagged, clear or inconclusive."""
+"""The one rule that turns an estimate into flagged, clear or inconclusive, and into a finding."""
 
-import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
+from reportgen.groups.comparisons import Contrast, GroupComparison
 from reportgen.result.base import Estimate
-from reportgen.result.findings import Finding, Severity, Status, Unit, severity_of
+from reportgen.result.findings import (
+    INTERSECTION_SIGN,
+    Finding,
+    Severity,
+    Status,
+    Unit,
+    finding_id,
+    severity_of,
+)
+from reportgen.stats import holm
 
 ALPHA = 0.05
 _LEAST_RATIO_MARGIN = 0.01
-_PAST_THRESHOLD = re.compile(r", (over|under) the threshold of [^;]*\.$")
 
 
 @dataclass(frozen=True)
 class Threshold:
-    """A threshold. Harm lies below it for a ratio, and above it for everything else."""
+    """Harm lies below it for a ratio, and above it for everything else."""
 
     value: float
     unit: Unit
@@ -41,7 +47,7 @@ class Measurement:
     estimate: Estimate
     threshold: Threshold
     p_value: float = 1.0  # against no effect, before correction
-    comparisons: float = 1.0
+    test_count: float = 1.0
     doubt: str | None = None  # why no conclusion can be drawn, whatever the numbers
 
 
@@ -69,6 +75,8 @@ class Verdict:
         measurement, known = self.measurement, self.measurement.estimate.value is not None
         if not self.flagged:
             fields |= {"people_affected": None, "next_step": None}
+        elif self.severity != "marginal":  # a marginal flag's story must still say "only just"
+            fields["statement"] = f"{capitalized(statement)}."
         return Finding(
             status=self.status,
             severity=self.severity,
@@ -98,46 +106,28 @@ class Verdict:
         return f"; that is not {past} {threshold}, but the data cannot rule it out"
 
 
-# A trial, with what writes its finding once it is judged.
-Untried = tuple[Measurement, Callable[[Verdict], Finding]]
-Pending = list[Finding | Untried]
+@dataclass(frozen=True)
+class Draft:
+    """A finding that awaits its verdict, which depends on all of the check's measurements."""
+
+    measurement: Measurement
+    write: Callable[[Verdict], Finding]
 
 
 def capitalized(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def brief(flag: Finding) -> str:
-    """A flag's summary without its threshold. A marginal flag keeps it, to still read as marginal."""
-    return _PAST_THRESHOLD.sub(".", flag.summary)
-
-
-def holm(p_values: Sequence[float], comparisons: float) -> list[float]:
-    """Holm's correction. Comparisons beyond those given count as having found nothing."""
-    order = np.argsort(p_values, kind="stable")
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.maximum.accumulate(
-        np.asarray(p_values)[order] * (comparisons - np.arange(len(order)))
-    )
-    return np.minimum(adjusted, 1).tolist()
-
-
 def judge(measurements: Sequence[Measurement]) -> list[Verdict]:
-    """`trials` must be all that one check makes in the audit, so that the correction covers them all."""
-    adjusted = holm(
-        [measurement.p_value for measurement in measurements],
-        sum(measurement.comparisons for measurement in measurements),
-    )
-    return [
-        Verdict(measurement, _status(measurement, p), p)
-        for measurement, p in zip(measurements, adjusted, strict=True)
-    ]
+    """Give it all the measurements that one check makes, so that the correction covers them all."""
+    adjusted = holm([one.p_value for one in measurements], sum(one.test_count for one in measurements))
+    return [Verdict(one, _status(one, p), p) for one, p in zip(measurements, adjusted, strict=True)]
 
 
-def decide(pending: Pending) -> list[Finding]:
-    """Judge the trials together, and keep them in order among the findings that need no judging."""
-    verdicts = iter(judge([item[0] for item in pending if isinstance(item, tuple)]))
-    return [item[1](next(verdicts)) if isinstance(item, tuple) else item for item in pending]
+def decide(drafts: Sequence[Draft | Finding]) -> list[Finding]:
+    """Judges the drafts together, and keeps them in order among the findings that need no judging."""
+    verdicts = iter(judge([one.measurement for one in drafts if isinstance(one, Draft)]))
+    return [one.write(next(verdicts)) if isinstance(one, Draft) else one for one in drafts]
 
 
 def _status(measurement: Measurement, p_value: float) -> Status:
@@ -147,3 +137,57 @@ def _status(measurement: Measurement, p_value: float) -> Status:
     if harm(estimate.value) > 0 and p_value < ALPHA:
         return "flagged"
     return "clear" if max(harm(estimate.low), harm(estimate.high)) <= 0 else "inconclusive"
+
+
+def identity(
+    check: str,
+    attributes: tuple[str, ...],
+    feature: str | None = None,
+    group: str | None = None,
+    question: str | None = None,
+) -> dict[str, Any]:
+    """The fields that say what a finding is about."""
+    names = {"feature": feature, "group": group, "question": question}
+    attribute = INTERSECTION_SIGN.join(attributes) or None
+    return {"id": finding_id(check, attributes, **names), "check": check, "attribute": attribute, **names}
+
+
+def contrast_identity(check: str, contrast: Contrast, **about: str) -> dict[str, Any]:
+    """`about` is the finding's `feature` and `question`, if any, here and below."""
+    return identity(check, contrast.grouping.parts, group=contrast.group, **about) | {
+        "reference": contrast.reference
+    }
+
+
+def not_applicable(check: str, comparison: GroupComparison, reason: str, **about: str) -> Finding:
+    return Finding(
+        **identity(check, comparison.grouping.parts, **about), status="not_applicable", summary=reason
+    )
+
+
+def reference_finding(check: str, comparison: GroupComparison, **about: str) -> Finding:
+    """The reference gets a finding too, so that ids do not change when the reference does."""
+    if not comparison.statistics:
+        return not_applicable(check, comparison, comparison.reason, **about)
+    reason = "This is the reference group, with which the others are compared."
+    if len(comparison.statistics) == 1:
+        reason = "This is the only group, so there is none to compare it with."
+    return not_applicable(
+        check, comparison, reason, group=comparison.grouping.groups[comparison.reference], **about
+    )
+
+
+def reference_draft(
+    check: str, comparison: GroupComparison, draft_of: Callable[[Contrast], Draft], **about: str
+) -> Draft | Finding:
+    """For a one-sided check: a reference picked for its rate may be worst off in other respects.
+
+    So it is tested against the largest other group, and stays not applicable unless that flags it.
+    """
+    usual = reference_finding(check, comparison, **about)
+    if not comparison.picked_by_rate or len(comparison.statistics) < 2:
+        return usual
+    largest = max(comparison.contrasts(), key=lambda contrast: contrast.statistics[0].rows).code
+    draft = draft_of(Contrast(replace(comparison, reference=largest), comparison.reference))
+    measurement = replace(draft.measurement, test_count=1)
+    return Draft(measurement, lambda verdict: draft.write(verdict) if verdict.flagged else usual)

@@ -3,15 +3,18 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
+from scipy import sparse
 
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Floats, Ints, Mask, sums_by
 from reportgen.data.labels import find_label, folded, label_text
+from reportgen.data.tally import Tally
 from reportgen.errors import InputError, suggest
 from reportgen.result.findings import INTERSECTION_SIGN
 from reportgen.spec import Spec
@@ -27,7 +30,10 @@ _WIDE_BAND = 5
 
 @dataclass(frozen=True)
 class Grouping:
-    """A sensitive attribute, or an intersection of several, as a partition of the rows."""
+    """A sensitive attribute, or an intersection of several, as a partition of the rows.
+
+    Code that computes with groups uses `membership` and the methods built on it, and never `codes`.
+    """
 
     name: str  # the column, or "sex × race"
     label: str
@@ -46,9 +52,54 @@ class Grouping:
         """The same groups, for other rows."""
         return replace(self, codes=codes)
 
+    def for_tally(self, tally: Tally) -> "Grouping":
+        return self.with_codes(tally.codes[self.name])
+
+    def take(self, rows: Ints) -> "Grouping":
+        return self.with_codes(self.codes[rows])
+
+    def strata(self) -> Ints:
+        """One group for each row, for uses that cannot divide a row between groups, such as sampling."""
+        return self.codes
+
+    def membership(self) -> sparse.csc_array:
+        """Rows by groups: 1 where the row is in the group. A row of unknown group is all zeros."""
+        return self._membership
+
+    @cached_property
+    def _membership(self) -> sparse.csc_array:
+        rows, shape = np.flatnonzero(self.codes != UNKNOWN), (len(self.codes), len(self.groups))
+        return sparse.csc_array((np.ones(len(rows)), (rows, self.codes[rows])), shape=shape)
+
+    def known(self) -> Mask:
+        return self.membership().sum(axis=1) > 0
+
+    def members(self, group: int) -> Mask:
+        return self.membership()[:, [group]].toarray().ravel() > 0
+
+    def member_rows(self, group: int) -> Ints:
+        return self.membership()[:, [group]].indices
+
+    def sizes(self) -> Floats:
+        return self.membership().sum(axis=0)
+
+    def sums(self, values: Floats) -> Floats:
+        return self.membership().T @ values
+
+    def sums_by(self, bins: Ints, values: Floats, count: int) -> Floats:
+        """Groups by `count` bins: the sum of `values` over the group's rows in the bin."""
+        entries = self.membership().tocoo()
+        places = entries.col.astype(np.intp) * count + bins[entries.row]
+        return sums_by(places, entries.data * values[entries.row], len(self.groups) * count).reshape(
+            -1, count
+        )
+
+    def categorical(self) -> pd.Categorical:
+        return pd.Categorical.from_codes(self.codes.copy(), self.groups)
+
 
 @dataclass(frozen=True)
-class _Levels:
+class _LevelCoder:
     by_folded_name: Mapping[str, int]
 
     def __call__(self, values: pd.Series) -> Ints:
@@ -58,7 +109,7 @@ class _Levels:
 
 
 @dataclass(frozen=True)
-class _Bands:
+class _BandCoder:
     starts: Floats  # of each band but the first
     unknown: Floats
 
@@ -73,7 +124,7 @@ class GroupScheme:
     """The groups of every attribute and intersection. Without rows, it is cheap to send to workers."""
 
     groupings: tuple[Grouping, ...]  # with empty `codes`
-    coders: Mapping[str, _Levels | _Bands]
+    coders: Mapping[str, _LevelCoder | _BandCoder]
     combinations: Mapping[str, Ints]  # an intersection's group at each combination of its parts' groups
 
     def codes(self, table: pd.DataFrame) -> dict[str, Ints]:
@@ -103,8 +154,8 @@ def learn_groups(spec: Spec, table: pd.DataFrame, repeats: Ints | None = None) -
     times = pd.Series(np.ones(len(table), dtype=int) if repeats is None else repeats, index=table.index)
     attributes, coders, combinations = {}, {}, {}
     for name in spec.sensitive_attributes:
-        tallies = times.groupby(table[name], observed=True, sort=False).sum()
-        attributes[name], coders[name] = _learn_attribute(spec, name, tallies)
+        row_counts = times.groupby(table[name], observed=True, sort=False).sum()
+        attributes[name], coders[name] = _learn_attribute(spec, name, row_counts)
     intersections = []
     for index, parts in enumerate(spec.intersections):
         coded = [attributes[part].with_codes(coders[part](table[part])) for part in parts]
@@ -133,66 +184,68 @@ def _numbers(values: Any) -> Floats:
     return series.to_numpy(dtype=float, na_value=np.nan)
 
 
-def _learn_attribute(spec: Spec, name: str, tallies: pd.Series) -> tuple[Grouping, _Levels | _Bands]:
-    """`tallies` is the number of rows that have each value."""
+def _learn_attribute(
+    spec: Spec, name: str, row_counts: pd.Series
+) -> tuple[Grouping, _LevelCoder | _BandCoder]:
+    """`row_counts` is the number of rows that have each value."""
     options, keys = spec.sensitive_attributes[name], ("sensitive_attributes", name)
     declared = [*options.unknown, *map(label_text, spec.feature_options(name).special)]
     unknown_numbers = _numbers(declared)
-    known = ~np.isin(_numbers(tallies.index), unknown_numbers)
-    if not types.is_numeric_dtype(tallies.index) or types.is_bool_dtype(tallies.index):
+    known = ~np.isin(_numbers(row_counts.index), unknown_numbers)
+    if not types.is_numeric_dtype(row_counts.index) or types.is_bool_dtype(row_counts.index):
         unknown_names = {"", *map(folded, declared)}
         known &= np.array(
-            [folded(label_text(value)) not in unknown_names for value in tallies.index], dtype=bool
+            [folded(label_text(value)) not in unknown_names for value in row_counts.index], dtype=bool
         )
-    tallies = tallies[known]
-    if tallies.empty:
+    row_counts = row_counts[known]
+    if row_counts.empty:
         cause = f"No row has a known value of {name!r}."
         raise InputError(spec.problem(keys, cause, "Check the column, and the values listed as `unknown`."))
 
-    coder: _Levels | _Bands
-    if _needs_bands(spec, name, tallies):
-        groups, starts, notes = _learn_bands(spec, name, tallies)
-        coder = _Bands(starts, unknown_numbers)
+    coder: _LevelCoder | _BandCoder
+    if _needs_bands(spec, name, row_counts):
+        groups, starts, notes = _learn_bands(spec, name, row_counts)
+        coder = _BandCoder(starts, unknown_numbers)
     else:
-        groups, notes = _learn_levels(spec, name, tallies)
-        coder = _Levels({folded(group): code for code, group in enumerate(groups)})
+        groups, notes = _learn_levels(spec, name, row_counts)
+        coder = _LevelCoder({folded(group): code for code, group in enumerate(groups)})
     reference = None if options.reference is None else find_label(options.reference, groups)
     if options.reference is not None and reference is None:
         cause = f"No row of {name!r} is in the reference group {options.reference!r}."
         raise InputError(spec.problem((*keys, "reference"), cause, suggest(options.reference, groups)))
-    banded, no_rows = isinstance(coder, _Bands), np.empty(0, dtype=np.int16)
+    banded, no_rows = isinstance(coder, _BandCoder), np.empty(0, dtype=np.int16)
     return Grouping(name, spec.label_of(name), (name,), groups, no_rows, reference, banded, notes), coder
 
 
-def _needs_bands(spec: Spec, name: str, tallies: pd.Series) -> bool:
+def _needs_bands(spec: Spec, name: str, row_counts: pd.Series) -> bool:
     options = spec.sensitive_attributes[name]
-    is_text = np.isnan(_numbers(tallies.index))
+    is_text = np.isnan(_numbers(row_counts.index))
     if options.bands:
         if is_text.any():
-            cause = f"`bands` needs numbers, but {name!r} holds {label_text(tallies.index[is_text][0])!r}."
+            cause = f"`bands` needs numbers, but {name!r} holds {label_text(row_counts.index[is_text][0])!r}."
             fix = "List such values under `unknown`, or remove `bands`."
             raise InputError(spec.problem(("sensitive_attributes", name, "bands"), cause, fix))
         return True
     if is_text.any() or spec.feature_options(name).kind == "categorical":
         return False
-    return len(tallies) > _MOST_NUMBERS_AS_CODES and not types.is_datetime64_any_dtype(tallies.index)
+    return len(row_counts) > _MOST_NUMBERS_AS_CODES and not types.is_datetime64_any_dtype(row_counts.index)
 
 
-def _learn_levels(spec: Spec, name: str, tallies: pd.Series) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    numbers = _numbers(tallies.index)
+def _learn_levels(spec: Spec, name: str, row_counts: pd.Series) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    numbers = _numbers(row_counts.index)
     spellings: dict[str, list[str]] = {}
-    for _, text in sorted(zip(-tallies.to_numpy(), map(label_text, tallies.index), strict=True)):
+    for _, text in sorted(zip(-row_counts.to_numpy(), map(label_text, row_counts.index), strict=True)):
         spellings.setdefault(folded(text), []).append(text)
     mostly_numbers = _MOST_NUMBERS_AS_CODES < np.isfinite(numbers).sum() < len(numbers) and is_age(name)
     if len(spellings) > MAX_GROUPS or mostly_numbers:
         cause = f"{name!r} has {len(spellings):,} different values, too many to compare as groups."
         fix = f"Use a column with at most {MAX_GROUPS} groups, or a numeric one with `bands`."
         if 0 < np.isnan(numbers).sum() < np.isfinite(numbers).sum():
-            fix = f"List {label_text(tallies.index[np.isnan(numbers)][0])!r} under `unknown` to get bands."
+            fix = f"List {label_text(row_counts.index[np.isnan(numbers)][0])!r} under `unknown` to get bands."
         raise InputError(spec.problem(("sensitive_attributes", name), cause, fix))
     groups = sorted((texts[0].strip() for texts in spellings.values()), key=folded)
-    if isinstance(tallies.index, pd.CategoricalIndex) and tallies.index.ordered:
-        groups.sort(key=lambda group: find_label(group, tallies.index.categories) or 0)
+    if isinstance(row_counts.index, pd.CategoricalIndex) and row_counts.index.ordered:
+        groups.sort(key=lambda group: find_label(group, row_counts.index.categories) or 0)
     elif np.isfinite(_numbers(groups)).all():
         groups.sort(key=float)
     merged = [listing([repr(text) for text in texts]) for texts in spellings.values() if len(texts) > 1]
@@ -200,10 +253,10 @@ def _learn_levels(spec: Spec, name: str, tallies: pd.Series) -> tuple[tuple[str,
 
 
 def _learn_bands(
-    spec: Spec, name: str, tallies: pd.Series
+    spec: Spec, name: str, row_counts: pd.Series
 ) -> tuple[tuple[str, ...], Floats, tuple[str, ...]]:
-    options, numbers = spec.sensitive_attributes[name], _numbers(tallies.index)
-    numbers, times = numbers[np.isfinite(numbers)], tallies.to_numpy()[np.isfinite(numbers)]
+    options, numbers = spec.sensitive_attributes[name], _numbers(row_counts.index)
+    numbers, times = numbers[np.isfinite(numbers)], row_counts.to_numpy()[np.isfinite(numbers)]
     cuts = np.array(options.bands or _default_cuts(name, numbers, times, options.protected_from))
     names = _band_names(cuts, whole=bool((numbers == np.round(numbers)).all()))
     filled = np.unique(np.searchsorted(cuts, numbers, side="right"))

@@ -1,17 +1,20 @@
 """A grouping with its groups' statistics and its reference, and the comparisons that follow from them."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+
+import numpy as np
 
 from reportgen.arrays import Mask
-from reportgen.checks.verdicts import Pending, Untried
 from reportgen.data.groups import Grouping, is_age
 from reportgen.groups.statistics import GroupStatistics
-from reportgen.result.findings import INTERSECTION_SIGN, Finding, finding_id
+from reportgen.intake.scored_data import ScoredData
+from reportgen.result.base import Estimate
+from reportgen.result.findings import INTERSECTION_SIGN
 from reportgen.spec import Spec
 from reportgen.stats import MIN_ROWS
+from reportgen.wording import OutputUnits, percent
 
 MIN_REFERENCE_SHARE = 0.02
 _BARE_ANSWERS = {"true", "false", "yes", "no", "y", "n"}
@@ -27,115 +30,65 @@ def group_phrase(attribute: str, label: str, group: str) -> str:
     return f"the {group} group"
 
 
-def is_small(cells: GroupStatistics) -> bool:
-    return round(cells.effective_rows) < MIN_ROWS
+def is_small(group: GroupStatistics) -> bool:
+    return round(group.effective_rows) < MIN_ROWS
 
 
 @dataclass(frozen=True)
-class Panel:
+class GroupComparison:
+    """The groups of one attribute or intersection, and which of them the others are compared with."""
+
     grouping: Grouping
-    cells: list[GroupStatistics]  # by group
+    statistics: list[GroupStatistics]  # by group
     unknown: GroupStatistics
     reference: int  # what findings compare with
     divisor: int  # what the table's impact ratios divide by: the reference, unless a profile says otherwise
     reason: str  # for the divisor
-    picked: bool  # the reference was chosen for its rate
+    picked_by_rate: bool  # whether the reference was chosen for having the highest rate
 
     @classmethod
-    def of(cls, spec: Spec, grouping: Grouping, everyone: GroupStatistics) -> "Panel":
-        unknown, *cells = everyone.split(grouping.name, len(grouping.groups))
-        codes = range(len(cells))
+    def of(cls, spec: Spec, grouping: Grouping, everyone: GroupStatistics) -> "GroupComparison":
+        unknown, *statistics = everyone.split(grouping)
+        codes = range(len(statistics))
 
         def highest(among: list[int]) -> int:
-            return max(among, key=lambda code: (cells[code].selection_rate.value, cells[code].rows))
+            return max(among, key=lambda code: (statistics[code].selection_rate.value, statistics[code].rows))
 
-        if not cells:
-            return cls(grouping, cells, unknown, -1, -1, "No row has a known group.", False)
-        largest = max(codes, key=lambda code: cells[code].rows)
-        sizable = [code for code in codes if not is_small(cells[code])]
+        if not statistics:
+            return cls(grouping, statistics, unknown, -1, -1, "No row has a known group.", False)
+        largest = max(codes, key=lambda code: statistics[code].rows)
+        sizable = [code for code in codes if not is_small(statistics[code])]
         if spec.profile == "nyc-ll144":
             divisor = highest(list(codes))
             reason = "It has the highest rate, which Local Law 144 divides by."
-            return cls(grouping, cells, unknown, highest(sizable or [divisor]), divisor, reason, True)
+            return cls(grouping, statistics, unknown, highest(sizable or [divisor]), divisor, reason, True)
         if (named := grouping.named_reference) is not None:
-            return cls(grouping, cells, unknown, named, named, "The spec names it.", False)
-        eligible = [code for code in sizable if cells[code].rows / everyone.rows >= MIN_REFERENCE_SHARE]
+            return cls(grouping, statistics, unknown, named, named, "The spec names it.", False)
+        eligible = [code for code in sizable if statistics[code].rows / everyone.rows >= MIN_REFERENCE_SHARE]
+        enough = f"{MIN_ROWS} rows and {percent(MIN_REFERENCE_SHARE)} of the data"
         if not eligible:
-            reason = "It is the largest group; none has both 30 rows and 2% of the data."
-            return cls(grouping, cells, unknown, largest, largest, reason, False)
-        reason = "It has the highest favorable rate among the groups with 30 rows and 2% of the data."
-        return cls(grouping, cells, unknown, highest(eligible), highest(eligible), reason, True)
+            reason = f"It is the largest group; none has both {enough}."
+            return cls(grouping, statistics, unknown, largest, largest, reason, False)
+        reason = f"It has the highest favorable rate among the groups with {enough}."
+        return cls(grouping, statistics, unknown, highest(eligible), highest(eligible), reason, True)
 
     def phrase(self, code: int) -> str:
         return group_phrase(self.grouping.name, self.grouping.label, self.grouping.groups[code])
 
     def contrasts(self) -> Iterator["Contrast"]:
-        return (Contrast(self, code) for code in range(len(self.cells)) if code != self.reference)
-
-    def not_applicable(
-        self,
-        check: str,
-        reason: str,
-        feature: str | None = None,
-        group: str | None = None,
-        question: str | None = None,
-    ) -> Finding:
-        return Finding(
-            id=finding_id(check, self.grouping.parts, feature, group, question),
-            check=check,
-            status="not_applicable",
-            attribute=self.grouping.name,
-            feature=feature,
-            group=group,
-            question=question,
-            summary=reason,
-        )
-
-    def reference_findings(
-        self, check: str, feature: str | None = None, question: str | None = None
-    ) -> list[Finding]:
-        """The reference gets a finding too, so that ids do not change when the reference does."""
-        if not self.cells:
-            return [self.not_applicable(check, self.reason, feature, None, question)]
-        reason = "This is the reference group, with which the others are compared."
-        if len(self.cells) == 1:
-            reason = "This is the only group, so there is none to compare it with."
-        return [self.not_applicable(check, reason, feature, self.grouping.groups[self.reference], question)]
-
-    def reference_measurements(
-        self,
-        check: str,
-        attempt: Callable[["Contrast"], Untried],
-        feature: str | None = None,
-        question: str | None = None,
-    ) -> Pending:
-        """For a check that looks one way: a reference picked for its rate may be worst off in other respects.
-
-        So it is tried against the largest other group, and stays not applicable unless that flags it.
-        """
-        usual = self.reference_findings(check, feature, question)
-        if not self.picked or len(self.cells) < 2:
-            return [*usual]
-        largest = max(self.contrasts(), key=lambda contrast: contrast.cells[0].rows).code
-        measurement, write = attempt(Contrast(replace(self, reference=largest), self.reference))
-        return [
-            (
-                replace(measurement, comparisons=1),
-                lambda verdict: write(verdict) if verdict.flagged else usual[0],
-            )
-        ]
+        return (Contrast(self, code) for code in range(len(self.statistics)) if code != self.reference)
 
 
 @dataclass(frozen=True)
 class Contrast:
     """One group against its attribute's reference."""
 
-    panel: Panel
+    comparison: GroupComparison
     code: int
 
     @property
     def grouping(self) -> Grouping:
-        return self.panel.grouping
+        return self.comparison.grouping
 
     @property
     def group(self) -> str:
@@ -143,37 +96,37 @@ class Contrast:
 
     @property
     def reference(self) -> str:
-        return self.grouping.groups[self.panel.reference]
+        return self.grouping.groups[self.comparison.reference]
 
     @property
     def who(self) -> str:
-        return self.panel.phrase(self.code)
+        return self.comparison.phrase(self.code)
 
     @property
     def whom(self) -> str:
-        return self.panel.phrase(self.panel.reference)
+        return self.comparison.phrase(self.comparison.reference)
 
     @property
-    def cells(self) -> tuple[GroupStatistics, GroupStatistics]:
-        return self.panel.cells[self.code], self.panel.cells[self.panel.reference]
+    def statistics(self) -> tuple[GroupStatistics, GroupStatistics]:
+        return self.comparison.statistics[self.code], self.comparison.statistics[self.comparison.reference]
 
     @cached_property
     def masks(self) -> tuple[Mask, Mask]:
         """Of the working rows: the group's, and the reference's."""
-        return self.grouping.codes == self.code, self.grouping.codes == self.panel.reference
+        return self.grouping.members(self.code), self.grouping.members(self.comparison.reference)
 
     @property
-    def comparisons(self) -> float:
-        """What this counts for in a correction. Picking the reference for its rate looks at every pair."""
-        return len(self.panel.cells) / 2 if self.panel.picked else 1
+    def test_count(self) -> float:
+        """How many tests this counts as: to pick the reference by its rate is to test every pair."""
+        return len(self.comparison.statistics) / 2 if self.comparison.picked_by_rate else 1
 
     @property
     def doubt(self) -> str | None:
         """Why no conclusion can be drawn, whatever the numbers."""
-        for cells, name in zip(self.cells, ("the group", "the reference group"), strict=True):
-            if cells.rows < MIN_ROWS:
+        for side, name in zip(self.statistics, ("the group", "the reference group"), strict=True):
+            if side.rows < MIN_ROWS:
                 return f"{name} has fewer than {MIN_ROWS} rows"
-            if is_small(cells):
+            if is_small(side):
                 return f"{name}’s weighted rows are worth fewer than {MIN_ROWS} plain ones"
         return None
 
@@ -182,16 +135,41 @@ class Contrast:
         few = f"the sample has fewer than {MIN_ROWS} rows of one group (see `effects.sample_rows`)"
         return self.doubt or (few if min(rows) < MIN_ROWS else None)
 
-    def finding_fields(
-        self, check: str, feature: str | None = None, question: str | None = None
-    ) -> dict[str, Any]:
-        """The fields that say what a finding is about."""
-        return {
-            "id": finding_id(check, self.grouping.parts, feature, self.group, question),
-            "check": check,
-            "attribute": self.grouping.name,
-            "feature": feature,
-            "group": self.group,
-            "question": question,
-            "reference": self.reference,
-        }
+
+@dataclass(frozen=True)
+class Population:
+    """Everyone in one scored data set, and their groups. The group tables need nothing else."""
+
+    scored: ScoredData
+
+    @property
+    def spec(self) -> Spec:
+        return self.scored.spec
+
+    @property
+    def units(self) -> OutputUnits:
+        return self.scored.model.units
+
+    @cached_property
+    def everyone(self) -> GroupStatistics:
+        return GroupStatistics.everyone(self.scored.tally, self.scored.decision)
+
+    @cached_property
+    def sd(self) -> float:
+        output = self.everyone.output
+        varies = self.scored.score_range[0] < self.scored.score_range[1]
+        return float(np.sqrt(output.variance * (output.rows - 1) / output.rows)) if varies else 0.0
+
+    @cached_property
+    def comparisons(self) -> list[GroupComparison]:
+        return [GroupComparison.of(self.spec, grouping, self.everyone) for grouping in self.scored.groupings]
+
+    @property
+    def attribute_comparisons(self) -> list[GroupComparison]:
+        return [comparison for comparison in self.comparisons if not comparison.grouping.is_intersection]
+
+    def bounded(self, estimate: Estimate, least: float = -1, most: float = 1) -> Estimate:
+        """For probabilities, an interval from a few rows stops at what is possible."""
+        if not self.units.probability or estimate.low is None or estimate.high is None:
+            return estimate
+        return estimate.model_copy(update={"low": max(estimate.low, least), "high": min(estimate.high, most)})

@@ -1,7 +1,6 @@
 """How well the model predicts overall, with intervals."""
 
 import math
-from typing import Any
 
 from reportgen.groups.statistics import GroupStatistics, Outcomes
 from reportgen.intake.decision import is_positive
@@ -18,37 +17,35 @@ def performance(scored: ScoredData) -> list[Metric]:
     known, model = GroupStatistics.everyone(scored.tally, scored.decision).outcomes, scored.model
     if not known.rows:
         return []
-    rows = (
+    return (
         _regression(known) if model.task == "regression" else _classification(known, model.units.probability)
     )
-    return [Metric(**dict(zip(Metric.model_fields, row, strict=True))) for row in rows]
 
 
-def _classification(known: Outcomes, probability: bool) -> list[tuple[Any, ...]]:
-    rows: list[tuple[Any, ...]] = [("auc", "AUC", "number", "high", known.auc.estimate())]
+def _classification(known: Outcomes, probability: bool) -> list[Metric]:
+    metrics = [Metric(name="auc", label="AUC", unit="number", better="high", estimate=known.auc.estimate())]
     if known.rule.basis != "median":
-        right = known.share(is_positive(known.rule, known.scores) == (known.target == 1))
-        false_positives = known.false_positive_rate.estimate("No row is truly negative.")
-        false_negatives = known.false_negative_rate.estimate("No row is truly positive.")
-        rows += [
-            ("accuracy", "Accuracy", "share", "high", right.estimate()),
-            ("false_positive_rate", "False positive rate", "share", "low", false_positives),
-            ("false_negative_rate", "False negative rate", "share", "low", false_negatives),
-        ]
+        right = known.share(is_positive(known.rule, known.scores) == (known.target == 1)).estimate()
+        metrics.append(Metric(name="accuracy", label="Accuracy", unit="share", better="high", estimate=right))
+        for name, rate in known.error_rates().items():
+            label = name.replace("_", " ").capitalize()
+            metrics.append(Metric(name=name, label=label, unit="share", better="low", estimate=rate))
     if probability:
-        rows.append(("brier", "Brier score", "number", "low", _excess_error(known, 0).estimate(floor=0)))
-    return rows
+        brier = _excess_error(known, 0).estimate(floor=0)
+        metrics.append(Metric(name="brier", label="Brier score", unit="number", better="low", estimate=brier))
+    return metrics
 
 
-def _regression(known: Outcomes) -> list[tuple[Any, ...]]:
+def _regression(known: Outcomes) -> list[Metric]:
     squared = _excess_error(known, 0).estimate(floor=0)
     value, low, high = (
         None if end is None else math.sqrt(end) for end in (squared.value, squared.low, squared.high)
     )
+    rmse, mae = Estimate(value=value, low=low, high=high), known.absolute_error.estimate(floor=0)
     return [
-        ("rmse", "Root mean squared error", "output", "low", Estimate(value=value, low=low, high=high)),
-        ("mae", "Mean absolute error", "output", "low", known.absolute_error.estimate(floor=0)),
-        ("r2", "R²", "number", "high", _r_squared(known)),
+        Metric(name="rmse", label="Root mean squared error", unit="output", better="low", estimate=rmse),
+        Metric(name="mae", label="Mean absolute error", unit="output", better="low", estimate=mae),
+        Metric(name="r2", label="R²", unit="number", better="high", estimate=_r_squared(known)),
     ]
 
 

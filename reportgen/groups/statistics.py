@@ -5,11 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.arrays import Floats, Ints, Mask
+from reportgen.arrays import Floats, Ints, Mask, sums_by
+from reportgen.data.groups import Grouping
 from reportgen.data.tally import Tally
 from reportgen.intake.decision import is_favored, is_positive
+from reportgen.result.base import Estimate
 from reportgen.result.scope import DecisionRule
-from reportgen.stats import Auc, Mean, Share, totals
+from reportgen.stats import Auc, Mean, Share
 
 
 @dataclass(frozen=True)
@@ -25,13 +27,10 @@ class GroupStatistics:
     def where(self, chosen: Mask | Ints | slice) -> "GroupStatistics":
         return GroupStatistics(self.tally, self.rule, self.index[chosen])
 
-    def split(self, grouping: str, groups: int) -> list["GroupStatistics"]:
-        """The cells of unknown group, then those of each group."""
-        codes = self.tally.codes[grouping][self.index]
-        order = np.argsort(codes, kind="stable")
-        return [
-            self.where(part) for part in np.split(order, np.searchsorted(codes[order], np.arange(groups)))
-        ]
+    def split(self, grouping: Grouping) -> list["GroupStatistics"]:
+        """The rows of unknown group, then those of each group."""
+        own = grouping.for_tally(self.tally).take(self.index)
+        return [self.where(~own.known()), *(self.where(own.member_rows(k)) for k in range(len(own.groups)))]
 
     @cached_property
     def scores(self) -> Floats:
@@ -125,8 +124,14 @@ class Outcomes(GroupStatistics):
     def false_negative_rate(self) -> Share:
         return self.positives.share(~is_positive(self.rule, self.positives.scores))
 
+    def error_rates(self) -> dict[str, Estimate]:
+        return {
+            "false_positive_rate": self.false_positive_rate.estimate("No row is truly negative."),
+            "false_negative_rate": self.false_negative_rate.estimate("No row is truly positive."),
+        }
+
     @cached_property
     def auc(self) -> Auc:
         ranks = (np.diff(self.scores, prepend=self.scores[:1]) > 0).astype(np.intp).cumsum()
-        positive, negative = (totals(ranks, self.weights * (self.target == label)) for label in (1, 0))
+        positive, negative = (sums_by(ranks, self.weights * (self.target == label)) for label in (1, 0))
         return Auc.of(positive, negative, self.positives.effective_rows, self.negatives.effective_rows)

@@ -100,7 +100,7 @@ class Finding(Record):
     feature: str | None = None
     group: str | None = None
     question: str | None = None
-    """Tells apart several findings of one check on one subject."""
+    """Tells apart several findings of one check on the same attribute, feature and group."""
     reference: str | None = None
     """The group that `group` was compared with."""
     measure: str | None = None

@@ -24,6 +24,15 @@ class Traits:
     """Whether it looks the other way when `outcome.favorable` changes."""
     about_direct_use: bool = False
     """Whether it has nothing to find in a model that takes no sensitive attribute."""
+    explains_curves: bool = False
+    """Whether flags about the same attribute's curves join its story."""
+    headline: str = ""
+    """A story's headline, with the blanks that `review.stories` fills. Default: the title and the groups."""
+    headline_without_attribute: str = ""
+
+    @property
+    def is_custom(self) -> bool:
+        return self.id not in _BY_ID
 
 
 CHECKS = (
@@ -31,6 +40,8 @@ CHECKS = (
         "adverse_trend",
         "Adverse trend",
         "Do outcomes worsen along a numeric attribute such as age, or against what is expected of an input?",
+        headline="the model marks people down by {attribute}{region}",
+        headline_without_attribute="{features} move{s} the result in the opposite direction to that expected",
         role="cause",
         about_an_input=True,
         directional=True,
@@ -40,6 +51,7 @@ CHECKS = (
         "subgroup_divergence",
         "Different effect by group",
         "Does an input act differently for one group?",
+        headline="{features} count{s} differently for {groups}",
         role="curve",
         about_an_input=True,
     ),
@@ -47,6 +59,7 @@ CHECKS = (
         "erratic_response",
         "Erratic response",
         "Does the result zigzag for some people in a group?",
+        headline="the result zigzags with {features} for some people in {groups}",
         role="curve",
         about_an_input=True,
     ),
@@ -54,6 +67,8 @@ CHECKS = (
         "direct_effect",
         "Direct use",
         "Does changing only a sensitive attribute change the result?",
+        headline="changing only {attribute} changes the result",
+        explains_curves=True,
         role="cause",
         section="direct_use",
         about_an_input=True,
@@ -63,6 +78,7 @@ CHECKS = (
         "proxy",
         "Proxies",
         "Does an input stand in for a sensitive attribute?",
+        headline="{features} stand{s} in for {attribute}",
         role="cause",
         section="proxies",
         about_an_input=True,
@@ -71,6 +87,7 @@ CHECKS = (
         "outcome_disparity",
         "Unequal outcomes",
         "Does a group get the favorable decision less often?",
+        headline="{groups} {are} favored less often",
         role="harm",
         section="outcomes",
         rests_on="decisions",
@@ -80,6 +97,7 @@ CHECKS = (
         "error_disparity",
         "Unequal errors",
         "Is the model wrong more often against a group?",
+        headline="the model’s errors fall more heavily on {groups}",
         role="harm",
         section="accuracy",
         rests_on="errors",

@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 
-from reportgen.checks.verdicts import brief, capitalized
+from reportgen.checks.verdicts import capitalized
 from reportgen.groups.comparisons import group_phrase
 from reportgen.result.findings import INTERSECTION_SIGN, SEVERITIES, Finding, Story
+from reportgen.result.traits import traits_of
 from reportgen.spec import Spec
 from reportgen.wording import count, listing
 
-# In the order of telling: causes, then what comes of them.
-_CAUSES = ("adverse_trend", "direct_effect", "proxy")
-_RESULTS = ("outcome_disparity", "error_disparity")
-_CURVES = ("subgroup_divergence", "erratic_response")
 _MOST_NAMED = 3
 _MOST_SENTENCES = 2
 _LONGEST_GROUP_LIST = 50
@@ -28,34 +25,35 @@ def tell_stories(findings: Sequence[Finding], spec: Spec) -> list[Story]:
     return [_story(thread, spec) for thread in threads.values()]
 
 
+def _role(flag: Finding) -> str:
+    return traits_of(flag.check).role
+
+
 def _seriousness(flag: Finding) -> tuple[int, bool, float, str]:
     """By severity; then what changes outcomes before the shape of curves; then by size and by people."""
     reach = (flag.multiple or 1) * (flag.people_affected or 1) ** 0.5
-    return SEVERITIES.index(flag.severity or "marginal"), flag.check in _CURVES, -reach, flag.id
+    return SEVERITIES.index(flag.severity or "marginal"), _role(flag) == "curve", -reach, flag.id
 
 
 def _thread(flag: Finding, flags: Sequence[Finding]) -> _Key:
     """One for an attribute's gap with its causes, and one for its curves unless direct use explains them."""
-    if flag.check not in (*_CAUSES, *_RESULTS, *_CURVES):
-        return "custom", flag.check
-    if flag.attribute is None:
-        return "expectation", ""
-    if flag.check in _CURVES:
+    if _role(flag) == "custom" or flag.attribute is None:
+        return "check", flag.check
+    if _role(flag) == "curve":
         # Age acting differently by sex, and sex acting differently by age, are one interaction.
         pair = {flag.attribute, flag.feature}
         sides = [
-            one.attribute for one in flags if one.check in _CURVES and {one.attribute, one.feature} == pair
+            one.attribute for one in flags if _role(one) == "curve" and {one.attribute, one.feature} == pair
         ]
-        used = [one.attribute for one in flags if one.check == "direct_effect" and one.attribute in sides]
+        used = [
+            one.attribute for one in flags if traits_of(one.check).explains_curves and one.attribute in sides
+        ]
         return "gap" if used else "curves", (used or sides)[0] or ""
     # A flag on an intersection repeats one on its parts, if there is one.
-    parts = list(
-        zip(
-            flag.attribute.split(INTERSECTION_SIGN), (flag.group or "").split(INTERSECTION_SIGN), strict=False
-        )
-    )
+    attributes, groups = flag.attribute.split(INTERSECTION_SIGN), (flag.group or "").split(INTERSECTION_SIGN)
+    parts = list(zip(attributes, groups, strict=False))
     for other in flags if len(parts) > 1 else ():
-        if other.check in (*_CAUSES, *_RESULTS) and (other.attribute, other.group) in parts:
+        if _role(other) in ("cause", "harm") and (other.attribute, other.group) in parts:
             return "gap", other.attribute or ""
     return "gap", flag.attribute
 
@@ -67,12 +65,12 @@ def _story(flags: list[Finding], spec: Spec) -> Story:
     for flag in main:
         by_check.setdefault(flag.check, []).append(flag)
     leaders = [same[0] for same in by_check.values()]
-    outcome = [flag for flag in leaders if flag.check == "outcome_disparity"]
-    lead = next(iter([flag for flag in leaders if flag.check in _CAUSES] or outcome or leaders))
+    outcome = _harms(by_check, "decisions")[:1]
+    lead = next(iter([flag for flag in leaders if _role(flag) == "cause"] or outcome or leaders))
     told = list({flag.id: flag for flag in (lead, *outcome, *leaders)}.values())[:_MOST_SENTENCES]
     return Story(
         headline=capitalized(_headline(lead, by_check, spec)),
-        text=" ".join(brief(flag) for flag in told),
+        text=" ".join(flag.statement or flag.summary for flag in told),
         severity=flags[0].severity or "marginal",
         findings=[lead.id, *(flag.id for flag in flags if flag is not lead)],
         next_step=lead.next_step,
@@ -99,33 +97,41 @@ def _groups(flags: Sequence[Finding], spec: Spec) -> tuple[str, bool]:
     return listing(phrases), len(phrases) > 1
 
 
+def _harms(by_check: dict[str, list[Finding]], rests_on: str) -> list[Finding]:
+    """The flags of the most serious check that found a harm in decisions, or in errors."""
+    harms = (flags for flags in by_check.values() if _role(flags[0]) == "harm")
+    return next((flags for flags in harms if traits_of(flags[0].check).rests_on == rests_on), [])
+
+
 def _headline(lead: Finding, by_check: dict[str, list[Finding]], spec: Spec) -> str:
-    flags = [flag for flag in by_check[lead.check] if flag.attribute == lead.attribute]
-    outcomes = by_check.get("outcome_disparity", [])
+    headline = _clause([flag for flag in by_check[lead.check] if flag.attribute == lead.attribute], spec)
+    outcomes, errors = _harms(by_check, "decisions"), _harms(by_check, "errors")
+    if outcomes and _role(lead) == "cause":
+        return f"{headline}, and {_clause(outcomes, spec)}"
+    if outcomes and {flag.group for flag in errors} >= {flag.group for flag in outcomes}:
+        pronoun = "them" if _groups(outcomes, spec)[1] else "it"
+        return f"{headline}, and {_clause(errors, spec, pronoun)}"
+    return headline
+
+
+def _clause(flags: list[Finding], spec: Spec, pronoun: str = "") -> str:
+    """The headline of one check, filled in from its flags."""
+    lead, traits = flags[0], traits_of(flags[0].check)
+    if traits.is_custom:
+        titles = {one.callable.rpartition(":")[2].strip(): one.title for one in spec.custom_checks}
+        return titles.get(lead.check) or lead.check.replace("_", " ")
     attribute = spec.label_of(lead.attribute or "")
-    features, several = _features(flags, spec)
-    groups, s = _groups(flags, spec)[0], "" if several else "s"
+    (features, several_features), (groups, several_groups) = _features(flags, spec), _groups(flags, spec)
     if features[:1].islower():  # a capital would change the name
-        features = f"the input{'s' if several else ''} {features}"
-    behind, many_behind = _groups(outcomes, spec)
-    less_often = f"{behind} {'are' if many_behind else 'is'} favored less often"
-    if lead.check in _CAUSES and lead.attribute:
-        cause = {
-            "adverse_trend": lead.region.label if lead.region else "",
-            "direct_effect": f"changing only {attribute} changes the result",
-            "proxy": f"{features} stand{s} in for {attribute}",
-        }[lead.check]
-        if lead.check == "adverse_trend":
-            cause = f"the model marks people down by {attribute}" + (f" ({cause})" if cause else "")
-        return f"{cause}, and {less_often}" if outcomes else cause
-    erred = {flag.group for flag in by_check.get("error_disparity", [])}
-    if outcomes and erred >= {flag.group for flag in outcomes}:
-        return f"{less_often}, and the model’s errors fall more heavily on {'them' if many_behind else 'it'}"
-    titles = {one.callable.rpartition(":")[2].strip(): one.title for one in spec.custom_checks}
-    return {
-        "adverse_trend": f"{features} move{s} the result in the opposite direction to that expected",
-        "outcome_disparity": less_often,
-        "error_disparity": f"the model’s errors fall more heavily on {groups}",
-        "subgroup_divergence": f"{features} count{s} differently for {groups}",
-        "erratic_response": f"the result zigzags with {features} for some people in {groups}",
-    }.get(lead.check, titles.get(lead.check) or lead.check.replace("_", " "))
+        features = f"the input{'s' if several_features else ''} {features}"
+    template = traits.headline if lead.attribute else traits.headline_without_attribute
+    if not template:
+        return ": ".join(filter(None, [traits.title, groups or features or attribute]))
+    return template.format(
+        attribute=attribute,
+        features=features,
+        s="" if several_features else "s",
+        groups=pronoun or groups,
+        are="are" if several_groups else "is",
+        region=f" ({lead.region.label})" if lead.region and lead.region.label else "",
+    )
