@@ -95,10 +95,11 @@ def _inside_bins(context: CheckContext, comparison: GroupComparison, name: str) 
     # A fast path may differ from the model's own answer in the last digits.
     distances = np.where(regular & (np.abs(distances) > 1e-5 * context.sd), distances, 0)[kept]
     grouping, weights = comparison.grouping.take(local.rows[kept]), local.weights[kept]
-    sizes = np.maximum(grouping.sums(weights), 1e-150)
-    means = grouping.sums(weights * distances) / sizes
-    deviations = distances - grouping.membership() @ means
-    return means, grouping.sums((weights * deviations) ** 2) / sizes**2
+    entries = grouping.membership().tocoo()
+    shares = entries.data * weights[entries.row] / grouping.sums(weights)[entries.col]
+    distances = distances[entries.row]
+    means = sums_by(entries.col, shares * distances, groups)
+    return means, sums_by(entries.col, (shares * (distances - means[entries.col])) ** 2, groups)
 
 
 def gap_breakdowns(context: CheckContext) -> list[GapBreakdown]:
