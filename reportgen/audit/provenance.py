@@ -73,7 +73,7 @@ def provenance(
 
 
 def _version(distribution: str) -> str | None:
-    # XGBoost and ONNX Runtime are also published as builds for one kind of processor.
+    # Some libraries are also published as builds for one kind of processor.
     for name in (distribution, f"{distribution}-cpu", f"{distribution}-gpu"):
         with suppress(metadata.PackageNotFoundError):
             return metadata.version(name)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from reportgen.cli.bars import progress_display
+from reportgen.cli.terminal import progress_display, review_lines, summary_lines
 from reportgen.errors import OutputError
 from reportgen.files import require_writable
 
@@ -34,7 +34,6 @@ def run(
     quiet: Quiet = False,
 ) -> None:
     """Audit a model, and write the report and result.json."""
-    from reportgen.cli.summary import review_lines, summary_lines
     from reportgen.render import write_report
     from reportgen.render.output.publish import checked_formats
     from reportgen.spec import load_spec

@@ -1,6 +1,7 @@
 """What the spec asks of each feature, checked against the values that the feature has."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -80,28 +81,15 @@ def plan_problems(scored: ScoredData) -> list[Problem]:
 
 
 def _feature_problems(spec: Spec, feature: Feature) -> Iterator[Problem]:
-    steps: list[Callable[[], object]]
-    if feature.is_categorical:
-        misplaced = ["ale_edges"]
-        steps = [
-            lambda: stated_levels(spec, feature, "grid"),
-            lambda: stated_levels(spec, feature, "anchor"),
-            lambda: stated_order(spec, feature),
-        ]
-    else:
-        misplaced = ["order"]
-        steps = [
-            lambda: stated_numbers(spec, feature, "grid"),
-            lambda: stated_numbers(spec, feature, "anchor"),
-            lambda: stated_edges(spec, feature),
-        ]
-    for key in misplaced:
-        if getattr(feature.options, key):
-            cause = f"{feature.name!r} is {feature.kind}, so `{key}` does not apply."
-            yield spec.problem(("features", feature.name, key), cause, "Remove it, or set `kind`.")
-    for step in steps:
+    misplaced = "ale_edges" if feature.is_categorical else "order"
+    if getattr(feature.options, misplaced):
+        cause = f"{feature.name!r} is {feature.kind}, so `{misplaced}` does not apply."
+        yield spec.problem(("features", feature.name, misplaced), cause, "Remove it, or set `kind`.")
+    read_values = stated_levels if feature.is_categorical else stated_numbers
+    read_steps = stated_order if feature.is_categorical else stated_edges
+    for read in (partial(read_values, key="grid"), partial(read_values, key="anchor"), read_steps):
         try:
-            step()
+            read(spec, feature)
         except InputError as error:
             yield from error.problems
 

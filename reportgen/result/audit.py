@@ -1,14 +1,16 @@
 """The whole result of an audit."""
 
+from collections import Counter
+from html import escape
 from typing import TYPE_CHECKING, Literal
 
 from reportgen.result.base import Record
 from reportgen.result.effects import Effect, Overview, PairEffect
 from reportgen.result.findings import CheckRun, Finding, GateOutcome, Judgement, Story
 from reportgen.result.groups import AttributeSummary, GapBreakdown, GroupRow, RuleTable
-from reportgen.result.notebook_summary import headline, inline_html
 from reportgen.result.scope import DataRecord, DecisionRule, Logo, ModelRecord, Provenance
 from reportgen.spec import Spec
+from reportgen.wording import count
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,10 +69,26 @@ class AuditResult(Record):
         return curves_frame(self.effects)
 
     def __str__(self) -> str:
-        return headline(self.title, self.data.rows_used, self.findings)
+        statuses = Counter(finding.status for finding in self.findings)
+        counts = [f"{statuses[status]} {status}" for status in ("flagged", "inconclusive", "clear")]
+        if statuses["error"]:
+            counts.append(count(statuses["error"], "failed check"))
+        outcome = ", ".join(counts) if len(self.findings) > statuses["not_applicable"] else "no check applied"
+        return f"{self.title}: {count(self.data.rows_used, 'row')}; {outcome}."
 
     def __repr__(self) -> str:
         return f"<AuditResult {self}>"
 
     def _repr_html_(self) -> str:
-        return inline_html(str(self), self.stories, self.not_tested, self.gate)
+        """The summary that a notebook shows."""
+        parts = [f"<p><b>{escape(str(self))}</b></p>"]
+        if self.gate:
+            parts.append(f"<p>The gate {'passed' if self.gate.passed else 'failed'}.</p>")
+        stories = "".join(
+            f"<li><b>{escape(s.headline)}</b> ({s.severity})<br>{escape(s.text)}</li>" for s in self.stories
+        )
+        parts.append(f"<ol>{stories}</ol>")
+        if not_tested := "".join(f"<li>{escape(text)}</li>" for text in self.not_tested):
+            parts.append(f"<p>Not tested:</p><ul>{not_tested}</ul>")
+        # The classes keep a notebook from typesetting what stands between two dollar signs.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'

@@ -12,7 +12,7 @@ from reportgen.wording import count, listing
 RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE = 1e-6, 1e-9
 _MOST_EXAMPLES = 5
 # What says how and when an audit was run, and not what it found. Hashes and versions are compared apart.
-_CIRCUMSTANCES: dict[str, Any] = {
+_RUN_DETAILS: dict[str, Any] = {
     "spec": True,
     "logo": True,
     "data": {"name"},
@@ -27,7 +27,7 @@ _JUDGEMENTS: dict[str, Any] = {
     "findings": {"__all__": {"disposition"}},
 }
 # Text under these keys is a result. Other text is wording, which another version may improve.
-_FACTS = {
+_RESULT_KEYS = {
     "id",
     "status",
     "severity",
@@ -44,7 +44,9 @@ _NAMING_KEYS = (("id",), ("attribute", "group"), ("feature",), ("attribute",), (
 
 
 @dataclass(frozen=True)
-class Aspect:
+class Criterion:
+    """One line of the verdict, such as the data or the numbers. Only a `decisive` one can fail it."""
+
     name: str
     differs: bool
     detail: list[str]
@@ -53,20 +55,20 @@ class Aspect:
 
 @dataclass(frozen=True)
 class Verification:
-    aspects: list[Aspect]
+    criteria: list[Criterion]
 
     @property
     def failed(self) -> list[str]:
-        return [aspect.name for aspect in self.aspects if aspect.differs and aspect.decisive]
+        return [criterion.name for criterion in self.criteria if criterion.differs and criterion.decisive]
 
     @property
     def passed(self) -> bool:
         return not self.failed
 
     def lines(self) -> Iterator[str]:
-        for aspect in self.aspects:
-            yield f"{aspect.name + ':':<11}{'DIFFERENT' if aspect.differs else 'same'}"
-            yield from (f"    {line}" for line in aspect.detail)
+        for criterion in self.criteria:
+            yield f"{criterion.name + ':':<11}{'DIFFERENT' if criterion.differs else 'same'}"
+            yield from (f"    {line}" for line in criterion.detail)
         if self.passed:
             yield "Verified: the inputs and the numbers match the stored result."
         else:
@@ -74,7 +76,7 @@ class Verification:
 
 
 @dataclass(frozen=True)
-class _Difference:
+class _Mismatch:
     place: str
     stored: Any
     fresh: Any
@@ -89,26 +91,23 @@ def verification(stored: AuditResult, fresh: AuditResult) -> Verification:
     then, now = stored.provenance, fresh.provenance
     # Dispositions lapse with the calendar, which changes nothing about the audit.
     lapsed = _expired(fresh) - _expired(stored)
-    left_out = _CIRCUMSTANCES | (_JUDGEMENTS if lapsed else {})
-    found = list(
-        _differences("", "", *(one.model_dump(mode="json", exclude=left_out) for one in (stored, fresh)))
-    )
+    left_out = _RUN_DETAILS | (_JUDGEMENTS if lapsed else {})
+    dumps = (one.model_dump(mode="json", exclude=left_out) for one in (stored, fresh))
+    found = list(_mismatches("", "", *dumps))
     numbers = [one for one in found if not one.is_wording]
     tolerance = f"to a relative {RELATIVE_TOLERANCE:g} or an absolute {ABSOLUTE_TOLERANCE:g}"
-    aspects = [
-        _spec(
-            stored, fresh, [f"The disposition for {pattern} has expired since." for pattern in sorted(lapsed)]
-        ),
+    notes = [f"The disposition for {pattern} has expired since." for pattern in sorted(lapsed)]
+    criteria = [
+        _spec(stored, fresh, notes),
         _hashed("data", then.data_sha256, now.data_sha256),
         _hashed("model", then.model_sha256, now.model_sha256),
         _libraries(stored, fresh),
-        Aspect("numbers", bool(numbers), _examples(numbers) or [tolerance]),
+        Criterion("numbers", bool(numbers), _examples(numbers) or [tolerance]),
     ]
     if found and not numbers:
-        aspects.append(
-            Aspect("wording", True, _examples(found), then.reportgen_version == now.reportgen_version)
-        )
-    return Verification(aspects)
+        same_version = then.reportgen_version == now.reportgen_version
+        criteria.append(Criterion("wording", True, _examples(found), decisive=same_version))
+    return Verification(criteria)
 
 
 def _expired(result: AuditResult) -> set[str]:
@@ -116,24 +115,26 @@ def _expired(result: AuditResult) -> set[str]:
     return {one.pattern for one in judgements if one and one.expired}
 
 
-def _spec(stored: AuditResult, fresh: AuditResult, notes: list[str]) -> Aspect:
+def _spec(stored: AuditResult, fresh: AuditResult, notes: list[str]) -> Criterion:
     """A spec that was given as an object has no file to hash, so its settings alone are compared."""
-    settings = list(_differences("", "", *(one.spec.model_dump(mode="json") for one in (stored, fresh))))
+    settings = list(_mismatches("", "", *(one.spec.model_dump(mode="json") for one in (stored, fresh))))
     if settings:
-        return Aspect("spec", True, _examples(settings) + notes)
+        return Criterion("spec", True, _examples(settings) + notes)
     if stored.provenance.spec_name and stored.provenance.spec_sha256 != fresh.provenance.spec_sha256:
-        return Aspect("spec", True, ["The file has changed, but its settings have not.", *notes])
-    return Aspect("spec", False, notes)
+        return Criterion("spec", True, ["The file has changed, but its settings have not.", *notes])
+    return Criterion("spec", False, notes)
 
 
-def _hashed(name: str, stored: str | None, fresh: str | None) -> Aspect:
+def _hashed(name: str, stored: str | None, fresh: str | None) -> Criterion:
     if stored is None:
-        return Aspect(name, False, ["as far as the numbers show: the result has no hash of it"])
-    return Aspect(name, stored != fresh, [f"SHA-256: stored {stored}, now {fresh}"] * (stored != fresh))
+        return Criterion(name, False, ["as far as the numbers show: the result has no hash of it"])
+    return Criterion(
+        name, stored != fresh, [] if stored == fresh else [f"SHA-256: stored {stored}, now {fresh}"]
+    )
 
 
-def _libraries(stored: AuditResult, fresh: AuditResult) -> Aspect:
-    """Told, but not decisive: years later they always differ, and the numbers show whether that matters."""
+def _libraries(stored: AuditResult, fresh: AuditResult) -> Criterion:
+    """Not decisive: years later they always differ, and the numbers show whether that matters."""
     then, now = (
         {"reportgen": one.reportgen_version, "Python": one.python_version, **one.libraries}
         for one in (stored.provenance, fresh.provenance)
@@ -143,28 +144,28 @@ def _libraries(stored: AuditResult, fresh: AuditResult) -> Aspect:
         for name in then | now
         if then.get(name) != now.get(name)
     ]
-    return Aspect("libraries", bool(changes), changes, decisive=False)
+    return Criterion("libraries", bool(changes), changes, decisive=False)
 
 
-def _examples(differences: list[_Difference]) -> list[str]:
-    more = len(differences) - _MOST_EXAMPLES
-    return [*map(str, differences[:_MOST_EXAMPLES]), *[f"and {count(more, 'more difference')}"] * (more > 0)]
+def _examples(mismatches: list[_Mismatch]) -> list[str]:
+    lines, more = list(map(str, mismatches[:_MOST_EXAMPLES])), len(mismatches) - _MOST_EXAMPLES
+    return [*lines, f"and {count(more, 'more difference')}"] if more > 0 else lines
 
 
-def _differences(place: str, key: str, stored: Any, fresh: Any) -> Iterator[_Difference]:
+def _mismatches(place: str, key: str, stored: Any, fresh: Any) -> Iterator[_Mismatch]:
     if isinstance(stored, dict) and isinstance(fresh, dict):
         for name in stored | fresh:
-            yield from _differences(f"{place}.{name}".lstrip("."), name, stored.get(name), fresh.get(name))
+            yield from _mismatches(f"{place}.{name}".lstrip("."), name, stored.get(name), fresh.get(name))
     elif isinstance(stored, list) and isinstance(fresh, list):
         then, now = _by_name(stored), _by_name(fresh)
         for name in then | now:
-            yield from _differences(f"{place}[{name}]", key, then.get(name), now.get(name))
+            yield from _mismatches(f"{place}[{name}]", key, then.get(name), now.get(name))
     elif isinstance(stored, float) and isinstance(fresh, float):
         if not math.isclose(stored, fresh, rel_tol=RELATIVE_TOLERANCE, abs_tol=ABSOLUTE_TOLERANCE):
-            yield _Difference(place, stored, fresh)
+            yield _Mismatch(place, stored, fresh)
     elif stored != fresh:
         is_text = all(isinstance(value, str | None) for value in (stored, fresh))
-        yield _Difference(place, stored, fresh, is_wording=is_text and key not in _FACTS)
+        yield _Mismatch(place, stored, fresh, is_wording=is_text and key not in _RESULT_KEYS)
 
 
 def _by_name(items: list[Any]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """YAML to plain dicts, lists and text, with each key's line.
 
-YAML's own typing would turn `Yes`, `NO` and `01234` into something else, so scalars stay text here.
+This stands in for `yaml.safe_load`, which keeps no line numbers for error messages, and whose typing would
+turn a group named `NO` into false and the code `01234` into a number. Here, scalars stay text.
 """
 
 import re

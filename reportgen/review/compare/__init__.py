@@ -6,11 +6,10 @@ from collections import Counter
 from reportgen.result.audit import AuditResult
 from reportgen.result.comparison import Comparison, Side
 from reportgen.review.compare import summary
+from reportgen.review.compare.comparability import AuditPair, differences
 from reportgen.review.compare.curves import feature_changes
 from reportgen.review.compare.findings import flag_changes, transitions
-from reportgen.review.compare.gaps import gaps_point
-from reportgen.review.compare.groups import attribute_changes, metric_changes
-from reportgen.review.compare.setup import Audits, differences
+from reportgen.review.compare.groups import attribute_changes, gaps_point, metric_changes
 from reportgen.review.compare.shifts import shifts
 from reportgen.spec.report import ReportSpec, Signatory
 from reportgen.wording import listing
@@ -18,7 +17,7 @@ from reportgen.wording import listing
 
 def compare_results(old: AuditResult, new: AuditResult) -> Comparison:
     """Any two results can be compared. What they do not share is named, and never treated as alike."""
-    audits = Audits(old, new)
+    audits = AuditPair(old, new)
     flags, attributes, performance = flag_changes(audits), attribute_changes(audits), metric_changes(audits)
     features, moved = feature_changes(audits), shifts(audits)
     return Comparison(
@@ -42,7 +41,7 @@ def compare_results(old: AuditResult, new: AuditResult) -> Comparison:
         performance=performance,
         features=features,
         shifts=moved,
-        report=_look(old.spec.report, new.spec.report),
+        report=_report_settings(old.spec.report, new.spec.report),
         logo=new.logo,
     )
 
@@ -63,8 +62,8 @@ def _side(audit: AuditResult) -> Side:
     )
 
 
-def _look(old: ReportSpec, new: ReportSpec) -> ReportSpec:
-    """Notes and signatures belong to one audit. A marking covers whatever quotes it, so both are kept."""
+def _report_settings(old: ReportSpec, new: ReportSpec) -> ReportSpec:
+    """The new audit's look, without its notes and signatures, and with both audits' classifications."""
     markings = list(dict.fromkeys(filter(None, (new.classification, old.classification))))
     return ReportSpec(
         paper=new.paper,

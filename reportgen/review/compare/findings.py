@@ -1,4 +1,4 @@
-"""Which flags are new, changed or gone. A flag that is gone is cleared only if its cause is shown to be."""
+"""Which flags are new, changed or gone. A flag is cleared only if its cause is shown to be gone."""
 
 from collections import Counter
 from typing import get_args
@@ -6,15 +6,18 @@ from typing import get_args
 from reportgen.result.audit import AuditResult
 from reportgen.result.comparison import Change, FlagChange, Transition
 from reportgen.result.findings import SEVERITIES, Finding
-from reportgen.review.compare.setup import Audits
+from reportgen.result.traits import traits_of
+from reportgen.review.compare.comparability import AuditPair
 
 _QUESTIONS = {"low_end": "at the low end"}
-# These checks ask what an input does, so a model without that input has nothing to answer for.
-_ABOUT_AN_INPUT = ("adverse_trend", "direct_effect", "proxy", "subgroup_divergence", "erratic_response")
-_ON_DECISIONS = ("outcome_disparity", "error_disparity")
+_DISPOSITION_WORDS = {
+    None: "without a disposition",
+    "expired": "past its disposition’s expiry",
+    "to_fix": "to be fixed",
+}
 
 
-def flag_changes(audits: Audits) -> list[FlagChange]:
+def flag_changes(audits: AuditPair) -> list[FlagChange]:
     changes = [
         _flag_change(old, new, audits)
         for old, new in _paired(audits)
@@ -23,14 +26,14 @@ def flag_changes(audits: Audits) -> list[FlagChange]:
     return sorted(changes, key=_order)
 
 
-def transitions(audits: Audits) -> list[Transition]:
+def transitions(audits: AuditPair) -> list[Transition]:
     moves = Counter(
         (old.status if old else None, new.status if new else None) for old, new in _paired(audits)
     )
     return [Transition(old=old, new=new, findings=findings) for (old, new), findings in moves.items()]
 
 
-def _paired(audits: Audits) -> list[tuple[Finding | None, Finding | None]]:
+def _paired(audits: AuditPair) -> list[tuple[Finding | None, Finding | None]]:
     old, new = ({finding.id: finding for finding in audit.findings} for audit in audits)
     return [(old.get(id), new.get(id)) for id in new | old]
 
@@ -41,8 +44,8 @@ def _order(change: FlagChange) -> tuple[int, int, float, str]:
     return get_args(Change).index(change.change), severity, -(flag.multiple or 0), change.id
 
 
-def _flag_change(old: Finding | None, new: Finding | None, audits: Audits) -> FlagChange:
-    unlike = _unlike(old, new, audits) if old and new else ""
+def _flag_change(old: Finding | None, new: Finding | None, audits: AuditPair) -> FlagChange:
+    unlike = _why_unlike(old, new, audits) if old and new else ""
     change: Change
     if old and old.status == "flagged" and new and new.status == "flagged":
         change, text = _remaining(old, new, unlike)
@@ -61,7 +64,7 @@ def _flag_change(old: Finding | None, new: Finding | None, audits: Audits) -> Fl
     )
 
 
-def _title(finding: Finding, audits: Audits) -> str:
+def _title(finding: Finding, audits: AuditPair) -> str:
     attribute = finding.attribute and audits.label(finding.attribute)
     who = f"{finding.group} ({attribute})" if finding.group and attribute else finding.group or attribute
     what = finding.feature and finding.feature != finding.attribute and audits.label(finding.feature)
@@ -70,19 +73,20 @@ def _title(finding: Finding, audits: Audits) -> str:
     return audits.check_title(finding.check) + (f": {subject}" if subject else "")
 
 
-def _unlike(old: Finding, new: Finding, audits: Audits) -> str:
+def _why_unlike(old: Finding, new: Finding, audits: AuditPair) -> str:
     """Why the two findings do not answer the same question, if they do not."""
     if {old.status, new.status} & {"not_applicable", "error"}:
         return ""
     if old.reference and new.reference and old.reference != new.reference:
         return f"The group was compared with {old.reference}, and now is with {new.reference}."
-    if old.check in _ON_DECISIONS and not audits.same_rate:
+    traits = traits_of(old.check)
+    if traits.rests_on in ("decisions", "errors") and not audits.same_rate:
         return "The two audits do not mean the same by a favorable decision."
-    if old.check == "error_disparity" and not audits.same_outcome:
+    if traits.rests_on == "errors" and not audits.same_outcome:
         return "The two audits measure errors against different outcomes."
     if old.unit == "output" and not audits.same_output:
         return "The two estimates are of different outputs."
-    if old.check == "adverse_trend" and audits.old.decision.favorable != audits.new.decision.favorable:
+    if traits.directional and audits.old.decision.favorable != audits.new.decision.favorable:
         return "The two audits watch for trends in opposite directions."
     return ""
 
@@ -91,24 +95,16 @@ def _remaining(old: Finding, new: Finding, unlike: str) -> tuple[Change, str]:
     texts = []
     if old.severity != new.severity:
         texts.append(f"Its severity went from {old.severity} to {new.severity}.")
-    if _review(old) != _review(new):
-        texts.append(f"It was {_review(old)}, and now is {_review(new)}.")
+    states = [d and ("expired" if d.expired else d.decision) for d in (old.disposition, new.disposition)]
+    if states[0] != states[1]:
+        was, now = (_DISPOSITION_WORDS.get(state, state) for state in states)
+        texts.append(f"It was {was}, and now is {now}.")
     if texts or unlike:
         return "changed", " ".join(texts) or "It is flagged in both audits."
     return "unchanged", "It is flagged in both audits, with the same severity."
 
 
-def _review(finding: Finding) -> str:
-    if (judgement := finding.disposition) is None:
-        return "without a disposition"
-    return (
-        "past its disposition’s expiry"
-        if judgement.expired
-        else judgement.decision.replace("_fix", " be fixed")
-    )
-
-
-def _gone(old: Finding, new: Finding | None, unlike: str, audits: Audits) -> tuple[Change, str]:
+def _gone(old: Finding, new: Finding | None, unlike: str, audits: AuditPair) -> tuple[Change, str]:
     if dropped := _dropped_input(old, audits.old, audits.new):
         return "cleared", f"The new model does not use {audits.label(dropped)}."
     if new is None:
@@ -121,11 +117,9 @@ def _gone(old: Finding, new: Finding | None, unlike: str, audits: Audits) -> tup
         return "lapsed", "The threshold moved, and the new estimate is still past the old one."
     if new.status == "inconclusive":
         return "lapsed", "It is no longer flagged, but the new test is inconclusive."
-    return (
-        ("lapsed", "The new test is clear, but of another question.")
-        if unlike
-        else ("cleared", "The new test is clear.")
-    )
+    if unlike:
+        return "lapsed", "The new test is clear, but of another question."
+    return "cleared", "The new test is clear."
 
 
 def _arrived(old: Finding | None, new: Finding | None, unlike: str) -> str:
@@ -137,12 +131,13 @@ def _arrived(old: Finding | None, new: Finding | None, unlike: str) -> str:
 
 
 def _dropped_input(flag: Finding, old: AuditResult, new: AuditResult) -> str | None:
+    """The input that the flag is about, if the new model does not use it."""
     column = flag.feature or flag.attribute
     dropped = new.overview is not None and column in old.model.inputs and column not in new.model.inputs
-    return column if dropped and flag.check in _ABOUT_AN_INPUT else None
+    return column if dropped and traits_of(flag.check).about_an_input else None
 
 
-def _why_untested(flag: Finding, audits: Audits) -> str:
+def _why_untested(flag: Finding, audits: AuditPair) -> str:
     new = audits.new
     if reason := next((run.reason for run in new.checks if run.check == flag.check and run.reason), None):
         return reason
@@ -154,7 +149,7 @@ def _why_untested(flag: Finding, audits: Audits) -> str:
 
 
 def _thresholds_differ(old: Finding, new: Finding) -> bool:
-    """And are of one measure, so that the new estimate can be held against either."""
+    """Whether they are different thresholds for one measure, so that the new estimate compares with both."""
     known = None not in (new.estimate.value, old.threshold, new.threshold)
     return known and (old.measure, old.unit) == (new.measure, new.unit) and old.threshold != new.threshold
 

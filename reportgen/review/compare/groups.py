@@ -1,20 +1,26 @@
-"""Group ratios and overall performance, side by side."""
+"""How the ratios between groups and the overall performance changed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from reportgen.result.audit import AuditResult
 from reportgen.result.base import Estimate
-from reportgen.result.comparison import AttributeChange, GroupChange, MetricChange
+from reportgen.result.comparison import AttributeChange, GroupChange, MetricChange, Point
 from reportgen.result.groups import NOT_ESTIMATED, AttributeSummary, GroupRow
-from reportgen.review.compare.setup import Audits
+from reportgen.review.compare.comparability import AuditPair, movement
+from reportgen.stats import MIN_ROWS
+from reportgen.wording import number
 
-_ON_DECISIONS = ("accuracy", "false_positive_rate", "false_negative_rate")
+_METRICS_OF_DECISIONS = ("accuracy", "false_positive_rate", "false_negative_rate")
+_MOST_SENTENCES = 3
 
 
-def attribute_changes(audits: Audits) -> list[AttributeChange]:
+def attribute_changes(audits: AuditPair) -> list[AttributeChange]:
     summaries = {summary.attribute: summary for audit in audits for summary in audit.attributes}
     return [_attribute_change(summary, audits) for summary in summaries.values()]
 
 
-def _attribute_change(summary: AttributeSummary, audits: Audits) -> AttributeChange:
+def _attribute_change(summary: AttributeSummary, audits: AuditPair) -> AttributeChange:
     name = summary.attribute
     old, new = (
         {row.group: _without_curves(row) for row in a.groups if row.attribute == name} for a in audits
@@ -24,7 +30,7 @@ def _attribute_change(summary: AttributeSummary, audits: Audits) -> AttributeCha
     note, restated_from = None, None
     if was and now and was != now:
         if was in new and (base := new[was].selection_rate.value):
-            ratios = {group: _over(row.selection_rate, base) for group, row in new.items()}
+            ratios = {group: _divided(row.selection_rate, base) for group, row in new.items()}
             note = (
                 f"The new audit’s reference is {now}. Its ratios are restated here against {was}, "
                 "and so have no intervals and no threshold."
@@ -57,7 +63,7 @@ def _without_curves(row: GroupRow) -> GroupRow:
     return row.model_copy(update={"ratio_by_threshold": None, "calibration": None})
 
 
-def _over(rate: Estimate, base: float) -> Estimate:
+def _divided(rate: Estimate, base: float) -> Estimate:
     return rate if rate.value is None else Estimate(value=rate.value / base)
 
 
@@ -70,14 +76,93 @@ def _ratio_threshold(audit: AuditResult) -> float | None:
     return settings.min_ratio if settings.enabled else None
 
 
-def metric_changes(audits: Audits) -> list[MetricChange]:
+def metric_changes(audits: AuditPair) -> list[MetricChange]:
     old, new = ({metric.name: metric for metric in audit.provenance.performance} for audit in audits)
     changes = []
     for name in old | new:
         before, after, change = old.get(name), new.get(name), None
         if before and after and audits.same_outcome:
             unlike = before.unit == "output" and not audits.same_output
-            if not unlike and (name not in _ON_DECISIONS or audits.same_rate):
+            if not unlike and (name not in _METRICS_OF_DECISIONS or audits.same_rate):
                 change = _difference(before.estimate, after.estimate)
         changes.append(MetricChange(old=before, new=after, change=change))
     return changes
+
+
+@dataclass(frozen=True)
+class _RatioChange:
+    text: str
+    was: float
+    now: float
+    attribute: AttributeChange
+
+    @property
+    def is_under_threshold(self) -> bool:
+        return min(self.was, self.now) < (self.attribute.thresholds[1] or 0)
+
+
+def gaps_point(attributes: Sequence[AttributeChange], audits: AuditPair) -> Iterator[Point]:
+    """Gaps that are or were under the threshold, those that moved most first. With none, the widest."""
+    if not attributes:
+        return
+    gaps = [gap for attribute in attributes if audits.same_rate for gap in _ratio_changes(attribute)]
+    told = [gap for gap in gaps if gap.is_under_threshold] or sorted(gaps, key=lambda gap: gap.now)[:1]
+    told.sort(key=lambda gap: (gap.attribute.is_intersection, -abs(gap.now - gap.was)))
+    sentences = [gap.text for gap in told[:_MOST_SENTENCES]]
+    if told[_MOST_SENTENCES:]:
+        sentences.append("Other groups are or were under the threshold too.")
+    if sentences:
+        sentences.append("At 1.00, two groups are favored equally often.")
+    yield Point(topic="Gaps", text=" ".join(sentences) or "No ratio can be compared between the audits.")
+
+
+def _ratio_changes(attribute: AttributeChange) -> Iterator[_RatioChange]:
+    """The change for the group furthest behind in each audit."""
+    old, new = (
+        _furthest_behind([getattr(group, side) for group in attribute.groups]) for side in ("old", "new")
+    )
+    if old is None or new is None:
+        return
+    if attribute.restated_from or attribute.old_reference != attribute.new_reference:
+        # Against the old reference alone, a gap that reversed would read as closed.
+        was, now = _ratio(old), _ratio(new)
+        reference = attribute.restated_from or attribute.new_reference
+        before = f"{_written(was, attribute)} ({_versus(old.group, attribute.old_reference)})"
+        after = f"{_written(now, attribute)} ({_versus(new.group, reference)})"
+        text = f"By {attribute.label}, the lowest ratio was {before}, and now is {after}."
+        yield _RatioChange(text, was, now, attribute)
+        return
+    for group in attribute.groups:
+        if group.group in (old.group, new.group) and group.change is not None:
+            yield _ratio_change(attribute, group)
+
+
+def _furthest_behind(rows: Sequence[GroupRow | None]) -> GroupRow | None:
+    rated = (row for row in rows if row and not row.is_reference and row.impact_ratio.value is not None)
+    return min((row for row in rated if (row.n or 0) >= MIN_ROWS), key=_ratio, default=None)
+
+
+def _ratio(row: GroupRow | None) -> float:
+    return (row.impact_ratio.value if row else None) or 0
+
+
+def _ratio_change(attribute: AttributeChange, group: GroupChange) -> _RatioChange:
+    was, now, threshold = _ratio(group.old), _ratio(group.new), attribute.thresholds[1]
+    before, after = _written(was, attribute), _written(now, attribute)
+    text = f"By {attribute.label}, the ratio of {_versus(group.group, attribute.old_reference)} "
+    text += movement(before, after, rose=now > was)
+    if threshold and min(was, now) < threshold:
+        side = "still under" if max(was, now) < threshold else "now under" if now < was else "no longer under"
+        text += f", {side} the threshold of {number(threshold, 6)}"
+    return _RatioChange(f"{text}.", was, now, attribute)
+
+
+def _versus(group: str, reference: str | None) -> str:
+    """A name without a capital is quoted, so that it does not read as part of the sentence."""
+    return " to ".join(name if name[:1].isupper() else f"“{name}”" for name in (group, reference or ""))
+
+
+def _written(ratio: float, attribute: AttributeChange) -> str:
+    """With enough digits not to read as a threshold."""
+    digits = next((d for d in range(2, 6) if round(ratio, d) not in attribute.thresholds), 2)
+    return f"{ratio:.{digits}f}"

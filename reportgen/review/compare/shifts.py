@@ -9,8 +9,8 @@ from reportgen.result.audit import AuditResult
 from reportgen.result.base import Number, Value
 from reportgen.result.comparison import Shift
 from reportgen.result.effects import Effect
-from reportgen.review.compare.curves import place
-from reportgen.review.compare.setup import Audits
+from reportgen.review.compare.comparability import AuditPair
+from reportgen.review.compare.curves import as_number
 from reportgen.wording import feature_value, percent
 
 _LEAST_NOTABLE = 0.05
@@ -19,19 +19,19 @@ _ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
-class _Move:
+class _ShareChange:
     size: float
     text: str
 
 
-def shifts(audits: Audits) -> list[Shift]:
-    """Of the attributes and the features that both audits have. None if the rows are the same."""
+def shifts(audits: AuditPair) -> list[Shift]:
+    """Of the attributes and the features that both audits have. Empty if the rows are the same."""
     if audits.same_rows and audits.old.spec.data.weight == audits.new.spec.data.weight:
         return []
     rows = (audit.provenance.effective_rows or audit.data.rows_used for audit in audits)
     least = max(_LEAST_NOTABLE, _KOLMOGOROV_1_PERCENT * math.sqrt(sum(1 / n for n in rows)))
     found: dict[str, Shift] = {}
-    for column, is_attribute, moves in _moves(audits):
+    for column, is_attribute, moves in _share_changes(audits):
         if (largest := max(moves, key=lambda move: move.size, default=None)) is None:
             continue
         size = largest.size if largest.size > _ROUNDING else 0
@@ -48,18 +48,18 @@ def shifts(audits: Audits) -> list[Shift]:
     return sorted(found.values(), key=lambda shift: -shift.size)
 
 
-def _moves(audits: Audits) -> Iterator[tuple[str, bool, list[_Move]]]:
+def _share_changes(audits: AuditPair) -> Iterator[tuple[str, bool, list[_ShareChange]]]:
     for summary in audits.new.attributes:
         was, now = (_group_shares(audit, summary.attribute) for audit in audits)
         if was and len(summary.parts) == 1:
             # Other bands make other groups of the same people, so a missing group proves nothing.
-            yield summary.attribute, True, list(_level_moves(was, now, complete=False))
+            yield summary.attribute, True, list(_level_changes(was, now, complete=False))
     old = {effect.feature: effect for effect in audits.old.effects}
     for new in audits.new.effects:
         if (before := old.get(new.feature)) and (before.kind, before.unit) == (new.kind, new.unit):
             complete = not (before.pooled_level or new.pooled_level)
-            moves = [*_level_moves(_level_shares(before), _level_shares(new), complete)]
-            yield new.feature, False, [*moves, *_number_moves(before, new)]
+            moves = [*_level_changes(_level_shares(before), _level_shares(new), complete)]
+            yield new.feature, False, [*moves, *_number_changes(before, new)]
 
 
 def _group_shares(audit: AuditResult, attribute: str) -> dict[str, Number]:
@@ -72,27 +72,29 @@ def _level_shares(effect: Effect) -> dict[str, Number]:
     return named | {point.label: point.share for point in effect.special}
 
 
-def _level_moves(old: Mapping[str, Number], new: Mapping[str, Number], complete: bool) -> Iterator[_Move]:
+def _level_changes(
+    old: Mapping[str, Number], new: Mapping[str, Number], complete: bool
+) -> Iterator[_ShareChange]:
     """If the lists are `complete`, a level that one lacks has no rows there."""
     absent = 0.0 if complete else None
     for level in {**old, **new}:
         was, now = old.get(level, absent), new.get(level, absent)
         if was is not None and now is not None:
-            yield _Move(abs(now - was), f"“{level}” went from {percent(was)} of rows to {percent(now)}.")
+            yield _ShareChange(
+                abs(now - was), f"“{level}” went from {percent(was)} of rows to {percent(now)}."
+            )
 
 
-def _number_moves(old: Effect, new: Effect) -> Iterator[_Move]:
+def _number_changes(old: Effect, new: Effect) -> Iterator[_ShareChange]:
     """The audits' bins differ, so at one's edges the other's share is known only to lie in a range."""
     for edge in dict.fromkeys([*old.distribution.edges[1:-1], *new.distribution.edges[1:-1]]):
         was, now = _share_below(old, edge), _share_below(new, edge)
         rose = now[0] > was[1]
         before, after = (was[1], now[0]) if rose else (was[0], now[1])
-        hedges = ("at most ", "at least ") if rose else ("at least ", "at most ")
-        start, end = (
-            hedge * (high - low > _ROUNDING) for hedge, (low, high) in zip(hedges, (was, now), strict=True)
-        )
+        start = "" if was[1] - was[0] <= _ROUNDING else "at most " if rose else "at least "
+        end = "" if now[1] - now[0] <= _ROUNDING else "at least " if rose else "at most "
         below = f"{'before' if isinstance(edge, str) else 'below'} {feature_value(edge, new.unit)}"
-        yield _Move(
+        yield _ShareChange(
             max(0, after - before if rose else before - after),
             f"Values {below} went from {start}{percent(before)} of rows to {end}{percent(after)}.",
         )
@@ -100,8 +102,8 @@ def _number_moves(old: Effect, new: Effect) -> Iterator[_Move]:
 
 def _share_below(effect: Effect, edge: Value) -> tuple[float, float]:
     """The least and the most that it can be. Only the last bin holds its upper edge."""
-    data, at = effect.distribution, place(edge)
-    bins = list(zip(pairwise(map(place, data.edges)), data.share, strict=True))
+    data, at = effect.distribution, as_number(edge)
+    bins = list(zip(pairwise(map(as_number, data.edges)), data.share, strict=True))
     numbers = 1 - sum(point.share or 0 for point in effect.special)
     last = len(bins) - 1
     below = [end < at or (start < end == at and i < last) for i, ((start, end), _) in enumerate(bins)]

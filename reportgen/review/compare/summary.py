@@ -4,16 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from reportgen.result.base import Estimate
-from reportgen.result.comparison import (
-    FeatureChange,
-    FlagChange,
-    MetricChange,
-    Point,
-    Shift,
-)
+from reportgen.result.comparison import FeatureChange, FlagChange, MetricChange, Point, Shift
 from reportgen.result.scope import Metric
+from reportgen.review.compare.comparability import AuditPair, movement, short_listing
 from reportgen.review.compare.curves import curve_units
-from reportgen.review.compare.setup import Audits, few
 from reportgen.wording import count, listing
 
 _MOST_NAMED = 2
@@ -28,15 +22,13 @@ def headline(flags: Sequence[FlagChange]) -> str:
         return "Neither audit has a flag."
     if not gone + remain:
         return f"The old audit had no flags; the new one has {tally['new']:,}."
-    fates = [f"{gone:,} {'is' if gone == 1 else 'are'} gone"] if gone else []
-    fates += [f"{remain:,} {'remains' if remain == 1 else 'remain'}"] if remain else []
-    arrived = (
-        f"{tally['new']:,} {'is' if tally['new'] == 1 else 'are'} new" if tally["new"] else "None is new"
-    )
+    fates = [count(gone, "is gone", "are gone")] if gone else []
+    fates += [count(remain, "remains", "remain")] if remain else []
+    arrived = count(tally["new"], "is new", "are new") if tally["new"] else "None is new"
     return f"Of {count(gone + remain, 'flag')}, {listing(fates)}. {arrived}."
 
 
-def flag_points(flags: Sequence[FlagChange], audits: Audits) -> Iterator[Point]:
+def flag_points(flags: Sequence[FlagChange], audits: AuditPair) -> Iterator[Point]:
     """In the words of the audits' own first pages."""
     change = {flag.id: flag.change for flag in flags}
     if arrived := [flag.new for flag in flags if flag.new and flag.change == "new"]:
@@ -47,8 +39,8 @@ def flag_points(flags: Sequence[FlagChange], audits: Audits) -> Iterator[Point]:
     for topic, lead, stories in (("Remaining", "", remaining), ("Cleared", "No longer found: ", cleared)):
         if stories:
             told = " ".join(f"{story.headline}." for story in stories[:_MOST_NAMED])
-            more = f" And {count(len(stories) - _MOST_NAMED, 'other matter')}." * bool(stories[_MOST_NAMED:])
-            yield Point(topic=topic, text=lead + told + more)
+            more = f" And {count(len(stories) - _MOST_NAMED, 'other matter')}."
+            yield Point(topic=topic, text=lead + told + (more if len(stories) > _MOST_NAMED else ""))
     cautions = []
     if lapsed := sum(flag.change == "lapsed" for flag in flags):
         cautions.append(
@@ -61,7 +53,7 @@ def flag_points(flags: Sequence[FlagChange], audits: Audits) -> Iterator[Point]:
         yield Point(topic="Still open", text=" ".join(cautions))
 
 
-def accuracy_point(performance: Sequence[MetricChange], audits: Audits) -> Point:
+def accuracy_point(performance: Sequence[MetricChange], audits: AuditPair) -> Point:
     compared = {m.new.name: (m.old, m.new) for m in performance if m.old and m.new and m.change is not None}
     pairs = [compared[name] for name in _LEADING_METRICS if name in compared]
     if not pairs:
@@ -78,19 +70,15 @@ def accuracy_point(performance: Sequence[MetricChange], audits: Audits) -> Point
     return Point(topic="Accuracy", text=" ".join(sentences))
 
 
-def _metric_sentence(old: Metric, new: Metric, audits: Audits) -> str:
+def _metric_sentence(old: Metric, new: Metric, audits: AuditPair) -> str:
     def write(value: float) -> str:
         if new.unit == "output":
             return audits.new.model.units.level(value)
         return f"{value:.1%}" if new.unit == "share" else f"{value:z.3f}".replace("-", "−")
 
     was, now = old.estimate.value or 0, new.estimate.value or 0
-    name = (
-        "The share of correct decisions" if new.name == "accuracy" else new.label + _GLOSSES.get(new.name, "")
-    )
-    if write(was) == write(now):
-        return f"{name} stays at {write(now)}."
-    return f"{name} {'rose' if now > was else 'fell'} from {write(was)} to {write(now)}."
+    label = "The share of correct decisions" if new.name == "accuracy" else new.label
+    return f"{label}{_GLOSSES.get(new.name, '')} {movement(write(was), write(now), rose=now > was)}."
 
 
 def _overlap(old: Estimate, new: Estimate) -> bool:
@@ -99,15 +87,15 @@ def _overlap(old: Estimate, new: Estimate) -> bool:
     return old.low <= new.high and new.low <= old.high
 
 
-def model_point(features: Sequence[FeatureChange], audits: Audits) -> Iterator[Point]:
+def model_point(features: Sequence[FeatureChange], audits: AuditPair) -> Iterator[Point]:
     if not (audits.old.overview and audits.new.overview):
         return
     old, new = (audit.model.inputs for audit in audits)
     sentences = ["It is the same model."] if audits.same_model else []
     if dropped := [audits.label(name) for name in old if name not in new]:
-        sentences.append(f"It no longer uses {few(dropped)}.")
+        sentences.append(f"It no longer uses {short_listing(dropped)}.")
     if added := [audits.label(name) for name in new if name not in old]:
-        sentences.append(f"It now uses {few(added)}.")
+        sentences.append(f"It now uses {short_listing(added)}.")
     measured = [feature for feature in features if feature.distance is not None]
     if most := max(measured, key=lambda feature: feature.distance or 0, default=None):
         amount = curve_units(audits.new).amount(most.distance or 0)
@@ -119,7 +107,7 @@ def model_point(features: Sequence[FeatureChange], audits: Audits) -> Iterator[P
     yield Point(topic="Model", text=" ".join(sentences) or "The effects of its inputs cannot be compared.")
 
 
-def data_point(shifts: Sequence[Shift], audits: Audits) -> Point:
+def data_point(shifts: Sequence[Shift], audits: AuditPair) -> Point:
     was, now = (audit.data.rows_used for audit in audits)
     if audits.same_rows:
         return Point(topic="Data", text=f"Both audits use the same {count(now, 'row')}.")
@@ -127,7 +115,7 @@ def data_point(shifts: Sequence[Shift], audits: Audits) -> Point:
     if notable := [shift for shift in shifts if shift.notable]:
         text += f" The largest shift is in {notable[0].label}. {notable[0].text}"
         if notable[1:]:
-            text += f" Also shifted: {few([shift.label for shift in notable[1:]])}."
+            text += f" Also shifted: {short_listing([shift.label for shift in notable[1:]])}."
     elif shifts:
         text += " No group or feature shows a notable shift."
     return Point(topic="Data", text=text)

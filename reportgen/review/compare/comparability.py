@@ -11,11 +11,11 @@ from reportgen.wording import count, listing, number
 _MOST_NAMED = 6
 _SETTING_NAMES = {"min_ratio": "lowest ratio", "min_auc": "lowest AUC", "min_reversal": "smallest reversal"}
 
-_Named = Iterator[tuple[Topic, str]]
+_Differences = Iterator[tuple[Topic, str]]
 
 
 @dataclass(frozen=True)
-class Audits:
+class AuditPair:
     old: AuditResult
     new: AuditResult
 
@@ -37,7 +37,7 @@ class Audits:
 
     @property
     def same_model(self) -> bool:
-        """False also where that cannot be told."""
+        """False also where the results do not show whether the models are the same."""
         old, new = ((audit.provenance.model_sha256, audit.spec.model.callable) for audit in self)
         if self.old.model.source == "train":
             return self.same_rows and self.same_outcome and _recipe(self.old) == _recipe(self.new)
@@ -68,9 +68,9 @@ class Audits:
     def same_rate(self) -> bool:
         """Whether both audits' rates are the share of people with a favorable decision of one kind."""
         old, new = (audit.decision for audit in self)
-        reversed_meaning = self.same_output and old.favorable != new.favorable
+        is_reversed = self.same_output and old.favorable != new.favorable
         same_task = self.old.model.task == self.new.model.task
-        return same_task and (old.basis == "median") == (new.basis == "median") and not reversed_meaning
+        return same_task and (old.basis == "median") == (new.basis == "median") and not is_reversed
 
     @property
     def same_cutoff(self) -> bool:
@@ -93,19 +93,26 @@ def _positive_label(audit: AuditResult) -> str | None:
     return audit.spec.data.positive_label or audit.model.positive_class
 
 
-def few(names: Sequence[str]) -> str:
+def short_listing(names: Sequence[str]) -> str:
     if len(names) > _MOST_NAMED:
         names = [*names[: _MOST_NAMED - 1], count(len(names) - _MOST_NAMED + 1, "other")]
     return listing(names)
 
 
-def differences(audits: Audits) -> list[Difference]:
+def movement(before: str, after: str, rose: bool) -> str:
+    """A change too small to show in the printed numbers is not called one."""
+    return (
+        f"stays at {after}" if before == after else f"{'rose' if rose else 'fell'} from {before} to {after}"
+    )
+
+
+def differences(audits: AuditPair) -> list[Difference]:
     """Those that limit the comparison most come first."""
-    parts = (_meaning, _inputs, _features, _groups, _checks)
+    parts = (_outputs_and_decisions, _inputs, _features, _groups, _checks)
     return [Difference(topic=topic, text=text) for part in parts for topic, text in part(audits)]
 
 
-def _meaning(audits: Audits) -> _Named:
+def _outputs_and_decisions(audits: AuditPair) -> _Differences:
     old, new = audits
     if old.provenance.created.date() > new.provenance.created.date():
         yield "order", "The old audit is dated later than the new one. Check the order they were given in."
@@ -154,65 +161,67 @@ def _only(old: Iterable[str], new: Iterable[str]) -> Iterator[tuple[str, list[st
             yield side, own
 
 
-def _inputs(audits: Audits) -> _Named:
+def _inputs(audits: AuditPair) -> _Differences:
     old, new = audits
     if (old.overview is None) != (new.overview is None):
         which = "old" if old.overview is None else "new"
         yield "inputs", f"The {which} audit has recorded scores and no model, so it has no inputs or curves."
         return
     for side, names in _only(old.model.inputs, new.model.inputs):
-        yield "inputs", f"Only the {side} model uses {few([audits.label(name) for name in names])}."
+        yield "inputs", f"Only the {side} model uses {short_listing([audits.label(name) for name in names])}."
 
 
-def _features(audits: Audits) -> _Named:
+def _features(audits: AuditPair) -> _Differences:
     old, new = ({effect.feature: effect for effect in audit.effects} for audit in audits)
     shared = set(audits.old.model.inputs) & set(audits.new.model.inputs)
     for side, names in _only(old, new):
         if labels := [audits.label(name) for name in names if name in shared]:
-            yield "features", f"Only the {side} audit has curves for {few(labels)}, which both models use."
+            yield (
+                "features",
+                f"Only the {side} audit has curves for {short_listing(labels)}, which both models use.",
+            )
     if unlike := [
         effect.label
         for name, effect in new.items()
         if name in old and (old[name].kind, old[name].unit) != (effect.kind, effect.unit)
     ]:
-        yield "features", f"The kind or the unit of {few(unlike)} differs, so the curves are shown apart."
+        yield (
+            "features",
+            f"The kind or the unit of {short_listing(unlike)} differs, so the curves are shown apart.",
+        )
 
 
-def _groups(audits: Audits) -> _Named:
+def _groups(audits: AuditPair) -> _Differences:
     old, new = ({summary.attribute: summary for summary in audit.attributes} for audit in audits)
     for side, names in _only(old, new):
-        yield "groups", f"Only the {side} audit compares groups by {few([audits.label(n) for n in names])}."
+        yield (
+            "groups",
+            f"Only the {side} audit compares groups by {short_listing([audits.label(n) for n in names])}.",
+        )
     for name in (name for name in new if name in old):
         label = new[name].label
         groups = ([row.group for row in audit.groups if row.attribute == name] for audit in audits)
         for side, names in _only(*groups):
-            yield "groups", f"By {label}, only the {side} audit has {few(names)}."
+            yield "groups", f"By {label}, only the {side} audit has {short_listing(names)}."
         was, now = (set(o.unknown) if (o := a.spec.sensitive_attributes.get(name)) else set() for a in audits)
         if was != now:
-            yield "groups", f"Only one audit counts {few(sorted(was ^ now))} as an unknown {label}."
+            yield "groups", f"Only one audit counts {short_listing(sorted(was ^ now))} as an unknown {label}."
         if old[name].reference != new[name].reference:
             before, after = (side[name].reference or "absent" for side in (old, new))
             yield "reference", f"The reference group by {label} was {before}, and now is {after}."
 
 
-def _checks(audits: Audits) -> _Named:
+def _checks(audits: AuditPair) -> _Differences:
     ran = ([run.check for run in audit.checks if run.state == "ran"] for audit in audits)
     for side, checks in _only(*ran):
-        yield (
-            "checks",
-            f"Only the {side} audit checked for {few([audits.check_title(c).lower() for c in checks])}.",
-        )
+        titles = [audits.check_title(check).lower() for check in checks]
+        yield "checks", f"Only the {side} audit checked for {short_listing(titles)}."
     for check in ChecksSpec.model_fields:
         old, new = (getattr(audit.spec.checks, check).model_dump() for audit in audits)
         for key in (key for key in new if key not in ("enabled", "source") and old[key] != new[key]):
-            was, now = (
-                "the default" if value is None else number(value, 6) for value in (old[key], new[key])
-            )
-            setting = _SETTING_NAMES.get(key, key.replace("_", " "))
-            yield (
-                "checks",
-                f"The {setting} for {audits.check_title(check).lower()} was {was}, and now is {now}.",
-            )
+            was, now = ("the default" if side[key] is None else number(side[key], 6) for side in (old, new))
+            setting, title = _SETTING_NAMES.get(key, key.replace("_", " ")), audits.check_title(check).lower()
+            yield "checks", f"The {setting} for {title} was {was}, and now is {now}."
     old, new = ({custom.callable: custom.options for custom in audit.spec.custom_checks} for audit in audits)
     if changed := [name for name in new if old.get(name, new[name]) != new[name]]:
-        yield "checks", f"The options of the custom check {few(changed)} differ."
+        yield "checks", f"The options of the custom check {short_listing(changed)} differ."
