@@ -17,6 +17,7 @@ from reportgen.progress import Progress, silent
 from reportgen.result.audit import AuditResult
 from reportgen.review.dispositions import with_dispositions
 from reportgen.review.gate import with_gate
+from reportgen.review.stories import tell_stories
 from reportgen.spec import Spec
 from reportgen.spec.loading import SpecSource, as_spec, load_spec
 from reportgen.spec.origin import Origin
@@ -65,6 +66,7 @@ def run_audit(
         **_result_fields(checked, effects),
     )
     result = suppressed(result, scored)
+    result = result.model_copy(update={"stories": tell_stories(result.findings, result.spec)})
     result = with_dispositions(result)
     return with_gate(result)
 

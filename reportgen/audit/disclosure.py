@@ -19,7 +19,7 @@ _NOTHING_LEFT = 1e-6
 
 @dataclass(frozen=True)
 class Withheld:
-    """Each set holds the one before: a rate would give away its own denominator."""
+    """The table cells to hide. Each set includes the one before, as a rate gives away its denominator."""
 
     small: frozenset[Cell]
     sizes: frozenset[Cell]
@@ -33,15 +33,15 @@ def withheld_cells(scored: ScoredData, attributes: Sequence[AttributeSummary], m
     if not cells:
         return Withheld(*[frozenset[Cell]()] * 4)
     # Rows that share all their groups are interchangeable here.
-    kinds, kind_of = np.unique(
-        np.column_stack([tally.codes[g.name] for g in scored.groupings]), axis=0, return_inverse=True
+    combinations, combination_of = np.unique(
+        np.column_stack([g.for_tally(tally).strata() for g in scored.groupings]), axis=0, return_inverse=True
     )
-    members = _members(scored.groupings, kinds)
+    members = _members(scored.groupings, combinations)
 
     def counts(*splits: Floats | Mask) -> Floats:
         """Cells by the parts that `splits` cut them into."""
         parts = np.unique(np.column_stack(splits), axis=0, return_inverse=True)[1].ravel()
-        return (members @ sparse.coo_array((tally.rows, (kind_of.ravel(), parts)))).toarray()
+        return (members @ sparse.coo_array((tally.rows, (combination_of.ravel(), parts)))).toarray()
 
     positive = is_positive(scored.decision, tally.score)
     has_classes = tally.target is not None and scored.model.task == "classification"
@@ -52,15 +52,15 @@ def withheld_cells(scored: ScoredData, attributes: Sequence[AttributeSummary], m
         range(len(cells)),
         key=lambda k: (cells[k][0] in crossed, cells[k] not in references, not cells[k][1], -layers[0][k, 0]),
     )
-    families = np.unique([name for name, _ in cells], return_inverse=True)[1]
+    grouping_of_cell = np.unique([name for name, _ in cells], return_inverse=True)[1]
     hidden, sets = np.zeros(len(cells), bool), [_is_small(layers[0], min_cell)]
     for layer in layers:
         small = _is_small(layer, min_cell)
-        secrets = _secrets(members, families, layer, small, min_cell)
-        hidden = _complement(members, secrets, order, hidden | small)
+        protected = _protected_sums(members, grouping_of_cell, layer, small, min_cell)
+        hidden = _complementary_suppression(members, protected, order, hidden | small)
         # Ratios to a hidden reference would give its rate away.
-        lost = [families[k] for k, cell in enumerate(cells) if hidden[k] and cell in references]
-        sets.append(hidden if layer is layers[0] else hidden | np.isin(families, lost))
+        lost = [grouping_of_cell[k] for k, cell in enumerate(cells) if hidden[k] and cell in references]
+        sets.append(hidden if layer is layers[0] else hidden | np.isin(grouping_of_cell, lost))
     return Withheld(*(frozenset(cells[k] for k in np.flatnonzero(mask)) for mask in sets))
 
 
@@ -68,29 +68,36 @@ def _is_small(counts: Floats, min_cell: int) -> Mask:
     return np.asarray(((counts > 0) & (counts < min_cell)).any(axis=1))
 
 
-def _members(groupings: Sequence[Grouping], kinds: Ints) -> sparse.csr_array:
-    """Cells by kinds of rows."""
+def _members(groupings: Sequence[Grouping], combinations: Ints) -> sparse.csr_array:
+    """Cells by combinations of groups: 1 where the combination lies in the cell."""
     starts = np.cumsum([0, *(len(grouping.groups) + 1 for grouping in groupings)])
-    places = ((kinds + 1 + starts[:-1]).ravel(), np.repeat(np.arange(len(kinds)), len(groupings)))
-    return sparse.csr_array((np.ones(kinds.size), places), shape=(starts[-1], len(kinds)))
+    places = (
+        (combinations + 1 + starts[:-1]).ravel(),
+        np.repeat(np.arange(len(combinations)), len(groupings)),
+    )
+    return sparse.csr_array((np.ones(combinations.size), places), shape=(starts[-1], len(combinations)))
 
 
-def _secrets(
-    members: sparse.csr_array, families: Ints, counts: Floats, small: Mask, min_cell: int
+def _protected_sums(
+    members: sparse.csr_array, grouping_of_cell: Ints, counts: Floats, small: Mask, min_cell: int
 ) -> sparse.csr_array:
     """Each small cell, and sums of them that are still small: two cells that add up to 2 hold 1 each."""
     overlaps = (members @ members[np.flatnonzero(small)].T).toarray()
     inside = overlaps == members[np.flatnonzero(small)].sum(axis=1)
     within = np.vstack([np.ones(small.sum(), bool), inside])
-    unions = np.vstack([within & (families[small] == family) for family in np.unique(families)])
+    unions = np.vstack(
+        [within & (grouping_of_cell[small] == grouping) for grouping in np.unique(grouping_of_cell)]
+    )
     unions = np.unique(unions[_is_small(unions @ counts[small], min_cell)], axis=0)
     return sparse.csr_array(np.vstack([np.eye(small.sum()), unions])) @ members[np.flatnonzero(small)]
 
 
-def _complement(members: sparse.csr_array, secrets: sparse.csr_array, order: list[int], hidden: Mask) -> Mask:
-    """Shows cells in `order`, hiding each one with which sums and differences would reach a secret."""
+def _complementary_suppression(
+    members: sparse.csr_array, protected: sparse.csr_array, order: list[int], hidden: Mask
+) -> Mask:
+    """Goes through the cells in `order`, and hides each that would let a protected sum be worked out."""
     everyone = sparse.csr_array(np.ones((1, members.shape[1])))
-    vectors = sparse.vstack([members, secrets, everyone])
+    vectors = sparse.vstack([members, protected, everyone])
     # Inner products of what is left of each vector once all that is shown has been projected out.
     left = (vectors @ vectors.T).toarray()
     left -= np.outer(left[-1], left[-1]) / left[-1, -1]

@@ -14,7 +14,7 @@ from reportgen.result.base import Estimate
 from reportgen.result.effects import Effect
 from reportgen.result.findings import Finding
 from reportgen.result.groups import AttributeSummary, GroupRow
-from reportgen.review.stories import tell_stories
+from reportgen.result.traits import traits_of
 
 _WHY = "Suppressed, to protect a small count."
 _SUPPRESSED = Estimate(reason=_WHY)
@@ -45,13 +45,11 @@ def suppressed(result: AuditResult, scored: ScoredData) -> AuditResult:
     if not (min_cell := result.spec.report.min_cell):
         return result
     censor = _Censor(result, withheld_cells(scored, result.attributes, min_cell), min_cell)
-    findings = [censor.finding(finding) for finding in result.findings]
     data = {key: list(map(censor.text, getattr(result.data, key))) for key in ("repairs", "notes")}
     return result.model_copy(
         update={
             "data": result.data.model_copy(update=data),
-            "findings": findings,
-            "stories": tell_stories(findings, result.spec),
+            "findings": [censor.finding(finding) for finding in result.findings],
             "attributes": [censor.attribute(attribute) for attribute in result.attributes],
             "groups": [censor.group(row) for row in result.groups],
             "gaps": [
@@ -101,10 +99,8 @@ class _Censor:
         return summary.model_copy(update=changes)
 
     def finding(self, finding: Finding) -> Finding:
-        withheld = self.withheld
-        hidden = {"outcome_disparity": withheld.decisions, "error_disparity": withheld.errors}.get(
-            finding.check, withheld.sizes
-        )
+        traits = traits_of(finding.check)
+        hidden = getattr(self.withheld, traits.rests_on)
         about = {(finding.attribute, group) for group in (finding.group, finding.reference) if group}
         if finding.status in _VERDICTS and about & hidden:
             return self._without_numbers(finding)

@@ -124,8 +124,7 @@ def _sampling(scored: ScoredData, has_interactions: bool, has_pairs: bool) -> It
     ):
         if used and size != "all" and size < total:
             yield f"{what} {count(size, 'row')}."
-    sampled = (np.bincount(a.codes[rows] + 1, minlength=len(a.groups) + 1)[1:] for a in scored.attributes)
-    if any((sizes < MIN_ROWS).any() for sizes in sampled):
+    if any((grouping.take(rows).sizes() < MIN_ROWS).any() for grouping in scored.attributes):
         yield f"Groups with fewer than {MIN_ROWS} of these rows have no curves of their own."
 
 

@@ -92,7 +92,7 @@ def group_curves(
     for grouping, code in groups_with_curves(scored, ice):
         if grouping.name == ice.feature.name:
             continue
-        members = grouping.codes == code
+        members = grouping.members(code)
         has_steps = members[local.rows].any()
         own = ale_curve(ice, local.fit(scale.link, members), only_at_rows=True) if has_steps else None
         pdp = pdp_curve(ice, scale, members[ice.sample.rows])
@@ -102,7 +102,7 @@ def group_curves(
 
 def groups_with_curves(scored: ScoredData, ice: IceCurves) -> Iterator[tuple[Grouping, int]]:
     for grouping in scored.attributes:
-        sampled = np.bincount(grouping.codes[ice.sample.rows] + 1, minlength=len(grouping.groups) + 1)[1:]
+        sampled = grouping.take(ice.sample.rows).sizes()
         yield from ((grouping, int(code)) for code in np.flatnonzero(sampled >= MIN_ROWS))
 
 

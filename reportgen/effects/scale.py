@@ -3,14 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logit
 
 from reportgen.arrays import Floats
 from reportgen.intake.scored_data import ScoredData
-from reportgen.stats import spread
+from reportgen.stats import log_odds, log_odds_floor, spread
 from reportgen.wording import OutputUnits, number
-
-_FARTHEST_FROM_CERTAINTY = 1e-3
 
 
 @dataclass(frozen=True)
@@ -25,14 +22,13 @@ class CurveScale:
     def of(cls, scored: ScoredData) -> "CurveScale":
         scores, weights = scored.tally.score, scored.tally.weight
         is_logit = scored.spec.effects.scale == "logit"
-        from_certainty = np.minimum(scores, 1 - scores)
-        floor = float(np.min(from_certainty[from_certainty > 0] / 2, initial=_FARTHEST_FROM_CERTAINTY))
-        values = _log_odds(scores, floor) if is_logit else scores
+        floor = log_odds_floor(scores)
+        values = log_odds(scores, floor) if is_logit else scores
         mean, sd = np.average(values, weights=weights), spread(values, weights)
         return cls(scored.model.units, is_logit, floor, float(mean), float(sd))
 
     def link(self, outputs: Floats) -> Floats:
-        return _log_odds(outputs, self.floor) if self.is_logit else outputs
+        return log_odds(outputs, self.floor) if self.is_logit else outputs
 
     @property
     def rounding_noise(self) -> float:
@@ -51,8 +47,3 @@ class CurveScale:
         if abs(change) <= max(self.rounding_noise, 1e-3 * self.sd):
             return "stays level"
         return f"{'rises' if change > 0 else 'falls'} by {self.amount(change)}"
-
-
-def _log_odds(probabilities: Floats, floor: float) -> Floats:
-    certain = -logit(floor)
-    return np.nan_to_num(logit(probabilities), posinf=certain, neginf=-certain)
