@@ -105,8 +105,7 @@ class _Censor:
         if finding.status in _VERDICTS and about & hidden:
             return self._without_numbers(finding)
         details, people = finding.details, finding.people_affected
-        if finding.check == "adverse_trend":
-            # The people beyond a value, taken from a histogram's bins, would give away a small bin.
+        if traits.counts_a_range:
             details, people = [text for text in details if not _COUNT_OF_PEOPLE.search(text)], None
         return finding.model_copy(
             update={

@@ -14,7 +14,7 @@ from reportgen.checks.verdicts import (
 from reportgen.data.features import Feature
 from reportgen.data.sampling import generator
 from reportgen.effects.ale import AleFit
-from reportgen.effects.measure import Measured
+from reportgen.effects.measure import FeatureResponse
 from reportgen.groups.comparisons import GroupComparison, Population
 from reportgen.spec.checks import CheckSettings
 from reportgen.stats import effective_rows
@@ -33,7 +33,7 @@ class NotApplicable(Exception):
 @dataclass(frozen=True)
 class CheckContext(Population):
     available_sweep: Sweep | None
-    measured: Mapping[str, Measured]
+    measured: Mapping[str, FeatureResponse]
     _computed: dict[tuple[str, ...], Any] = field(default_factory=dict, init=False)
 
     @property
@@ -58,7 +58,7 @@ class CheckContext(Population):
         if self.available_sweep is None:
             raise NotApplicable("The audit has recorded scores only, not the model itself.")
 
-    def others(self, comparison: GroupComparison) -> list[Measured]:
+    def others(self, comparison: GroupComparison) -> list[FeatureResponse]:
         """Every input but the attribute itself, by name, so that the columns' order does not matter."""
         return [self.measured[name] for name in sorted(self.measured) if name != comparison.grouping.name]
 

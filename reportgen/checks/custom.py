@@ -11,7 +11,7 @@ import pandas as pd
 
 from reportgen.arrays import Floats
 from reportgen.checks.context import CheckContext
-from reportgen.effects.measure import Measured, measure_ice
+from reportgen.effects.measure import FeatureResponse, measure_ice
 from reportgen.errors import InputError, suggest
 from reportgen.groups.comparisons import GroupComparison
 from reportgen.intake.decision import is_favored
@@ -115,7 +115,7 @@ class Evidence:
             )
         return self._context.comparisons[self.attributes.index(attribute)]
 
-    def _measured(self, feature: str) -> Measured:
+    def _measured(self, feature: str) -> FeatureResponse:
         self._context.require_model()
         if feature not in self.features:
             raise ValueError(f"{feature!r} is not an input that varies. {suggest(feature, self.features)}")

@@ -18,7 +18,7 @@ from reportgen.checks.verdicts import (
     not_applicable,
     reference_finding,
 )
-from reportgen.effects.grids import Observed
+from reportgen.effects.grids import WeightedValues
 from reportgen.groups.comparisons import Contrast, GroupComparison
 from reportgen.intake.decision import is_favored
 from reportgen.result.findings import Finding
@@ -74,7 +74,7 @@ def reference_value(context: CheckContext, contrast: Contrast, times: int) -> pd
     """The attribute as the reference has it, repeated: its usual spelling, or the middle of its band."""
     feature, chosen = context.scored.features[contrast.grouping.name], contrast.masks[1]
     if np.isfinite(feature.numbers[chosen]).any():
-        middle = Observed.of(feature.numbers[chosen], context.weights[chosen]).median()
+        middle = WeightedValues.of(feature.numbers[chosen], context.weights[chosen]).median()
         return feature.values_of_numbers(np.full(times, middle))
     return feature.values_of_levels(np.full(times, np.bincount(feature.codes[chosen]).argmax()))
 

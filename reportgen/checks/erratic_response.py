@@ -21,7 +21,7 @@ from reportgen.checks.verdicts import (
     not_applicable,
     reference_draft,
 )
-from reportgen.effects.grids import Observed
+from reportgen.effects.grids import WeightedValues
 from reportgen.groups.comparisons import Contrast
 from reportgen.result.findings import Finding, Region
 from reportgen.stats import Share, difference
@@ -136,7 +136,7 @@ def _count(context: CheckContext, pair: IcePair, columns: Ints, curves: Floats, 
         leftovers.append(beyond_shared_odds(curves, odds, _typical(odds[split:]), evenly))
     own_turns = _doubling_back(curves)
     own, other = np.split(np.min([_reversals(left, own_turns) for left in leftovers], axis=0), [split])
-    cut = float(Observed.of(other, pair.other.weights).quantiles([_USUAL_QUANTILE])[0]) + margin
+    cut = float(WeightedValues.of(other, pair.other.weights).quantiles([_USUAL_QUANTILE])[0]) + margin
     return _Zigzags(
         columns, own, cut, Share.of(own > cut, pair.own.weights), Share.of(other > cut, pair.other.weights)
     )
@@ -153,7 +153,7 @@ def _at_the_groups_levels(pair: IcePair, curves: Floats) -> Floats:
     order = np.argsort(levels, kind="stable")
     ranks = np.empty(len(order))
     ranks[order] = (np.cumsum(weights[order]) - weights[order] / 2) / weights.sum()
-    targets = Observed.of(own.mean(axis=1), pair.own.weights).quantiles(ranks)
+    targets = WeightedValues.of(own.mean(axis=1), pair.own.weights).quantiles(ranks)
     return np.vstack([curves[:split], expit(other + (targets - levels)[:, None])])
 
 

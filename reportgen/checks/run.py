@@ -14,7 +14,7 @@ from reportgen.checks.verdicts import (
     capitalized,
     not_applicable,
 )
-from reportgen.effects.measure import Measured
+from reportgen.effects.measure import FeatureResponse
 from reportgen.groups.comparisons import GroupComparison, is_small
 from reportgen.groups.tables import attribute_summaries, group_rows
 from reportgen.intake.scored_data import ScoredData
@@ -44,7 +44,10 @@ class CheckResults:
 
 
 def run_checks(
-    scored: ScoredData, sweep: Sweep | None, measured: Mapping[str, Measured], progress: Progress = silent
+    scored: ScoredData,
+    sweep: Sweep | None,
+    measured: Mapping[str, FeatureResponse],
+    progress: Progress = silent,
 ) -> CheckResults:
     context, spec = CheckContext(scored, sweep, measured), scored.spec
     findings, runs = [], []

@@ -20,7 +20,7 @@ from reportgen.checks.verdicts import (
     reference_finding,
 )
 from reportgen.data.features import Feature
-from reportgen.effects.grids import Observed
+from reportgen.effects.grids import WeightedValues
 from reportgen.result.findings import Finding, Region
 from reportgen.stats import (
     effective_rows,
@@ -187,7 +187,7 @@ def _quoted(value: float | str, feature: Feature) -> str:
 def _stretch(values: Floats, overlap: Floats) -> tuple[int, int]:
     """The points that hold the middle 90% of the gap, measured from its most usual level. Never one point."""
     weights = np.sqrt(overlap) + 1e-12
-    held = (np.abs(values - Observed.of(values, weights).median()) * weights).cumsum()
+    held = (np.abs(values - WeightedValues.of(values, weights).median()) * weights).cumsum()
     start, end = map(int, np.searchsorted(held, [0.05 * held[-1], 0.95 * held[-1]]))
     return (start, end) if start < end else (max(start - 1, 0), min(end + 1, len(values) - 1))
 

@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.arrays import Floats, Ints
 from reportgen.checks.context import CheckContext
 from reportgen.data.features import Feature
-from reportgen.effects.grids import Observed, bin_edges, bin_of, grid_points
+from reportgen.effects.grids import WeightedValues, bin_edges, bin_of, grid_points
 from reportgen.result.base import Estimate
 from reportgen.stats import effective_rows, errors_of_means, from_draws, p_from_null, redrawn_shares
 
@@ -48,7 +48,7 @@ class TrendCurve:
         """No node's share of the rows straddles `boundary`."""
         regular = np.flatnonzero(np.isfinite(feature.numbers))
         numbers, weights = feature.numbers[regular], context.weights[regular]
-        observed, rng = Observed.of(numbers, weights), context.random("trend", feature.name)
+        observed, rng = WeightedValues.of(numbers, weights), context.random("trend", feature.name)
         edges = bin_edges(observed, int(np.clip(len(regular) // _LEAST_BIN_ROWS, 1, _BINS)))
         beside = np.searchsorted(observed.values, -math.inf if boundary is None else boundary) - np.arange(2)
         fine = [bin_edges(observed, _FINE_BINS), grid_points(observed, _TAIL_POINTS)]
@@ -174,7 +174,7 @@ def _walk(context: CheckContext, feature: Feature, rows: list[Ints], paths: list
     return [part.reshape(len(some), len(path)) for part, (some, path) in zip(parts, pairs, strict=True)]
 
 
-def _node_shares(nodes: Floats, observed: Observed) -> Floats:
+def _node_shares(nodes: Floats, observed: WeightedValues) -> Floats:
     """A value between two nodes is shared between them, as interpolation would."""
     places = np.interp(observed.values, nodes, np.arange(len(nodes)))
     below, beyond = places.astype(int), places % 1

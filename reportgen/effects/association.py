@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from reportgen.arrays import Floats, Ints
 from reportgen.data.features import REGULAR, Feature
-from reportgen.effects.grids import Observed, bin_edges, bin_of
+from reportgen.effects.grids import WeightedValues, bin_edges, bin_of
 from reportgen.stats import effective_rows
 
 _BANDS = 10
@@ -47,7 +47,7 @@ class Associations:
     def _banded(self, feature: Feature) -> Ints:
         bands = feature.codes.astype(np.int64)
         if not feature.is_categorical:
-            edges = np.append(-np.inf, bin_edges(Observed.of(feature.numbers, self._weights), _BANDS))
+            edges = np.append(-np.inf, bin_edges(WeightedValues.of(feature.numbers, self._weights), _BANDS))
             bands = np.where(bands == REGULAR, len(feature.levels) + bin_of(feature.numbers, edges), bands)
         # Two rare bands that happen to coincide would look like a perfect correlation.
         rare = np.bincount(bands, self._weights) < _RARE_SHARE * self._weights.sum()
@@ -93,7 +93,7 @@ class LevelSimilarity:
         return {f.name: f.codes if f.is_categorical else self._percentile_cells(f) for f in self._features}
 
     def _percentile_cells(self, feature: Feature) -> Ints:
-        observed = Observed.of(feature.numbers, self._weights)
+        observed = WeightedValues.of(feature.numbers, self._weights)
         # Whole-number weights count as repeated rows.
         repeated = np.array_equal(self._weights, np.round(self._weights))
         total = observed.weights.sum() if repeated else np.count_nonzero(feature.codes == REGULAR)

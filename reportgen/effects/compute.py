@@ -11,11 +11,11 @@ from reportgen.effects import curves
 from reportgen.effects.ale import AleFit, LocalEffects
 from reportgen.effects.association import Associations
 from reportgen.effects.caveats import CaveatFinder, with_finer_bins
-from reportgen.effects.grids import Observed, bin_of
+from reportgen.effects.grids import WeightedValues, bin_of
 from reportgen.effects.ice import MOST_LEVELS_SHOWN, IceCurves, ice_curves, pooled_name
 from reportgen.effects.importance import Importance
 from reportgen.effects.interactions import measure_interactions
-from reportgen.effects.measure import Measured
+from reportgen.effects.measure import FeatureResponse
 from reportgen.effects.pairs import WEAKEST_INTERACTION, pair_effect
 from reportgen.effects.plan import shown_features, stated_order
 from reportgen.effects.scale import CurveScale
@@ -37,7 +37,7 @@ class EffectResults:
 
 
 def compute_effects(
-    scored: ScoredData, sweep: Sweep, measured: Mapping[str, Measured], progress: Progress = silent
+    scored: ScoredData, sweep: Sweep, measured: Mapping[str, FeatureResponse], progress: Progress = silent
 ) -> EffectResults:
     scale, shown = CurveScale.of(scored), shown_features(scored)
     builder = EffectBuilder(scored, sweep, scale, [one for one in measured.values() if one.ice])
@@ -75,7 +75,7 @@ def _pairs(
     scored: ScoredData,
     sweep: Sweep,
     scale: CurveScale,
-    measured: Mapping[str, Measured],
+    measured: Mapping[str, FeatureResponse],
     effects: list[Effect],
     progress: Progress,
 ) -> tuple[list[Interaction], list[PairEffect]]:
@@ -128,7 +128,9 @@ def _sampling(scored: ScoredData, has_interactions: bool, has_pairs: bool) -> It
         yield f"Groups with fewer than {MIN_ROWS} of these rows have no curves of their own."
 
 
-def _not_tested(scored: ScoredData, measured: Mapping[str, Measured], overview: Overview) -> Iterator[str]:
+def _not_tested(
+    scored: ScoredData, measured: Mapping[str, FeatureResponse], overview: Overview
+) -> Iterator[str]:
     spec = scored.spec
     for pair in spec.pairs or ():
         if constant := [spec.label_of(name) for name in pair if name not in measured]:
@@ -142,7 +144,7 @@ class EffectBuilder:
     """Builds each feature's stored `Effect`, and holds the work that the features share."""
 
     def __init__(
-        self, scored: ScoredData, sweep: Sweep, scale: CurveScale, shown: Sequence[Measured]
+        self, scored: ScoredData, sweep: Sweep, scale: CurveScale, shown: Sequence[FeatureResponse]
     ) -> None:
         self._scored, self._scale = scored, scale
         associations = Associations(scored.features, scored.dataset.weights)
@@ -157,7 +159,7 @@ class EffectBuilder:
         view = (
             None
             if feature.is_categorical
-            else curves.drawn_range(feature, Observed.of(feature.numbers, weights))
+            else curves.drawn_range(feature, WeightedValues.of(feature.numbers, weights))
         )
         wants_curves = scored.spec.effects.importance_curves
         return Effect(

@@ -9,7 +9,7 @@ from reportgen.arrays import Floats, Mask
 from reportgen.data.features import REGULAR, Feature
 from reportgen.data.groups import Grouping
 from reportgen.effects.ale import AleFit, LocalEffects
-from reportgen.effects.grids import Observed
+from reportgen.effects.grids import WeightedValues
 from reportgen.effects.ice import IceCurves, pooled_name
 from reportgen.effects.scale import CurveScale
 from reportgen.intake.scored_data import ScoredData
@@ -113,7 +113,7 @@ def distribution(ice: IceCurves, weights: Floats) -> Distribution:
         rows += [len(weights) - sum(rows)] * bool(ice.raw.pooled)
         return Distribution(levels=list(map(str, ice.x)), rows=rows, share=ice.shares.tolist())
     regular = feature.codes == REGULAR
-    observed = Observed.of(feature.numbers, weights)
+    observed = WeightedValues.of(feature.numbers, weights)
     edges, view = _histogram_edges(observed), drawn_range(feature, observed)
     bins = (np.searchsorted(edges, feature.numbers[regular], "right") - 1).clip(0, len(edges) - 2)
     low, high = feature.shown(view)
@@ -125,14 +125,14 @@ def distribution(ice: IceCurves, weights: Floats) -> Distribution:
     )
 
 
-def drawn_range(feature: Feature, observed: Observed) -> tuple[float, float]:
+def drawn_range(feature: Feature, observed: WeightedValues) -> tuple[float, float]:
     """The range without outliers. Points that the spec asks for are never cut off."""
     if feature.options.grid or feature.options.ale_edges:
         return -math.inf, math.inf
     return observed.bulk()
 
 
-def _histogram_edges(observed: Observed) -> Floats:
+def _histogram_edges(observed: WeightedValues) -> Floats:
     values = observed.values
     low, high = observed.bulk()
     step = float(np.diff(values).min())

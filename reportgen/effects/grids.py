@@ -10,14 +10,14 @@ _TAIL_SHARE = 0.01
 
 
 @dataclass(frozen=True)
-class Observed:
+class WeightedValues:
     """A feature's distinct quantities, ascending, with the weight of the rows at each."""
 
     values: Floats
     weights: Floats
 
     @classmethod
-    def of(cls, numbers: Floats, weights: Floats) -> "Observed":
+    def of(cls, numbers: Floats, weights: Floats) -> "WeightedValues":
         regular = ~np.isnan(numbers)
         values, places = np.unique(numbers[regular], return_inverse=True)
         return cls(values, sums_by(places, weights[regular]))
@@ -31,10 +31,10 @@ class Observed:
     def median(self) -> float:
         return float(self.quantiles([0.5])[0])
 
-    def between(self, low: float, high: float) -> "Observed":
+    def between(self, low: float, high: float) -> "WeightedValues":
         """The values strictly between the two."""
         inside = slice(np.searchsorted(self.values, low, "right"), np.searchsorted(self.values, high, "left"))
-        return Observed(self.values[inside], self.weights[inside])
+        return WeightedValues(self.values[inside], self.weights[inside])
 
     def bulk(self) -> tuple[float, float]:
         """The range without outliers: values further from the middle 98% than that is wide."""
@@ -43,7 +43,7 @@ class Observed:
         return float(near[0]), float(near[-1])
 
 
-def bin_edges(observed: Observed, bins: int) -> Floats:
+def bin_edges(observed: WeightedValues, bins: int) -> Floats:
     """Quantile edges. A bin lost to ties is spent on halving the bin that has the most rows inside it."""
     if len(observed.values) <= bins + 1:
         return observed.values
@@ -58,7 +58,7 @@ def bin_edges(observed: Observed, bins: int) -> Floats:
     return np.array(edges)
 
 
-def grid_points(observed: Observed, count: int) -> Floats:
+def grid_points(observed: WeightedValues, count: int) -> Floats:
     """Half of the points follow the rows; the others fill the widest gaps, to draw the tails too."""
     if len(observed.values) <= count:
         return observed.values

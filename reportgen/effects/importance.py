@@ -11,7 +11,7 @@ from reportgen.data.features import REGULAR, Feature
 from reportgen.data.sampling import Sample, generator
 from reportgen.effects.curves import mean_curve
 from reportgen.effects.ice import Ice, IceCurves
-from reportgen.effects.measure import Measured
+from reportgen.effects.measure import FeatureResponse
 from reportgen.intake.decision import is_positive
 from reportgen.intake.scored_data import ScoredData
 from reportgen.result.base import Estimate
@@ -27,7 +27,12 @@ class Importance:
     """For the sampled rows whose true outcome is known."""
 
     def __init__(
-        self, scored: ScoredData, sweep: Sweep, sample: Sample, target: Floats, shown: Sequence[Measured]
+        self,
+        scored: ScoredData,
+        sweep: Sweep,
+        sample: Sample,
+        target: Floats,
+        shown: Sequence[FeatureResponse],
     ) -> None:
         self._scored, self._sample = scored, sample
         self._target = target[sample.rows, None]
@@ -39,7 +44,7 @@ class Importance:
         self._permuted = {feature.name: next(answers).reshape(-1, _DONORS) for feature in asked}
 
     @classmethod
-    def of(cls, scored: ScoredData, sweep: Sweep, shown: Sequence[Measured]) -> "Importance | None":
+    def of(cls, scored: ScoredData, sweep: Sweep, shown: Sequence[FeatureResponse]) -> "Importance | None":
         sample, target = scored.draw.sample(), scored.dataset.target
         if target is None or np.isnan(target[sample.rows]).all():
             return None

@@ -14,7 +14,7 @@ from reportgen.effects.ale import (
     numeric_query,
 )
 from reportgen.effects.association import LevelSimilarity
-from reportgen.effects.grids import Observed, bin_edges
+from reportgen.effects.grids import WeightedValues, bin_edges
 from reportgen.effects.ice import MOST_LEVELS_SHOWN, Ice, sweep_ice
 from reportgen.effects.plan import shown_features, stated_edges, stated_order
 from reportgen.intake.scored_data import ScoredData
@@ -26,13 +26,15 @@ _SCREENING_ROWS = 60
 
 
 @dataclass(frozen=True)
-class Measured:
+class FeatureResponse:
+    """The model's outputs as one feature is changed."""
+
     feature: Feature
     local: LocalEffects
     ice: Ice | None  # None for an input that the spec's `features` leaves out
 
 
-def measure_all(scored: ScoredData, sweep: Sweep, progress: Progress = silent) -> dict[str, Measured]:
+def measure_all(scored: ScoredData, sweep: Sweep, progress: Progress = silent) -> dict[str, FeatureResponse]:
     """Every input that varies, in alphabetical order, so that nothing depends on the columns' order."""
     similarity = LevelSimilarity(scored.features, scored.dataset.weights)
     shown = set(shown_features(scored))
@@ -44,7 +46,7 @@ def measure_all(scored: ScoredData, sweep: Sweep, progress: Progress = silent) -
     drawn = [name for name in local_effects if name in shown]
     swept = sweep_ice(scored, sweep, [local_effects[name] for name in drawn])
     ice = {name: next(swept) for name in tracked(drawn, "Sweeping features", progress)}
-    return {one.name: Measured(one, local_effects[one.name], ice.get(one.name)) for one in varying}
+    return {one.name: FeatureResponse(one, local_effects[one.name], ice.get(one.name)) for one in varying}
 
 
 def measure_ice(scored: ScoredData, sweep: Sweep, local: LocalEffects) -> Ice:
@@ -56,7 +58,9 @@ def _ale_query(scored: ScoredData, sweep: Sweep, feature: Feature, similarity: L
     if not feature.is_categorical:
         edges = stated_edges(spec, feature)
         if edges is None:
-            edges = bin_edges(Observed.of(feature.numbers, scored.dataset.weights), spec.effects.ale_bins)
+            edges = bin_edges(
+                WeightedValues.of(feature.numbers, scored.dataset.weights), spec.effects.ale_bins
+            )
         return numeric_query(scored, feature, edges)
     order = stated_order(spec, feature)
     if order is None or len(order) > MOST_LEVELS_EXAMINED:

@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from reportgen.arrays import Floats, Ints, sums_by
 from reportgen.data.features import REGULAR, Feature
 from reportgen.effects.ale import Link, LocalEffects, covering_sample
-from reportgen.effects.grids import Observed, bin_edges, bin_of, grid_points
+from reportgen.effects.grids import WeightedValues, bin_edges, bin_of, grid_points
 from reportgen.effects.ice import levels_that_matter
 from reportgen.effects.plan import stated_edges, stated_levels, stated_numbers
 from reportgen.effects.scale import CurveScale
@@ -60,7 +60,7 @@ def pdp_axis(scored: ScoredData, local: LocalEffects) -> PairAxis:
     points = stated_numbers(scored.spec, feature, "grid")
     if points is None:
         count = min(_POINTS, scored.spec.effects.grid_points)
-        points = grid_points(Observed.of(feature.numbers, scored.dataset.weights), count)
+        points = grid_points(WeightedValues.of(feature.numbers, scored.dataset.weights), count)
     points = _thinned(points)
     nearest = np.searchsorted((points[1:] + points[:-1]) / 2, feature.numbers)
     return PairAxis(feature, points, np.where(feature.codes == REGULAR, nearest, -1), len(points))
@@ -73,7 +73,9 @@ def ale_axis(scored: ScoredData, local: LocalEffects) -> PairAxis:
         return _level_axis(feature, _chosen_levels(local))
     edges = stated_edges(scored.spec, feature)
     if edges is None:
-        edges = bin_edges(Observed.of(feature.numbers, scored.dataset.weights), scored.spec.effects.pair_bins)
+        edges = bin_edges(
+            WeightedValues.of(feature.numbers, scored.dataset.weights), scored.spec.effects.pair_bins
+        )
     edges = _thinned(edges)
     inside = (feature.numbers >= edges[0]) & (feature.numbers <= edges[-1])
     return PairAxis(feature, edges, np.where(inside, bin_of(feature.numbers, edges), -1), len(edges) - 1)
