@@ -9,6 +9,7 @@ import pandas as pd
 from pandas.api import types
 
 from reportgen.arrays import Floats, Ints, sums_by
+from reportgen.data.columns.dates import days_since_1970
 from reportgen.data.labels import label_text
 from reportgen.errors import InputError
 from reportgen.result.effects import Kind
@@ -17,7 +18,6 @@ from reportgen.spec.analysis import FeatureSpec
 
 MISSING_LABEL = "(missing)"
 REGULAR = -1
-_DAY = pd.Timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Feature:
 def describe_feature(spec: Spec, column: pd.Series) -> Feature:
     name = str(column.name)
     options = spec.feature_options(name)
-    kind = options.kind or natural_kind(column)
+    kind = options.kind or _natural_kind(column)
     raw = np.full(len(column), np.nan) if kind == "categorical" else _quantities(spec, column, kind)
     special = ~np.isfinite(raw) | np.isin(raw, options.special)
     # One quantity beside missing values has no axis to draw, only levels.
@@ -114,7 +114,7 @@ def describe_feature(spec: Spec, column: pd.Series) -> Feature:
     )
 
 
-def natural_kind(column: pd.Series) -> Kind:
+def _natural_kind(column: pd.Series) -> Kind:
     if types.is_datetime64_any_dtype(column):
         return "date"
     return "numeric" if types.is_numeric_dtype(column) and not types.is_bool_dtype(column) else "categorical"
@@ -136,7 +136,7 @@ def _floats(column: pd.Series) -> Floats:
 
 def _days(column: pd.Series) -> Floats:
     moments = column if types.is_datetime64_any_dtype(column) else pd.to_datetime(column, format="ISO8601")
-    return ((moments.dt.tz_localize(None) - pd.Timestamp(0)) / _DAY).to_numpy(dtype=float, na_value=np.nan)
+    return days_since_1970(moments)
 
 
 def _levels(column: pd.Series) -> tuple[Ints, tuple[str, ...]]:

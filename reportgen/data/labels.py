@@ -10,6 +10,12 @@ import numpy as np
 
 from reportgen.wording import listing
 
+# Missing where a number or a date is due. Elsewhere they may be real levels.
+USUAL_MISSING = frozenset(
+    {"na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "none", "nil", "missing", "\\n"}
+    | {"?", ".", "-", "--", "–", "—"}
+    | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#null!", "#name?"}
+)
 _TRUTH = {"true": 1, "yes": 1, "false": 0, "no": 0}
 _NUMBER = re.compile(r"[-+]?(\d{1,30}(?P<fraction>[.,]\d*)?|\.\d+)")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))
@@ -68,7 +74,7 @@ def _unpunctuated(text: str) -> str:
     return re.sub(r"[-\s_.,:/()\[\]]", "", folded(text)) or text
 
 
-class Finder:
+class TextMatcher:
     """Finds values among `available` by ever looser keys, stopping at the first that matches any."""
 
     def __init__(self, available: Iterable[Any], keys: Sequence[Key]) -> None:
@@ -93,14 +99,14 @@ class Finder:
         return matches[0] if len(matches) == 1 else None
 
 
-def label_finder(available: Iterable[Any]) -> Finder:
+def label_finder(available: Iterable[Any]) -> TextMatcher:
     """Matches exactly, else up to spacing, case, a full stop, number form or yes/true/1."""
-    return Finder(available, (str, tidy, folded, unstopped, _quantity, _truth))
+    return TextMatcher(available, (str, tidy, folded, unstopped, _quantity, _truth))
 
 
-def name_finder(available: Iterable[Any]) -> Finder:
+def name_finder(available: Iterable[Any]) -> TextMatcher:
     """Matches column names exactly, else up to case, spaces and punctuation: `my inc` is `My_Inc`."""
-    return Finder(available, (str, tidy, folded, _unspaced, _unpunctuated))
+    return TextMatcher(available, (str, tidy, folded, _unspaced, _unpunctuated))
 
 
 def find_label(wanted: Any, available: Iterable[Any]) -> int | None:

@@ -18,7 +18,7 @@ def generator(seed: int, *purpose: str) -> np.random.Generator:
 
 
 def floor_chances(total: int, strata: Sequence[Ints], group_rows: Sequence[Ints], size: int) -> Floats:
-    """Each row's least chance. `group_rows` counts each stratification in all the data, unknowns first."""
+    """The least chance that each row's groups need. `group_rows` has all groups' sizes, unknown first."""
     group_count = sum(map(np.count_nonzero, group_rows))
     floor = size * min(0.1, _MOST_OF_SAMPLE_FOR_FLOORS / max(group_count, 1))
     wanted = np.zeros(total)
@@ -34,15 +34,15 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class Draw:
-    """A priority sample: a row is in when its seeded ticket is below its chance."""
+class PrioritySampler:
+    """Each row has a seeded ticket between 0 and 1, and is in the sample when that is below its chance."""
 
     tickets: Floats
     chance: Floats
     row_weights: Floats
 
     @classmethod
-    def stratified(cls, weights: Floats, strata: Sequence[Ints], size: int, seed: int) -> "Draw":
+    def stratified(cls, weights: Floats, strata: Sequence[Ints], size: int, seed: int) -> "PrioritySampler":
         """`size` rows, with up to a tenth of them set aside for each group of each stratification."""
         total = len(weights)
         tickets = generator(seed, "sample").random(total)
@@ -52,7 +52,7 @@ class Draw:
         return cls.of_size(tickets, wanted, weights, size)
 
     @classmethod
-    def of_size(cls, tickets: Floats, wanted: Floats, weights: Floats, size: int) -> "Draw":
+    def of_size(cls, tickets: Floats, wanted: Floats, weights: Floats, size: int) -> "PrioritySampler":
         """Each row has at least its `wanted` chance. Rows whose tickets cannot win may be left out."""
         # The rest of the sample is spread evenly: raise everyone's chance until exactly `size` rows are in.
         outside = tickets[tickets >= wanted]
@@ -66,14 +66,13 @@ class Draw:
         rows = np.flatnonzero(self.tickets < chance)
         return Sample(rows, self.row_weights[rows] / chance[rows])
 
-    def chances_for(self, wanted: int, cell_of_row: Ints) -> Floats:
-        """The chance that admits exactly `wanted` rows of each row's cell: the ticket of the next in line."""
-        cells = (cell_of_row + 1).astype(
-            np.min_scalar_type(cell_of_row.max() + 1)
-        )  # small types sort fastest
-        queue, sizes = self._by_ticket[np.argsort(cells[self._by_ticket], kind="stable")], np.bincount(cells)
+    def chances_for(self, wanted: int, codes: Ints) -> Floats:
+        """For each row, the chance that admits exactly `wanted` rows of its stratum."""
+        strata = (codes + 1).astype(np.min_scalar_type(codes.max() + 1))  # small types sort fastest
+        queue = self._by_ticket[np.argsort(strata[self._by_ticket], kind="stable")]
+        sizes = np.bincount(strata)
         next_in_line = queue.take(sizes.cumsum() - sizes + wanted, mode="clip")
-        return np.where(sizes > wanted, self.tickets[next_in_line], 1)[cells]
+        return np.where(sizes > wanted, self.tickets[next_in_line], 1)[strata]
 
     @cached_property
     def _by_ticket(self) -> Ints:

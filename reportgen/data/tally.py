@@ -10,22 +10,22 @@ from reportgen.arrays import Floats, Ints, Mask
 
 @dataclass(frozen=True)
 class Tally:
-    """Cells of rows that share their groups, their class and, nearly, their score.
+    """Buckets of rows that share their groups, their class and, nearly, their score.
 
-    A table in memory has one cell per row. A partitioned one is counted into far fewer cells where it lies,
-    so statistics must use these sums and never assume that a cell is one row.
+    A table in memory has one bucket per row. A partitioned one is counted into far fewer buckets,
+    so statistics must use these sums and never assume that a bucket is one row.
     """
 
     rows: Ints
-    weight: Floats  # summed over the cell
-    weight_squared: Floats  # summed over the cell, for effective sample sizes
-    score: Floats  # this and the rest are weighted means over the cell
+    weight: Floats  # summed over the bucket
+    weight_squared: Floats  # summed over the bucket, for effective sample sizes
+    score: Floats  # this and the rest are weighted means over the bucket
     score_variance: Floats
-    target: Floats | None  # 0 or 1, or a regression's outcome; NaN for a cell of rows without one
+    target: Floats | None  # 0 or 1, or a regression's outcome; NaN for a bucket of rows without one
     absolute_error: Floats | None
     squared_error: Floats | None
     codes: Mapping[str, Ints]  # by the grouping's name
-    exact_cuts: Floats | None = None  # thresholds that no cell straddles; None if that holds for all
+    exact_cuts: Floats | None = None  # thresholds that no bucket straddles; None if that holds for all
 
     @classmethod
     def of_rows(
@@ -44,7 +44,7 @@ class Tally:
             codes=codes,
         )
 
-    def effective_rows(self, cells: Mask | Ints | slice = slice(None)) -> float:
+    def effective_rows(self, buckets: Mask | Ints | slice = slice(None)) -> float:
         """Kish's effective sample size."""
-        squares = self.weight_squared[cells].sum()
-        return float(self.weight[cells].sum() ** 2 / squares) if squares else 0.0
+        squares = self.weight_squared[buckets].sum()
+        return float(self.weight[buckets].sum() ** 2 / squares) if squares else 0.0

@@ -35,8 +35,8 @@ def _versions() -> dict[str, str]:
     return {name: sys.modules[name].__version__ for name in _COMPARED if sys.modules.get(name)}
 
 
-class _Parcel(distributed.WorkerPlugin):
-    """The scheduler hands a plugin to each worker once, even to one that joins late or is restarted."""
+class _SharedObject(distributed.WorkerPlugin):
+    """As a plugin, an object reaches each worker once, even one that joins late or is restarted."""
 
     def __init__(self, contents: Any) -> None:
         self.pickled, self.versions = cloudpickle.dumps(contents), _versions()
@@ -53,7 +53,7 @@ class _Parcel(distributed.WorkerPlugin):
 def _run(function: Callable[..., Any], names: Sequence[str], item: Any) -> Any:
     worker = distributed.get_worker()
     try:
-        shared = [cast(_Parcel, worker.plugins[name]).contents for name in names]
+        shared = [cast(_SharedObject, worker.plugins[name]).contents for name in names]
     except Exception as error:
         cause = f"The Dask worker {worker.address} cannot load the model ({type(error).__name__}: {error})."
         raise InputError(Problem(cause, _SAME_PACKAGES)) from error
@@ -63,7 +63,7 @@ def _run(function: Callable[..., Any], names: Sequence[str], item: Any) -> Any:
 class Cluster(Workers):
     def __init__(self, spec: Spec, client: distributed.Client) -> None:
         self._spec, self._client = spec, client
-        self._parcels: dict[int, tuple[str, Any]] = {}  # by identity; holding the object keeps that unique
+        self._plugins: dict[int, tuple[str, Any]] = {}  # by identity; holding the object keeps that unique
 
     def map(self, function: Callable[..., Any], shared: Sequence[Any], items: Sequence[Any]) -> Iterator[Any]:
         with self._explained_failures():
@@ -75,28 +75,28 @@ class Cluster(Workers):
                 pending.extend(islice(futures, 1))
 
     def _share(self, contents: Any) -> str:
-        if id(contents) not in self._parcels:
+        if id(contents) not in self._plugins:
             try:
-                parcel = _Parcel(contents)
+                plugin = _SharedObject(contents)
             except Exception as error:
                 cause = f"The model cannot be pickled, so it cannot be sent to Dask workers ({error})."
                 raise InputError(self._spec.problem(_KEYS, cause, "Remove the key to run here.")) from error
             name = f"reportgen-{uuid.uuid4().hex}"
-            self._parcels[id(contents)] = name, contents
+            self._plugins[id(contents)] = name, contents
             try:
-                self._send(parcel, name)
+                self._send(plugin, name)
             except _DISCONNECTED:
                 raise
             except Exception as error:
                 cause = f"The Dask cluster did not accept the model ({type(error).__name__}: {error})."
                 raise InputError(self._spec.problem(_KEYS, cause, _SAME_PACKAGES)) from error
-        return self._parcels[id(contents)][0]
+        return self._plugins[id(contents)][0]
 
-    def _send(self, parcel: _Parcel, name: str) -> None:
+    def _send(self, plugin: _SharedObject, name: str) -> None:
         try:
-            self._client.register_plugin(parcel, name)
-        except OSError:  # a worker that dies while it receives the parcel fails the delivery to all
-            self._client.register_plugin(parcel, name)
+            self._client.register_plugin(plugin, name)
+        except OSError:  # a worker that dies while it receives the plugin fails the delivery to all
+            self._client.register_plugin(plugin, name)
 
     def _result(self, future: distributed.Future) -> Any:
         while not future.done():
@@ -126,7 +126,7 @@ class Cluster(Workers):
 
     def withdraw(self) -> None:
         """Leaves neither the model nor any row on a cluster that outlives the audit."""
-        for name, _ in self._parcels.values():
+        for name, _ in self._plugins.values():
             with suppress(Exception):  # a cluster that is gone holds nothing
                 self._client.unregister_worker_plugin(name)
 

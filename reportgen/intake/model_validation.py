@@ -5,26 +5,26 @@ import pandas as pd
 from scipy.stats import mannwhitneyu
 
 from reportgen.arrays import Floats
+from reportgen.data.columns.numbers import numbers_in
 from reportgen.errors import InputError, Problem
-from reportgen.intake.matching.table_plan import numbers_in
 from reportgen.models.predictor import Predictor
 from reportgen.spec import Spec
 from reportgen.wording import count, number
 
-_TRIAL_ROWS = 200
+_REPEATED_ROWS = 200
 _ROUNDING = 1e-5  # of the largest output: what single precision and another summing order can change
 _HARMLESS = 0.01  # of the outputs' standard deviation
 
 
 def check_repeatable(predictor: Predictor, table: pd.DataFrame, scores: Floats) -> list[str]:
     """Curves compare one row's outputs across batches, so these must depend on nothing but the row."""
-    rows = np.unique(np.linspace(0, len(table) - 1, _TRIAL_ROWS).astype(int))[::-1]
+    rows = np.unique(np.linspace(0, len(table) - 1, _REPEATED_ROWS).astype(int))[::-1]
     first = predictor(table.take(rows))
-    twice = np.abs(predictor(table.take(rows)) - first)
+    changes = np.abs(predictor(table.take(rows)) - first)
     cause = "The model answers differently when it is asked the same twice"
     fix = "Switch off its randomness, such as dropout or sampling."
     rounding = _ROUNDING * np.abs(scores).max()
-    if (changes := twice).max() <= rounding:
+    if changes.max() <= rounding:
         cause = "The model's output for a row depends on which other rows it is given"
         fix = "Use the means, ranks and levels from training, not those of the batch."
         try:
@@ -41,19 +41,20 @@ def check_repeatable(predictor: Predictor, table: pd.DataFrame, scores: Floats) 
     return [f"{cause} That is slight, but a rerun may not match exactly."]
 
 
-def check_recorded(spec: Spec, table: pd.DataFrame, scores: Floats, probability: bool) -> list[str]:
+def check_recorded(spec: Spec, table: pd.DataFrame, scores: Floats) -> int:
+    """How many recorded scores the model reproduces. It raises unless that is all of them."""
     if not (name := spec.data.recorded_scores):
-        return []
+        return 0
     keys, recorded = ("data", "recorded_scores"), numbers_in(table[name])
     known = ~np.isnan(recorded)
     if not known.any():
         raise InputError(spec.problem(keys, f"The column {name!r} holds no scores.", "Check the export."))
     recorded, scores = recorded[known], scores[known]
-    tolerance = _ROUNDING * np.abs(scores).max() + _half_last_digit(recorded, 2 if probability else 0)
+    fewest_digits = 2 if spec.model.output == "probability" else 0
+    tolerance = _ROUNDING * np.abs(scores).max() + _half_last_digit(recorded, fewest_digits)
     gaps = np.abs(recorded - scores)
     if (gaps <= tolerance).all():
-        rows = count(len(gaps), "row")
-        return [f"The model reproduces the recorded scores in {name!r} on all {rows} that have one."]
+        return len(gaps)
     fix = "Check that this is the production version, and that the data is as production saw it."
     if (np.abs(1 - recorded - scores) <= tolerance).all():
         fix = "They are the probabilities of the other class: check `model.positive_class`."
@@ -64,6 +65,11 @@ def check_recorded(spec: Spec, table: pd.DataFrame, scores: Floats, probability:
         f"{count(len(gaps), 'row')} differ, by up to {gaps.max():.3g}."
     )
     raise InputError(spec.problem(keys, cause, fix))
+
+
+def reproduced_note(spec: Spec, rows: int) -> str:
+    name = spec.data.recorded_scores
+    return f"The model reproduces the recorded scores in {name!r} on all {count(rows, 'row')} that have one."
 
 
 def _half_last_digit(recorded: Floats, fewest_digits: int) -> float:

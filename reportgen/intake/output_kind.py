@@ -6,16 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reportgen.data.columns.cleaning import Wanted
-from reportgen.data.columns.distinct_values import USUAL_MISSING
-from reportgen.data.labels import find_label, folded, label_text, quoted
+from reportgen.data.columns.cleaning import ColumnNeeds
+from reportgen.data.columns.numbers import numbers_in
+from reportgen.data.labels import USUAL_MISSING, find_label, folded, label_text, quoted
 from reportgen.errors import InputError, suggest
-from reportgen.intake.matching.table_plan import numbers_in
 from reportgen.models.model import Model, Output, Task
 from reportgen.spec import Spec
 
 _KEYS = ("model", "positive_class")
-_MOST_CLASSES = 20
+MOST_CLASSES = 20
 _TIE = 1e-12
 
 
@@ -25,9 +24,9 @@ class OutputKind:
     output: Output
     name: str
     label: str | None = None  # of the positive class
+    classes: tuple[Any, ...] | None = None  # the model's
     class_index: int | None = None
     target_level: Any = None  # that counts as positive
-    threshold: float | None = None
     notes: tuple[str, ...] = ()
 
 
@@ -36,14 +35,14 @@ def task_of(spec: Spec, model: Model | None) -> Task:
     return spec.model.task or ("regression" if gives_values else "classification")
 
 
-def wanted_of_target(spec: Spec, model: Model | None) -> Wanted:
+def target_needs(spec: Spec, model: Model | None) -> ColumnNeeds:
     if task_of(spec, model) == "regression":
-        return Wanted("numeric")
+        return ColumnNeeds("numeric")
     label = spec.data.positive_label or spec.model.positive_class or ""
     classes = () if spec.data.positive_label else _named_classes(model)
     # `None` and `-` are common as real outcomes.
     missing = USUAL_MISSING - {"none", "-", folded(label), *(folded(label_text(name)) for name in classes)}
-    return Wanted("categorical", classes, bool(classes), spellings=(label,), missing=tuple(missing))
+    return ColumnNeeds("categorical", classes, bool(classes), spellings=(label,), missing=tuple(missing))
 
 
 def output_kind_of(spec: Spec, model: Model | None, columns: dict[str, pd.Series]) -> OutputKind:
@@ -53,17 +52,18 @@ def output_kind_of(spec: Spec, model: Model | None, columns: dict[str, pd.Series
         return OutputKind(
             "regression", "value", options.output_label or f"predicted {spec.data.target or 'value'}"
         )
+    classes = _named_classes(model)
     output = _scale(spec, model, columns.get(options.score_column or ""))
     labels = [] if target is None else target.cat.categories.tolist()
-    _require_positive_class(spec, _named_classes(model), labels)
+    _require_positive_class(spec, classes, labels)
     index = _class_index(spec, model, labels) if model and model.classes else None
     label = options.positive_class
-    if index is not None and _named_classes(model) and not _is_bare(label_text(_named_classes(model)[index])):
-        label = label_text(_named_classes(model)[index])
+    if index is not None and classes and not _is_bare(label_text(classes[index])):
+        label = label_text(classes[index])
     level = None
     notes: list[str] = []
     if target is not None:
-        level, notes = _target_level(spec, _named_classes(model), index, labels)
+        level, notes = _target_level(spec, classes, index, labels)
         label = label if _is_bare(label_text(level)) and not spec.data.positive_label else label_text(level)
     if model and model.classes and not model.classes_named and find_label(label, model.classes) is None:
         what = repr(label) if label else "the positive class"
@@ -72,7 +72,7 @@ def output_kind_of(spec: Spec, model: Model | None, columns: dict[str, pd.Series
         "score" if output == "score" else _probability_of(label, spec.data.target)
     )
     return OutputKind(
-        "classification", output, name, label, index, level, _threshold(model, index), tuple(notes)
+        "classification", output, name, label, model.classes if model else None, index, level, tuple(notes)
     )
 
 
@@ -126,7 +126,7 @@ def _require_positive_class(spec: Spec, classes: tuple[Any, ...], labels: list[A
     if spec.model.positive_class is None and (classes or spec.data.target):
         choices = classes or labels
         fix = f"Name the label that the output is about: one of {quoted(choices)}." if choices else ""
-        if not classes and len(labels) > _MOST_CLASSES:
+        if not classes and len(labels) > MOST_CLASSES:
             fix = (
                 "If the target is a quantity, set `model.task: regression`. Otherwise name one of its labels."
             )
@@ -155,28 +155,30 @@ def _target_level(
     stated, target = spec.data.positive_label, spec.data.target
     by_class = bool(classes) and index is not None and stated is None
     wanted = classes[index or 0] if by_class else stated or spec.model.positive_class
-    strangers = [label for label in labels if by_class and find_label(label, classes) is None]
+    foreign = [label for label in labels if by_class and find_label(label, classes) is None]
     position = find_label(wanted, labels)
-    if position is None and (strangers or not by_class):
+    if position is None and (foreign or not by_class):
         cause = f"The target {target!r} has no label {quoted([wanted])}; it has {quoted(labels) or 'none'}."
         fix = suggest(label_text(wanted), map(label_text, labels))
         if stated is None and not fix.startswith("Did you mean"):
             fix = "If the target calls that class something else, write its word in `data.positive_label`."
         raise InputError(spec.problem(("data", "positive_label") if stated else _KEYS, cause, fix))
     level = wanted if position is None else labels[position]
-    if strangers and len(labels) > len(classes):
+    if foreign and len(labels) > len(classes):
         cause = (
-            f"The target {target!r} holds {quoted(strangers)}, but the model's classes are {quoted(classes)}."
+            f"The target {target!r} holds {quoted(foreign)}, but the model's classes are {quoted(classes)}."
         )
         fix = "Correct it, list it in `data.missing` or, to count it as negative, set `data.positive_label`."
         raise InputError(spec.problem(("data", "target"), cause, fix))
     rest = [label for label in labels if label != level]
-    named = f": {quoted(rest)}" if len(rest) <= _MOST_CLASSES else ""
+    named = f": {quoted(rest)}" if len(rest) <= MOST_CLASSES else ""
     several = len(rest) > 1 or len(classes) > 2
-    return level, [f"The audit compares {quoted([level])} with all other outcomes together{named}."] * several
+    note = f"The audit compares {quoted([level])} with all other outcomes together{named}."
+    return level, [note] if several else []
 
 
-def _threshold(model: Model | None, index: int | None) -> float | None:
+def stored_threshold(model: Model | None, index: int | None) -> float | None:
+    """The model's own cutoff on the output for the class at `index`."""
     if model is None or model.threshold is None:
         return None
     cut, cut_index = model.threshold

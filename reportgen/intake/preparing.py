@@ -1,51 +1,60 @@
-"""Opens the model and the data and matches one to the other, reporting all problems at once."""
+"""All that comes before scoring: opening the model and the data, matching them, and training."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from reportgen.data.columns.cleaning import Conventions, Wanted
-from reportgen.data.dataset import Dataset
+from reportgen.data.columns.cleaning import ColumnNeeds, Conventions
+from reportgen.data.dataset import Dataset, TablePlan
 from reportgen.data.formats.raw_table import RawTable
 from reportgen.data.formats.reading import read_table
 from reportgen.data.groups import learn_groups
 from reportgen.errors import InputError, Problem
-from reportgen.intake.matching.column_names import Naming, mentions, resolve_names
-from reportgen.intake.matching.columns import Matched, match_columns
+from reportgen.intake.matching.column_names import ColumnNames, mentions, resolve_names
+from reportgen.intake.matching.columns import MatchedColumns, match_columns
 from reportgen.intake.matching.dummies import with_dummies
-from reportgen.intake.matching.expectations import preview_of, spellings_asked
-from reportgen.intake.matching.probing import probed
-from reportgen.intake.matching.table_plan import TablePlan
-from reportgen.intake.output_kind import OutputKind, output_kind_of, wanted_of_target
+from reportgen.intake.matching.probing import preview_of, probed, spellings_asked
+from reportgen.intake.output_kind import OutputKind, output_kind_of, target_needs
 from reportgen.intake.sources import ModelSource, data_source, open_model, unusable_at
-from reportgen.models.feeding import Feeder
-from reportgen.models.model import Expected
+from reportgen.models import training
+from reportgen.models.describing import describe
+from reportgen.models.feeding import Feed, Feeder
+from reportgen.models.model import Expected, Model
+from reportgen.progress import Progress, silent
 from reportgen.result.scope import DataRecord
 from reportgen.spec import Spec
+from reportgen.wording import count
 
 _NO_SOURCE = dict.fromkeys(("path", "callable", "train", "score_column", "sha256"))
 
 
 @dataclass(frozen=True)
-class Prepared:
-    """Data and model, matched but not yet scored."""
+class MatchedData:
+    """A data set and a model that are matched to each other, and not yet scored."""
 
+    spec: Spec  # resolved: each column in one spelling, and the model's inputs, task and output filled in
+    dataset: Dataset  # the rows to audit
+    plan: TablePlan  # how the table was made, to be applied to further parts of the same data
+    as_read: DataRecord  # before any row was left out
     source: ModelSource
     output_kind: OutputKind
-    plan: TablePlan
-    rows: Dataset
     feeder: Feeder
-    advice: str
-    record: DataRecord
+    advice: str  # the likely causes in the data, should the model fail
+    training: Dataset | None  # the rows that `model.train` fitted the model on
+
+    def with_model(self, model: Model, name: str) -> "MatchedData":
+        """For another model that takes the same inputs in the same form, such as a refit."""
+        return replace(self, source=ModelSource("object", name, model))
 
 
-def prepare_inputs(
+def load_and_match(
     spec: Spec, model: Any = None, data: Any = None, folder_rows: int | None = None
-) -> Prepared:
-    """`folder_rows` limits what is read of a Parquet folder."""
+) -> MatchedData:
+    """Reports all problems at once. `folder_rows` limits what is read of a Parquet folder."""
     if model is not None:
         spec = spec.model_copy(update={"model": spec.model.model_copy(update=_NO_SOURCE)})
     problems: list[Problem] = []
@@ -70,9 +79,16 @@ def prepare_inputs(
     table = pd.DataFrame(matched.columns, copy=False)
     if problems or source is None or output_kind is None:
         raise InputError(*dict.fromkeys(problems + group_problems(spec, table)))
+    output = None if output_kind.output == "value" else output_kind.output
+    resolved = spec.model.model_copy(update={"task": output_kind.task, "output": output})
+    spec = spec.model_copy(update={"model": resolved})
     headers = {name: raw.headers[position] for name, position in naming.positions.items()}
     complete = naming.inputs if fitted and fitted.skips_incomplete else ()
     plan = TablePlan(spec, raw.name, headers, matched.rules, output_kind.target_level, complete)
+    dataset = plan.dataset_of(table)
+    if not len(dataset.table):
+        reasons = "; ".join(entry.reason.lower() for entry in dataset.left_out)
+        raise InputError(Problem(f"No row is left to audit: {reasons}.", "Check the export.", raw.name))
     record = DataRecord(
         name=raw.name,
         rows_read=rows_read,
@@ -81,7 +97,9 @@ def prepare_inputs(
         notes=naming.notes + matched.notes,
     )
     feeder = Feeder(tuple(matched.feeds), fitted.encode if fitted else None)
-    return Prepared(source, output_kind, plan, plan.rows_of(table), feeder, matched.advice, record)
+    return MatchedData(
+        spec, dataset, plan, record, source, output_kind, feeder, matched.advice, training=None
+    )
 
 
 @contextmanager
@@ -93,7 +111,7 @@ def collecting(problems: list[Problem]) -> Iterator[None]:
 
 
 def group_problems(spec: Spec, table: pd.DataFrame) -> list[Problem]:
-    """Of every attribute, where building the groups stops at the first."""
+    """The problems of every attribute. Building the groups would stop at the first."""
     problems: list[Problem] = []
     for name, options in spec.sensitive_attributes.items():
         if name in table:
@@ -105,7 +123,7 @@ def group_problems(spec: Spec, table: pd.DataFrame) -> list[Problem]:
 
 def _match(
     spec: Spec, raw: RawTable, source: ModelSource | None, problems: list[Problem]
-) -> tuple[Naming, Matched]:
+) -> tuple[ColumnNames, MatchedColumns]:
     model, conventions = source.model if source else None, Conventions.of(raw, spec.data)
     naming = resolve_names(spec, raw, source)
     if model and not (model.names or model.width or naming.problems):
@@ -118,7 +136,51 @@ def _match(
             preview = preview_of(raw, naming, conventions)
             expected = probed(model, preview, model.expectations(preview))
     # Until the model is known, nothing says whether its target holds labels or numbers.
-    target = wanted_of_target(spec, model) if source else Wanted()
+    target = target_needs(spec, model) if source else ColumnNeeds()
     matched = match_columns(raw, naming, conventions, expected, target)
     problems += matched.problems
     return naming, matched
+
+
+def train_if_asked(
+    matched: MatchedData, progress: Progress = silent, most_rows: int | None = None
+) -> MatchedData:
+    """With `model.train`, fits the model on one part of the rows and leaves the other to audit."""
+    spec, rows, regression = matched.spec, matched.dataset, matched.output_kind.task == "regression"
+    if not (recipe := spec.model.train):
+        return matched
+    progress("Training", 0, 1)
+    target = np.full(len(rows.table), np.nan) if rows.target is None else rows.target
+    if len(np.unique(target[~np.isnan(target)])) < 2:
+        cause = "The target has fewer than two different values, so there is nothing to learn."
+        raise InputError(spec.problem(("data", "target"), cause, "Check the column."))
+    held_out = training.held_out(spec, recipe, target, regression)
+    fitted = np.flatnonzero(~held_out)
+    if most_rows and len(fitted) > most_rows:
+        fitted = np.random.default_rng(spec.seed).choice(fitted, most_rows, replace=False)
+    feeder = Feeder(
+        tuple(Feed(name, name, _for_training(spec, rows.table[name])) for name in spec.model.inputs or ())
+    )
+    frame = feeder(rows.table.take(fitted))
+    pipeline = training.fit(spec, recipe, frame, target[fitted], rows.weights[fitted], regression)
+    linear = "ridge regression" if regression else "logistic regression"
+    kind = linear if recipe.estimator == "linear" else matched.source.name
+    description = f"{kind}, trained for this audit on {count(len(fitted), 'row')}"
+    model = replace(describe(pipeline), description=description)
+    progress("Training", 1, 1)
+    return replace(
+        matched,
+        dataset=rows.without(~held_out, "Used to train the model"),
+        training=rows.take(fitted),
+        source=replace(matched.source, model=model),
+        output_kind=replace(
+            matched.output_kind, classes=model.classes, class_index=None if regression else 1
+        ),
+        feeder=feeder,
+    )
+
+
+def _for_training(spec: Spec, column: pd.Series) -> Expected:
+    if column.dtype == "category" or spec.feature_options(str(column.name)).kind == "categorical":
+        return Expected("categorical", dtype="text")
+    return Expected(dtype="days" if column.dtype.kind == "M" else np.float64)

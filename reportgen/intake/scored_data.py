@@ -9,7 +9,7 @@ from reportgen.arrays import Floats
 from reportgen.data.dataset import Dataset
 from reportgen.data.features import Feature, describe_feature
 from reportgen.data.groups import Grouping, build_groupings
-from reportgen.data.sampling import Draw
+from reportgen.data.sampling import PrioritySampler
 from reportgen.data.tally import Tally
 from reportgen.intake.decision import decision_rule, weighted_median
 from reportgen.intake.scoring import Scoring
@@ -33,7 +33,7 @@ class ScoredData:
     groupings: tuple[Grouping, ...]  # attributes first, then intersections
     tally: Tally
     decision: DecisionRule
-    draw: Draw  # which of the working rows are behind the curves
+    draw: PrioritySampler  # which of the working rows are behind the curves
     residual_range: tuple[float, float] | None
     score_range: tuple[float, float]
     workers: Workers = field(default_factory=Workers)
@@ -59,20 +59,23 @@ class ScoredData:
         return tuple(grouping for grouping in self.groupings if not grouping.is_intersection)
 
 
-def scored_data_of(spec: Spec, scoring: Scoring) -> ScoredData:
-    spec = apply_profile(spec, scoring.dataset.table)
-    groupings = build_groupings(spec, scoring.dataset.table)
+def scored_data_of(scoring: Scoring) -> ScoredData:
+    """For any scoring: the audited model's, another model's, or a segment's."""
+    dataset, scores = scoring.dataset, scoring.scores
+    spec = apply_profile(scoring.spec, dataset.table)
+    groupings = build_groupings(spec, dataset.table)
     codes = {grouping.name: grouping.codes for grouping in groupings}
-    tally = Tally.of_rows(scoring.scores, scoring.dataset.weights, scoring.dataset.target, codes)
-    score_range = (float(scoring.scores.min()), float(scoring.scores.max()))
+    tally = Tally.of_rows(scores, dataset.weights, dataset.target, codes)
     residual_range = None
-    if scoring.dataset.target is not None and not np.isnan(scoring.dataset.target).all():
-        residuals = scoring.dataset.target - scoring.scores
+    if dataset.target is not None and not np.isnan(residuals := dataset.target - scores).all():
         residual_range = (float(np.nanmin(residuals)), float(np.nanmax(residuals)))
-    scoring, groupings = _working_rows(
-        spec, scoring, groupings, working_size(spec, len(scoring.dataset.table))
+    if len(scores) > (size := working_size(spec, len(scores))):
+        sample = _sampler(scoring, groupings, size, spec.seed + 1).sample()
+        scoring = scoring.sampled(sample)
+        groupings = tuple(grouping.with_codes(grouping.codes[sample.rows]) for grouping in groupings)
+    return assemble(
+        spec, scoring, groupings, tally, residual_range, (float(scores.min()), float(scores.max()))
     )
-    return assemble(spec, scoring, groupings, tally, residual_range, score_range)
 
 
 def assemble(
@@ -88,7 +91,7 @@ def assemble(
     decision = decision_rule(spec, scoring.model, scoring.model_threshold, median)
     names = scoring.predictor.inputs if scoring.predictor else ()
     features = {name: describe_feature(spec, scoring.dataset.table[name]) for name in names}
-    draw = _draw(scoring, groupings, _curve_rows(spec, len(scoring.dataset.table)), spec.seed)
+    draw = _sampler(scoring, groupings, _curve_rows(spec, len(scoring.dataset.table)), spec.seed)
     return ScoredData(spec, scoring, features, groupings, tally, decision, draw, residual_range, score_range)
 
 
@@ -100,15 +103,6 @@ def _curve_rows(spec: Spec, row_count: int) -> int:
     return row_count if spec.effects.sample_rows == "all" else spec.effects.sample_rows
 
 
-def _draw(scoring: Scoring, groupings: tuple[Grouping, ...], size: int, seed: int) -> Draw:
+def _sampler(scoring: Scoring, groupings: tuple[Grouping, ...], size: int, seed: int) -> PrioritySampler:
     strata = [grouping.codes for grouping in groupings if not grouping.is_intersection]
-    return Draw.stratified(scoring.dataset.weights, strata, size, seed)
-
-
-def _working_rows(
-    spec: Spec, scoring: Scoring, groupings: tuple[Grouping, ...], size: int
-) -> tuple[Scoring, tuple[Grouping, ...]]:
-    if len(scoring.dataset.table) <= size:
-        return scoring, groupings
-    sample = _draw(scoring, groupings, size, spec.seed + 1).sample()
-    return scoring.sampled(sample), tuple(one.with_codes(one.codes[sample.rows]) for one in groupings)
+    return PrioritySampler.stratified(scoring.dataset.weights, strata, size, seed)

@@ -1,6 +1,6 @@
-"""From a spec to a scored table: match the data to the model, score it, and test the scores."""
+"""Scores a data set with a model, and tests the scores."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any
 
@@ -9,16 +9,14 @@ import pandas as pd
 import sklearn
 
 from reportgen.arrays import Floats, Mask
+from reportgen.data.columns.numbers import numbers_in
 from reportgen.data.dataset import Dataset
 from reportgen.data.formats.reading import data_sha256
 from reportgen.data.sampling import Sample
-from reportgen.errors import InputError, Problem
 from reportgen.intake import model_validation
-from reportgen.intake.fitting import train_model
-from reportgen.intake.matching.table_plan import TablePlan, numbers_in
-from reportgen.intake.output_kind import OutputKind
-from reportgen.intake.preparing import Prepared, prepare_inputs
-from reportgen.intake.sources import ModelSource, data_source
+from reportgen.intake.output_kind import stored_threshold
+from reportgen.intake.preparing import MatchedData, load_and_match, train_if_asked
+from reportgen.intake.sources import data_source
 from reportgen.models.model import Model
 from reportgen.models.predictor import Predictor
 from reportgen.models.saved import other_version
@@ -29,24 +27,23 @@ from reportgen.wording import count
 
 
 @dataclass(frozen=True)
-class Scoring:
+class Scoring(MatchedData):
     """One model's outputs for a data set."""
 
-    spec: Spec  # resolved: each column in one spelling, and the model's inputs, task and output filled in
-    dataset: Dataset  # the rows to audit
     predictor: Predictor | None  # None with `model.score_column`
     scores: Floats
-    model_threshold: float | None  # the model's own cut on `scores`, if it stores one
     data: DataRecord
     model: ModelRecord
     data_sha256: str
-    model_sha256: str | None
-    training: Dataset | None = None  # the rows that `model.train` fitted the model on
-    libraries: tuple[str, ...] = ()  # distributions that the model needs, for provenance
-    plan: TablePlan | None = None  # how the table was made, to be applied to further parts of the same data
+
+    @property
+    def model_threshold(self) -> float | None:
+        return stored_threshold(self.source.model, self.output_kind.class_index)
 
     def where(self, chosen: Mask) -> "Scoring":
-        return replace(self, dataset=self.dataset.where(chosen), scores=self.scores[chosen])
+        """A part of the rows, such as a segment."""
+        part = self.dataset.where(chosen)
+        return replace(self, dataset=part, scores=self.scores[chosen], data=_data_record(self.as_read, part))
 
     def sampled(self, sample: Sample) -> "Scoring":
         """The sampled rows, weighted to stand for all."""
@@ -57,67 +54,84 @@ class Scoring:
 def load_and_score(spec: Spec, model: Any = None, data: Any = None, progress: Progress = silent) -> Scoring:
     """`model` and `data` replace what the spec names."""
     progress("Reading", 0, 1)
-    prepared = prepare_inputs(spec, model, data)
+    matched = load_and_match(spec, model, data)
     data_hash = data_sha256(data_source(spec, data))
     progress("Reading", 1, 1)
-    return score_prepared(prepared, data_hash, progress)
+    return scoring_of(train_if_asked(matched, progress), data_hash, progress)
 
 
-def score_prepared(
-    prepared: Prepared, data_hash: str, progress: Progress = silent, trial_rows: int | None = None
-) -> Scoring:
-    """With `trial_rows`, only about so many rows are trained on and scored."""
-    spec, source, output_kind, rows = prepared.plan.spec, prepared.source, prepared.output_kind, prepared.rows
-    model, feeder, class_index = source.model, prepared.feeder, output_kind.class_index
-    if not len(rows.table):
-        reasons = "; ".join(entry.reason.lower() for entry in rows.left_out)
-        raise InputError(
-            Problem(f"No row is left to audit: {reasons}.", "Check the export.", prepared.record.name)
-        )
-    training = None
-    if spec.model.train:
-        progress("Training", 0, 1)
-        model, feeder, training, rows = train_model(
-            spec, spec.model.train, rows, output_kind.task == "regression", trial_rows
-        )
-        class_index = 1 if model.classes else None
-        progress("Training", 1, 1)
-    if trial_rows:
-        rows = rows.without(~_trial_sample(spec, rows.table, trial_rows), "Not needed for a trial")
-    notes = list(output_kind.notes)
-    if model is None:
-        predictor, scores = None, numbers_in(rows.table[spec.model.score_column])
-    else:
-        predictor = Predictor(
-            spec.model.inputs or (),
-            model.predict if class_index is None else partial(_class_column, model, class_index),
-            output_kind.output == "probability",
-            feeder,
-            model.estimator,
-            class_index,
-            spec.origin.where(source.keys),
-            str(other_version(model.saved_with)) if model.saved_with else prepared.advice,
-            feeder(_whole_row(rows.table)) if "xgboost" in model.libraries else None,
-        )
-        scores = _scores(predictor, rows.table, progress)
-        notes += _version_notes(model) + model_validation.check_repeatable(predictor, rows.table, scores)
-    notes += model_validation.check_recorded(spec, rows.table, scores, output_kind.output == "probability")
-    if output_kind.task == "classification":
-        notes += model_validation.check_direction(scores, rows.target, output_kind.label)
-    return Scoring(
-        spec=_resolved(spec, output_kind),
-        dataset=rows,
-        predictor=predictor,
-        scores=scores,
-        model_threshold=output_kind.threshold,
-        data=_data_record(prepared.record, rows),
-        model=_model_record(spec, source, model, output_kind, notes),
-        data_sha256=data_hash,
-        model_sha256=source.sha256,
-        training=training,
-        libraries=model.libraries if model else (),
-        plan=prepared.plan,
+def predictor_of(model: Model, matched: MatchedData) -> Predictor:
+    """For the matched model, or another that takes the same inputs in the same form."""
+    kind = matched.output_kind
+    if model.classes != kind.classes:
+        raise ValueError(f"The model has the classes {model.classes}, and not {kind.classes}.")
+    return Predictor(
+        matched.spec.model.inputs or (),
+        model.predict if kind.class_index is None else partial(_class_column, model, kind.class_index),
+        kind.output == "probability",
+        matched.feeder,
+        model.estimator,
+        kind.class_index,
+        matched.spec.origin.where(matched.source.keys),
+        str(other_version(model.saved_with)) if model.saved_with else matched.advice,
+        matched.feeder(_whole_row(matched.dataset.table)) if "xgboost" in model.libraries else None,
     )
+
+
+def score(dataset: Dataset, predictor: Predictor, progress: Progress = silent) -> Floats:
+    table, step = dataset.table, predictor.batch_rows
+    starts = tracked(range(0, len(table), step), "Scoring", progress)
+    return np.concatenate([predictor(table.iloc[start : start + step]) for start in starts])
+
+
+def scoring_of(matched: MatchedData, data_hash: str = "", progress: Progress = silent) -> Scoring:
+    """Scores the rows with the matched model, tests the scores, and records both for the report."""
+    spec, dataset, model, kind = matched.spec, matched.dataset, matched.source.model, matched.output_kind
+    notes = list(kind.notes)
+    if model is None:
+        predictor, scores = None, numbers_in(dataset.table[spec.model.score_column])
+    else:
+        predictor = predictor_of(model, matched)
+        scores = score(dataset, predictor, progress)
+        if model.saved_with:
+            versions = f"saved with scikit-learn {model.saved_with} and loaded with {sklearn.__version__}"
+            notes.append(f"The model was {versions}.")
+        notes += model_validation.check_repeatable(predictor, dataset.table, scores)
+    if reproduced := model_validation.check_recorded(spec, dataset.table, scores):
+        notes.append(model_validation.reproduced_note(spec, reproduced))
+    if kind.task == "classification":
+        notes += model_validation.check_direction(scores, dataset.target, kind.label)
+    record = ModelRecord(
+        source=matched.source.kind,
+        name=matched.source.name,
+        description=model.description if model else "column of recorded scores",
+        inputs=list(spec.model.inputs or ()),
+        task=kind.task,
+        output=kind.output,
+        output_name=kind.name,
+        output_unit=spec.model.output_unit,
+        positive_class=kind.label,
+        notes=notes,
+    )
+    inherited = {field.name: getattr(matched, field.name) for field in fields(MatchedData)}
+    data = _data_record(matched.as_read, dataset)
+    return Scoring(
+        **inherited, predictor=predictor, scores=scores, data=data, model=record, data_sha256=data_hash
+    )
+
+
+def thinned(matched: MatchedData, size: int) -> MatchedData:
+    """About `size` random rows, and one of each level and extreme, so that all the spec names is there."""
+    spec, table = matched.spec, matched.dataset.table
+    chosen = np.random.default_rng(spec.seed).random(len(table)) < size / len(table)
+    for name in dict.fromkeys([*(spec.model.inputs or ()), *spec.sensitive_attributes]):
+        column = table[name]
+        chosen[column.isna().argmax()] = True
+        if isinstance(column.dtype, pd.CategoricalDtype) or name in spec.sensitive_attributes:
+            chosen[np.flatnonzero(~column.duplicated())[:size]] = True
+        elif column.count():
+            chosen[[column.argmin(), column.argmax()]] = True
+    return replace(matched, dataset=matched.dataset.without(~chosen, "Not needed for a trial"))
 
 
 def _class_column(model: Model, index: int, frame: pd.DataFrame) -> Any:
@@ -132,36 +146,6 @@ def _whole_row(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({name: first.reset_index(drop=True) for name, first in firsts.items()})
 
 
-def _scores(predictor: Predictor, table: pd.DataFrame, progress: Progress) -> Floats:
-    starts = tracked(range(0, len(table), predictor.batch_rows), "Scoring", progress)
-    return np.concatenate([predictor(table.iloc[start : start + predictor.batch_rows]) for start in starts])
-
-
-def _trial_sample(spec: Spec, table: pd.DataFrame, size: int) -> Mask:
-    """Random rows, and one of each level and each extreme, so that whatever the spec refers to is there."""
-    chosen = np.random.default_rng(spec.seed).random(len(table)) < size / len(table)
-    for name in dict.fromkeys([*(spec.model.inputs or ()), *spec.sensitive_attributes]):
-        column = table[name]
-        chosen[column.isna().argmax()] = True
-        if isinstance(column.dtype, pd.CategoricalDtype) or name in spec.sensitive_attributes:
-            chosen[np.flatnonzero(~column.duplicated())[:size]] = True
-        elif column.count():
-            chosen[[column.argmin(), column.argmax()]] = True
-    return chosen
-
-
-def _version_notes(model: Model) -> list[str]:
-    versions = f"was saved with scikit-learn {model.saved_with} and loaded with {sklearn.__version__}"
-    return [f"The model {versions}."] if model.saved_with else []
-
-
-def _resolved(spec: Spec, output_kind: OutputKind) -> Spec:
-    output = None if output_kind.output == "value" else output_kind.output
-    return spec.model_copy(
-        update={"model": spec.model.model_copy(update={"task": output_kind.task, "output": output})}
-    )
-
-
 def _data_record(record: DataRecord, rows: Dataset) -> DataRecord:
     notes = list(record.notes)
     if rows.target is not None and (unknown := int(np.isnan(rows.target).sum())):
@@ -171,21 +155,4 @@ def _data_record(record: DataRecord, rows: Dataset) -> DataRecord:
         )
     return record.model_copy(
         update={"rows_used": len(rows.table), "left_out": list(rows.left_out), "notes": notes}
-    )
-
-
-def _model_record(
-    spec: Spec, source: ModelSource, model: Model | None, output_kind: OutputKind, notes: list[str]
-) -> ModelRecord:
-    return ModelRecord(
-        source=source.kind,
-        name=source.name,
-        description=model.description if model else "column of recorded scores",
-        inputs=list(spec.model.inputs or ()),
-        task=output_kind.task,
-        output=output_kind.output,
-        output_name=output_kind.name,
-        output_unit=spec.model.output_unit,
-        positive_class=output_kind.label,
-        notes=notes,
     )

@@ -1,7 +1,7 @@
 """Tries a spec on a few rows: every problem at once, or what a run will do and how long it will take."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +11,15 @@ from reportgen.audit.branding import read_logo, require_templates
 from reportgen.data.formats.parquet import open_dataset
 from reportgen.effects.plan import plan_problems, shown_features
 from reportgen.errors import InputError, Problem
-from reportgen.intake.preparing import collecting, group_problems, prepare_inputs
+from reportgen.intake.preparing import collecting, group_problems, load_and_match, train_if_asked
 from reportgen.intake.scored_data import ScoredData, scored_data_of
-from reportgen.intake.scoring import Scoring, score_prepared
+from reportgen.intake.scoring import Scoring, scoring_of, thinned
 from reportgen.intake.sources import data_source
 from reportgen.models.importing import import_object
 from reportgen.spec import Spec
 from reportgen.sweep.opening import open_sweep
 
-TRIAL_ROWS = 2_000
+_CHECKED_ROWS = 2_000
 _FOLDER_ROWS = 200_000
 _TIMED_ROWS = 200
 # Seconds to start, and to draw and lay out one feature or attribute, on a laptop's core.
@@ -38,26 +38,26 @@ def check_spec(spec: Spec, data: Path | None = None) -> Checkup:
     problems = _file_problems(spec)
     scored, started = None, time.perf_counter()
     with collecting(problems):
-        prepared = prepare_inputs(spec, None, data, _FOLDER_ROWS)
+        matched = load_and_match(spec, None, data, _FOLDER_ROWS)
         reading = time.perf_counter() - started
-        problems += (of_groups := group_problems(prepared.plan.spec, prepared.rows.table))
-        scoring = score_prepared(prepared, "", trial_rows=TRIAL_ROWS)
+        problems += (of_groups := group_problems(matched.spec, matched.dataset.table))
+        scoring = scoring_of(thinned(train_if_asked(matched, most_rows=_CHECKED_ROWS), _CHECKED_ROWS))
         changes: dict[str, Any] = {"execution": scoring.spec.execution.model_copy(update={"dask": None})}
         if of_groups:  # the features can be checked all the same
             changes |= {"sensitive_attributes": {}, "intersections": ()}
-        scored = scored_data_of(scoring.spec.model_copy(update=changes), scoring)
+        scored = scored_data_of(replace(scoring, spec=scoring.spec.model_copy(update=changes)))
         problems += plan_problems(scored)
     if problems or scored is None:
         raise InputError(*dict.fromkeys(problems))
     source = data_source(spec, data)
     scale = open_dataset(source).count_rows() / scoring.data.rows_read if Path(source).is_dir() else 1
-    rows = round(scale * len(prepared.rows.table) * (spec.model.train.test_share if spec.model.train else 1))
+    rows = round(
+        scale * len(matched.dataset.table) * (spec.model.train.test_share if spec.model.train else 1)
+    )
     seconds = scale * reading + _model_seconds(scored, rows) + _report_seconds(scored)
-    decision = scored.decision.text
-    if scored.decision.basis == "median" and scored.decision.favorable and len(scoring.dataset.table) < rows:
-        decision += (
-            f" That figure comes from a trial of {len(scoring.dataset.table):,} rows, so a run's will differ."
-        )
+    decision, tried = scored.decision.text, len(scoring.scores)
+    if scored.decision.basis == "median" and scored.decision.favorable and tried < rows:
+        decision += f" That figure comes from a trial of {tried:,} rows, so a run's will differ."
     return Checkup(scoring, decision, rows, seconds)
 
 

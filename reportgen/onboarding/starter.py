@@ -16,9 +16,10 @@ from reportgen.data.formats.reading import explained_failures, read_table
 from reportgen.data.groups import is_age
 from reportgen.data.labels import label_text, quoted, tidy
 from reportgen.errors import InputError, Problem
+from reportgen.intake.output_kind import MOST_CLASSES
 from reportgen.intake.sources import data_source, open_model
 from reportgen.models.model import Model
-from reportgen.onboarding.survey import MOST_CLASSES, Survey
+from reportgen.onboarding.survey import TableSurvey
 from reportgen.spec import Spec
 from reportgen.spec.loading import as_spec
 
@@ -28,14 +29,14 @@ _YAML_WORDS = ("yes", "no", "true", "false", "on", "off", "null", "y", "n")
 
 
 @dataclass(frozen=True)
-class Starter:
+class StarterSpec:
     text: str
     to_do: list[str]
 
 
 def starter_spec(
     data: Path, model: str | None, folder: Path, reading: dict[str, str], trusted_types: Iterable[str] = ()
-) -> Starter:
+) -> StarterSpec:
     """`folder` is where the spec will be. `reading` holds keys of its `data` section, such as `sheet`."""
     source = _model_source(model)
     if trusted_types:
@@ -43,7 +44,7 @@ def starter_spec(
     spec = as_spec({"model": source, "data": reading})
     fitted = _load(spec) if model else None
     raw, reading = _read(spec, data_source(spec, data), fitted, reading)
-    writer = _Writer(Survey.of(spec, raw, fitted))
+    writer = _SpecWriter(TableSurvey.of(spec, raw, fitted))
     paths = {
         key: _relative(value, folder) if key in ("path", "callable") else value
         for key, value in source.items()
@@ -57,7 +58,7 @@ def starter_spec(
         *writer.fairness_sections(),
         *writer.features_section(),
     ]
-    return Starter("\n".join(lines) + "\n", writer.to_do)
+    return StarterSpec("\n".join(lines) + "\n", writer.to_do)
 
 
 def _model_source(model: str | None) -> dict[str, Any]:
@@ -112,17 +113,20 @@ def _value(value: Any) -> str:
     return text if is_plain else json.dumps(text, ensure_ascii=not text.isprintable())
 
 
-def _line(key: str, value: Any = None, comment: str = "", indent: str = "") -> str:
-    entry = f"{indent}{key}:" + ("" if value is None else f" {_value(value)}")
-    return _commented(entry, comment)
+def _line(key: str, value: Any = None, comment: str = "") -> str:
+    return _commented(f"{key}:" + ("" if value is None else f" {_value(value)}"), comment)
+
+
+def _nested(key: str, value: Any = None, comment: str = "") -> str:
+    return _line(f"  {key}", value, comment)
 
 
 def _commented(entry: str, comment: str) -> str:
     return f"{entry:<{_COMMENT_COLUMN}} # {tidy(comment)}" if comment else entry
 
 
-class _Writer:
-    def __init__(self, survey: Survey) -> None:
+class _SpecWriter:
+    def __init__(self, survey: TableSurvey) -> None:
         self.survey, self.model = survey, survey.model
         self.to_do: list[str] = []
         self.candidates = survey.targets()
@@ -133,19 +137,15 @@ class _Writer:
         self.positive: Any = None  # the class that the spec proposes to audit
 
     def _likely_inputs(self) -> list[str]:
-        """For a model that stores only how many it takes, the first choice of columns that has so many."""
+        """For a model that stores only how many it takes, the first likely set of that many columns."""
         survey, width = self.survey, self.model.width if self.model else None
         taken = {self.target, survey.weight, *survey.identifiers}
         spare = [name for name in survey.names if name not in taken]
         numbers = [
             name for name in spare if name in survey.columns and holds_quantities(survey.columns[name])
         ]
-        likely_target = self.candidates[:1]
-        choices = [
-            spare,
-            numbers,
-            *([n for n in names if n not in likely_target] for names in (spare, numbers)),
-        ]
+        choices = [spare, numbers]
+        choices += [[name for name in names if name not in self.candidates[:1]] for names in choices]
         return next((names for names in choices if len(names) == width), spare)
 
     def _sure_target(self) -> str | None:
@@ -166,19 +166,17 @@ class _Writer:
     def model_section(self, source: dict[str, Any]) -> list[str]:
         lines = ["", "model:"]
         for key, value in source.items():
-            lines.append(
-                _line(key, value, self.model.description if self.model and key == "path" else "", "  ")
-            )
+            lines.append(_nested(key, value, self.model.description if self.model and key == "path" else ""))
         if self.scores:
             lines.append(
-                _line("score_column", self.scores, "recorded scores; give --model to get curves too", "  ")
+                _nested("score_column", self.scores, "recorded scores; give --model to get curves too")
             )
         elif not source:
             if not self.target:
                 self.to_do.append("Name the column to predict in `data.target`, or give --model.")
-            lines.append(_line("train", "random_forest", "no model was given, so one is trained", "  "))
+            lines.append(_nested("train", "random_forest", "no model was given, so one is trained"))
         if not self.scores:
-            lines.append(_line("inputs", self.inputs, self._about_inputs(), "  "))
+            lines.append(_nested("inputs", self.inputs, self._about_inputs()))
         return lines + self._output_lines()
 
     def _about_inputs(self) -> str:
@@ -197,52 +195,45 @@ class _Writer:
             len(self.labels) > MOST_CLASSES and self.survey.columns[self.target or ""].dtype.kind in "iuf"
         )
         if (model and model.output == "value") or is_quantity:
-            return [_line("task", "regression", indent="  ")]
+            return [_nested("task", "regression")]
         if model and model.classes:
-            choices = (
-                self.labels
-                if not model.classes_named and len(self.labels) == len(model.classes)
-                else model.classes
-            )
+            labels_stand_in = not model.classes_named and len(self.labels) == len(model.classes)
+            choices = self.labels if labels_stand_in else model.classes
             about = f"the class whose {model.output or 'probability'} is audited: {quoted(choices)}"
             self.positive = choices[-1]
-            return [_line("positive_class", self.positive, about, "  ")]
+            return [_nested("positive_class", self.positive, about)]
         lines = []
         if self.labels and model is None and self.scores is None:
             self.positive, about = self.labels[-1], f"the label to predict: {quoted(self.labels)}"
-            lines.append(_line("positive_class", self.positive, about, "  "))
+            lines.append(_nested("positive_class", self.positive, about))
         elif self.labels:
             self.to_do.append("State `model.positive_class`: the label that a high output stands for.")
             lines.append(
-                _line(
-                    "positive_class", None, f"TO DO: which of {quoted(self.labels)} a high output means", "  "
-                )
+                _nested("positive_class", None, f"TO DO: which of {quoted(self.labels)} a high output means")
             )
         if model and model.output is None:
-            lines.append(
-                _line("# output", "score", "if it is not a probability; or `task: regression`", "  ")
-            )
+            lines.append(_nested("# output", "score", "if it is not a probability; or `task: regression`"))
         return lines
 
     def data_section(self, source: dict[str, str]) -> list[str]:
-        lines = ["", "data:", *(_line(key, value, indent="  ") for key, value in source.items())]
+        lines = ["", "data:", *(_nested(key, value) for key, value in source.items())]
         about = "the true outcomes, for performance and error rates"
         if self.target:
-            lines.append(_line("target", self.target, f"{about}; check this", "  "))
+            lines.append(_nested("target", self.target, f"{about}; check this"))
             self.to_do.append(f"Check that {self.target!r} holds the true outcomes.")
         else:
             likely = self.candidates[0] if self.candidates else None
-            lines.append(_line("# target", likely or "outcome", about, "  "))
+            lines.append(_nested("# target", likely or "outcome", about))
             if likely and self.model and self.model.classes and not self.survey.holds_classes(likely):
                 labels = self.survey.labels(likely)
                 about = f"which of {quoted(labels)} is the model's {quoted(self.model.classes[-1:])}"
-                lines.append(_line("# positive_label", None, about, "  "))
+                lines.append(_nested("# positive_label", None, about))
             self.to_do.append("For error rates by group, name the true outcomes in `data.target`.")
         if self.survey.weight:
-            lines.append(_line("# weight", self.survey.weight, "if this column weights the rows", "  "))
+            lines.append(_nested("# weight", self.survey.weight, "if this column weights the rows"))
         if self.survey.score and self.model:
             lines.append(
-                _line("# recorded_scores", self.survey.score, "if the model should reproduce these", "  ")
+                _nested("# recorded_scores", self.survey.score, "if the model should reproduce these")
             )
         return lines
 
@@ -256,8 +247,8 @@ class _Writer:
         lines = [
             "",
             "outcome:",
-            _line("favorable", None, f"TO DO: {question} Write high or low", "  "),
-            _line("# threshold", None, "outputs from this value up are positive decisions", "  "),
+            _nested("favorable", None, f"TO DO: {question} Write high or low"),
+            _nested("# threshold", None, "outputs from this value up are positive decisions"),
             "",
             _line(
                 "sensitive_attributes", None, "suggested from the columns' names; add and remove as needed"
@@ -266,11 +257,10 @@ class _Writer:
         for name in sensitive:
             values = self.survey.columns[name]
             if values.dtype.kind in "iuf" and values.nunique() > MOST_CLASSES:
-                lines.append(
-                    _commented(f"  {_value(name)}: {{}}", "or {bands: [40, 62]}" if is_age(name) else "")
-                )
+                comment = "or {bands: [40, 62]}" if is_age(name) else ""
             else:
-                lines.append(_commented(f"  {_value(name)}: {{}}", quoted(self.survey.labels(name))))
+                comment = quoted(self.survey.labels(name))
+            lines.append(_commented(f"  {_value(name)}: {{}}", comment))
         if not sensitive:
             self.to_do.append("List `sensitive_attributes`: no column's name suggested one.")
             lines.append("  # sex: {reference: Male}")

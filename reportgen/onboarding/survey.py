@@ -7,12 +7,13 @@ from typing import Any
 
 import pandas as pd
 
-from reportgen.data.columns.cleaning import Conventions, Wanted, clean_column
-from reportgen.data.columns.distinct_values import USUAL_MISSING, Unreadable
+from reportgen.data.columns.cleaning import ColumnNeeds, Conventions, clean_column
+from reportgen.data.columns.distinct_values import Unreadable
 from reportgen.data.formats.raw_table import UNNAMED, RawTable
-from reportgen.data.labels import find_label, folded, label_text, name_finder, tidy
+from reportgen.data.labels import USUAL_MISSING, find_label, folded, label_text, name_finder, tidy
 from reportgen.intake.matching.columns import is_identifier
 from reportgen.intake.matching.dummies import with_dummies
+from reportgen.intake.output_kind import MOST_CLASSES
 from reportgen.models.model import Model
 from reportgen.spec import Spec
 from reportgen.spec.limits import MAX_GROUPS
@@ -30,22 +31,21 @@ _TARGET = re.compile(
 )
 _SCORE = re.compile(r"\b(score|probability|proba|prediction|predicted)\b")
 _WEIGHT = re.compile(r"\b(weight|wgt|fnlwgt|pwgtp)\b")
-MOST_CLASSES = 20
 
 
 @dataclass(frozen=True)
-class Survey:
+class TableSurvey:
     model: Model | None
     columns: dict[str, pd.Series]  # those whose values could be read
     names: list[str]  # of all columns
     stored_inputs: list[str] | None  # in the data's spelling, where it has them
 
     @classmethod
-    def of(cls, spec: Spec, raw: RawTable, model: Model | None) -> "Survey":
+    def of(cls, spec: Spec, raw: RawTable, model: Model | None) -> "TableSurvey":
         conventions, names, columns = Conventions.of(raw, spec.data), list(map(tidy, raw.headers)), {}
         for name, column in zip(names, raw.columns, strict=True):
             with suppress(Unreadable):
-                columns[name] = clean_column(column, Wanted(), conventions).values
+                columns[name] = clean_column(column, ColumnNeeds(), conventions).values
         stored, model = None, model and with_dummies(model, raw)[0]
         if model and model.names:
             finder = name_finder(names)

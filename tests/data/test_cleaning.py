@@ -106,10 +106,10 @@ def test_levels(values, expected, tmp_path):
 
 
 def test_codes_declared_categorical_are_not_read_as_quantities(tmp_path):
-    inputs = read(file_of(tmp_path, ["1.1", "1.10"]), features={"x": {"kind": "categorical"}})
-    assert inputs.dataset.table.x.tolist() == ["1.1", "1.10"]
-    inputs = read(file_of(tmp_path, ["0,5", "1"]), features={"x": {"kind": "categorical"}})
-    assert inputs.dataset.table.x.tolist() == [0.5, 1]
+    scoring = read(file_of(tmp_path, ["1.1", "1.10"]), features={"x": {"kind": "categorical"}})
+    assert scoring.dataset.table.x.tolist() == ["1.1", "1.10"]
+    scoring = read(file_of(tmp_path, ["0,5", "1"]), features={"x": {"kind": "categorical"}})
+    assert scoring.dataset.table.x.tolist() == [0.5, 1]
 
 
 def test_a_frames_own_types_are_understood():

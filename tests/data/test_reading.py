@@ -56,9 +56,9 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_of_text_file_gives_the_same_table(form, tmp_path):
-    inputs = read(written(tmp_path, FORMS[form]))
-    assert_frame_equal(inputs.dataset.table, EXPECTED)
-    assert inputs.data.rows_read == inputs.data.rows_used == 3
+    scoring = read(written(tmp_path, FORMS[form]))
+    assert_frame_equal(scoring.dataset.table, EXPECTED)
+    assert scoring.data.rows_read == scoring.data.rows_used == 3
 
 
 @pytest.mark.parametrize(
@@ -86,8 +86,8 @@ def test_decimal_commas_are_not_taken_for_separators(text, tmp_path):
 
 
 def test_a_row_of_units_is_skipped(tmp_path):
-    inputs = read(written(tmp_path, "age,pay,sex\nyears,USD,\n" + "30,5,F\n" * 3))
-    assert (inputs.dataset.table.age.tolist(), len(inputs.data.repairs)) == ([30] * 3, 1)
+    scoring = read(written(tmp_path, "age,pay,sex\nyears,USD,\n" + "30,5,F\n" * 3))
+    assert (scoring.dataset.table.age.tolist(), len(scoring.data.repairs)) == ([30] * 3, 1)
 
 
 def test_what_was_skipped_is_recorded(tmp_path):
@@ -179,8 +179,8 @@ def test_a_sheet_is_chosen_by_name_number_or_columns(tmp_path):
     file = workbook(tmp_path, Notes=pd.DataFrame({"about": ["x"]}), Data=PLAIN)
     assert "'Notes' and 'Data'. Name one in `data.sheet`" in refused(file)
     assert "Did you mean 'Data'?" in refused(file, sheet="Dta")
-    for inputs in (read(file, sheet="data"), read(file, sheet=2), read(file, features=["age"])):
-        assert_frame_equal(inputs.dataset.table, EXPECTED)
+    for scoring in (read(file, sheet="data"), read(file, sheet=2), read(file, features=["age"])):
+        assert_frame_equal(scoring.dataset.table, EXPECTED)
 
 
 def test_a_parquet_folder_reads_as_one_table_or_part_by_part(tmp_path):
@@ -206,10 +206,10 @@ def test_parts_with_other_columns_are_refused(tmp_path):
 
 def test_a_frames_hash_follows_its_content_and_its_index_can_be_named():
     assert read(PLAIN).data_sha256 == read(PLAIN.copy()).data_sha256 != read(PLAIN.assign(age=1)).data_sha256
-    inputs = load(
+    scoring = load(
         lambda frame: frame.age / 100,
         PLAIN.set_index("sex"),
         outcome={"favorable": "high"},
         sensitive_attributes=["sex"],
     )
-    assert inputs.dataset.table.sex.tolist() == PLAIN.sex.tolist()
+    assert scoring.dataset.table.sex.tolist() == PLAIN.sex.tolist()

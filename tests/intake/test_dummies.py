@@ -17,10 +17,10 @@ def fitted(frame, model=None):
 def test_dummy_columns_are_made_from_the_tables_own(options):
     frame = pd.get_dummies(TABLE[["age", *LEVELS]], columns=LEVELS, **options)
     model = fitted(frame)
-    inputs = load(model, messy(TABLE), model=APPROVED)
-    np.testing.assert_allclose(inputs.scores, model.predict_proba(frame)[:, 0])
-    assert [name.lower() for name in inputs.predictor.inputs] == ["age", *LEVELS]
-    said = " ".join(inputs.data.repairs)
+    scoring = load(model, messy(TABLE), model=APPROVED)
+    np.testing.assert_allclose(scoring.scores, model.predict_proba(frame)[:, 0])
+    assert [name.lower() for name in scoring.predictor.inputs] == ["age", *LEVELS]
+    said = " ".join(scoring.data.repairs)
     assert "dummy columns, which were made from" in said
     assert ("no dummy column for 1 level of 'Sex'" in said) == ("drop_first" in options)
 

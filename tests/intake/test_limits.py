@@ -33,8 +33,8 @@ def test_too_many_levels():
 def test_an_identifier_gets_no_curve(column):
     table = pd.DataFrame(column).assign(age=40)
     assert "looks like an identifier, with 100 values in 100 rows" in refused(table)
-    inputs = read(table, features=["age"])
-    assert "A-" not in inputs.data.model_dump_json()
+    scoring = read(table, features=["age"])
+    assert "A-" not in scoring.data.model_dump_json()
 
 
 def test_zip_codes_and_counters_are_not_identifiers():

@@ -31,7 +31,7 @@ def test_a_messy_copy_gives_the_same_table_and_says_what_was_mended():
 
 
 def test_the_resolved_spec_has_one_spelling_for_each_column():
-    inputs = load(
+    scoring = load(
         MODEL,
         messy(TABLE),
         model=APPROVED,
@@ -42,11 +42,11 @@ def test_the_resolved_spec_has_one_spelling_for_each_column():
         intersections=[["Age", "sex"]],
         report={"feature_notes": {"MY INC": "Self-reported."}},
     )
-    spec = inputs.spec
-    assert spec.model.inputs == inputs.predictor.inputs == ("age", "sex", "My_Inc", "city", "plan")
+    spec = scoring.spec
+    assert spec.model.inputs == scoring.predictor.inputs == ("age", "sex", "My_Inc", "city", "plan")
     assert (spec.pairs, spec.intersections) == ((("age", "My_Inc"),), (("age", "sex"),))
     assert (list(spec.sensitive_attributes), list(spec.report.feature_notes)) == (["age", "sex"], ["My_Inc"])
-    np.testing.assert_allclose(inputs.scores, MODEL.predict_proba(TABLE[INPUTS])[:, 0])
+    np.testing.assert_allclose(scoring.scores, MODEL.predict_proba(TABLE[INPUTS])[:, 0])
 
 
 def test_every_problem_is_reported_at_once_with_its_line(tmp_path):
@@ -77,18 +77,18 @@ def test_listed_inputs_follow_the_models_order_or_rename_its_columns():
     expected = MODEL.predict_proba(TABLE[INPUTS])[:, 0]
     np.testing.assert_allclose(load(MODEL, TABLE, model=APPROVED | {"inputs": INPUTS[::-1]}).scores, expected)
     renamed = TABLE.rename(columns={"city": "town"})
-    inputs = load(MODEL, renamed, model=APPROVED | {"inputs": ["age", "sex", "my inc", "town", "plan"]})
-    np.testing.assert_allclose(inputs.scores, expected)
-    assert inputs.data.repairs == ["The column 'town' was given to the model as its input 'city'."]
+    scoring = load(MODEL, renamed, model=APPROVED | {"inputs": ["age", "sex", "my inc", "town", "plan"]})
+    np.testing.assert_allclose(scoring.scores, expected)
+    assert scoring.data.repairs == ["The column 'town' was given to the model as its input 'city'."]
     out_of_place = APPROVED | {"inputs": ["town", "sex", "my inc", "age", "plan"]}
     assert "also needs 'city'" in refusal(MODEL, renamed, model=out_of_place)
 
 
 def test_unseen_levels_stay_visible_and_are_counted():
     table = TABLE.assign(city=TABLE.city.mask(TABLE.index < 8, "Chur"))
-    inputs = load(MODEL, table, model=APPROVED)
-    assert (inputs.dataset.table.city == "Chur").sum() == 8
-    assert "never saw 1 level of 'city' ('Chur'), found in 8 rows (2%)" in inputs.data.notes[0]
+    scoring = load(MODEL, table, model=APPROVED)
+    assert (scoring.dataset.table.city == "Chur").sum() == 8
+    assert "never saw 1 level of 'city' ('Chur'), found in 8 rows (2%)" in scoring.data.notes[0]
     [note] = load(MODEL, table, model=APPROVED, report={"min_cell": 10}).data.notes
     assert "Chur" not in note and "8" not in note
     strict = make_pipeline(encoder("error"), LogisticRegression()).fit(TABLE[INPUTS], TABLE.status)
@@ -127,9 +127,9 @@ def test_a_function_gets_the_names_that_it_asks_for(tmp_path):
         return (frame.age + frame[["my inc", "plan"]].sum(axis=1)) / 300
 
     messy(TABLE).to_csv(tmp_path / "d.csv", index=False)
-    inputs = load(predict, tmp_path / "d.csv")
-    np.testing.assert_allclose(inputs.scores, predict(TABLE))
-    assert {"age", "my inc", "plan"} < set(inputs.predictor.inputs)
+    scoring = load(predict, tmp_path / "d.csv")
+    np.testing.assert_allclose(scoring.scores, predict(TABLE))
+    assert {"age", "my inc", "plan"} < set(scoring.predictor.inputs)
 
 
 def test_a_function_gets_the_callers_frame_as_it_is_and_cannot_change_it():
@@ -144,10 +144,10 @@ def test_a_function_gets_the_callers_frame_as_it_is_and_cannot_change_it():
         sex=" " + TABLE.sex, city=pd.Categorical(TABLE.city, ["Zug", "Chur", "Bern", "Geneva", "St Gallen"])
     )
     before = table.copy()
-    inputs = load(predict, table)
+    scoring = load(predict, table)
     assert_frame_equal(table, before)
-    assert_frame_equal(inputs.dataset.table[["age", "my inc"]], before[["age", "my inc"]])
-    np.testing.assert_allclose(inputs.scores, predict(before))
+    assert_frame_equal(scoring.dataset.table[["age", "my inc"]], before[["age", "my inc"]])
+    np.testing.assert_allclose(scoring.scores, predict(before))
 
 
 def test_sensitive_columns_are_cleaned_like_inputs(tmp_path):

@@ -39,11 +39,11 @@ def test_a_model_that_depends_on_its_batch_is_refused(model):
 @pytest.mark.parametrize("digits", [2, 4, 15])
 def test_recorded_scores_are_reproduced_up_to_their_rounding(digits):
     table = TABLE.assign(live=predict(TABLE).round(digits).mask(TABLE.index < 10))
-    inputs = load(predict, table, data={"recorded_scores": "live"})
-    assert inputs.model.notes == [
+    scoring = load(predict, table, data={"recorded_scores": "live"})
+    assert scoring.model.notes == [
         "The model reproduces the recorded scores in 'live' on all 390 rows that have one."
     ]
-    assert "live" not in inputs.predictor.inputs
+    assert "live" not in scoring.predictor.inputs
 
 
 @pytest.mark.parametrize(

@@ -39,14 +39,14 @@ def test_a_target_in_words_can_be_tied_to_a_model_in_digits():
         DIGITS, TABLE, model={"positive_class": "approved"}, data=TARGET
     )
     assert "data.positive_label" in refusal(DIGITS, TABLE, model={"positive_class": 1}, data=TARGET)
-    inputs = load(DIGITS, TABLE, model={"positive_class": 1}, data=TARGET | {"positive_label": "approved"})
-    np.testing.assert_array_equal(inputs.dataset.target, approved(TABLE))
-    assert (inputs.model.output_name, inputs.model.notes) == ("probability of approved", [])
+    scoring = load(DIGITS, TABLE, model={"positive_class": 1}, data=TARGET | {"positive_label": "approved"})
+    np.testing.assert_array_equal(scoring.dataset.target, approved(TABLE))
+    assert (scoring.model.output_name, scoring.model.notes) == ("probability of approved", [])
 
 
 def test_an_output_about_the_other_class_is_pointed_out():
-    inputs = load(DIGITS, TABLE, model={"positive_class": 1}, data=TARGET | {"positive_label": "denied"})
-    assert "the findings are reversed" in inputs.model.notes[0]
+    scoring = load(DIGITS, TABLE, model={"positive_class": 1}, data=TARGET | {"positive_label": "denied"})
+    assert "the findings are reversed" in scoring.model.notes[0]
 
 
 def test_a_stray_label_is_not_silently_counted_as_negative():
@@ -58,14 +58,14 @@ def test_a_stray_label_is_not_silently_counted_as_negative():
 
 def test_rows_without_a_target_stay_and_every_other_loss_is_counted():
     table = {"s": [1, 2, None, 4, 5, 6], "y": ["a", "NA", "a", "b", "a", None], "w": [1, 2, 1, 0, None, 3]}
-    inputs = scored(table, weight="w", positive_class="a")
+    scoring = scored(table, weight="w", positive_class="a")
     np.testing.assert_array_equal(
-        [inputs.scores, inputs.dataset.target, inputs.dataset.weights],
+        [scoring.scores, scoring.dataset.target, scoring.dataset.weights],
         [[1, 2, 6], [1, np.nan, np.nan], [1, 2, 3]],
     )
-    left_out = {entry.reason: entry.rows for entry in inputs.data.left_out}
+    left_out = {entry.reason: entry.rows for entry in scoring.data.left_out}
     assert left_out == {"The weight is missing": 1, "The weight is zero": 1, "The score is missing": 1}
-    assert (inputs.data.rows_read, inputs.data.rows_used, inputs.dataset.table.index.tolist()) == (
+    assert (scoring.data.rows_read, scoring.data.rows_used, scoring.dataset.table.index.tolist()) == (
         6,
         3,
         [0, 1, 2],
@@ -77,8 +77,8 @@ def test_rows_without_a_target_stay_and_every_other_loss_is_counted():
     [([0.1, 0.9], "probability"), ([1, 10], "score"), ([0, 1], "score"), (["no", "Yes"], "score")],
 )
 def test_a_score_column_is_a_probability_only_if_it_looks_like_one(scores, output):
-    inputs = scored({"s": scores}, target=None)
-    assert (inputs.model.output, inputs.predictor) == (output, None)
+    scoring = scored({"s": scores}, target=None)
+    assert (scoring.model.output, scoring.predictor) == (output, None)
 
 
 @pytest.mark.parametrize(

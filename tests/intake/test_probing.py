@@ -73,8 +73,8 @@ def test_dates_are_text_for_a_model_that_takes_only_text(tmp_path):
 
     days, file = pd.date_range("2024-01-20", periods=40, freq="9D"), tmp_path / "d.csv"
     pd.DataFrame({"opened": days, "age": 30}).to_csv(file, index=False)
-    inputs = load(month, file)
-    np.testing.assert_allclose(inputs.scores, days.month / 12)
-    assert inputs.dataset.table.opened.dtype.kind == "M"
+    scoring = load(month, file)
+    np.testing.assert_allclose(scoring.scores, days.month / 12)
+    assert scoring.dataset.table.opened.dtype.kind == "M"
     pd.DataFrame({"opened": days, "age": 30}).to_csv(file, index=False, date_format="%d/%m/%Y")
     assert "dates in 'opened'" in refusal(month, file)

@@ -47,10 +47,10 @@ def start(tmp_path, monkeypatch):
 
 def test_one_edit_makes_the_starter_spec_run(start, tmp_path):
     messy(TABLE).to_excel(tmp_path / "export.xlsx", index=False, startrow=2)
-    inputs = load_and_score(load_spec(start(MODEL, data="export.xlsx")))
-    np.testing.assert_allclose(inputs.scores, MODEL.predict_proba(TABLE[INPUTS])[:, 1])
-    assert set(inputs.spec.sensitive_attributes) == {"Sex", "Age", "Race"}
-    assert (inputs.spec.data.target, inputs.spec.data.path) == ("Status", "../export.xlsx")
+    scoring = load_and_score(load_spec(start(MODEL, data="export.xlsx")))
+    np.testing.assert_allclose(scoring.scores, MODEL.predict_proba(TABLE[INPUTS])[:, 1])
+    assert set(scoring.spec.sensitive_attributes) == {"Sex", "Age", "Race"}
+    assert (scoring.spec.data.target, scoring.spec.data.path) == ("Status", "../export.xlsx")
 
 
 def test_a_lightgbm_pipeline_and_an_excel_export_become_a_report(tmp_path, monkeypatch, capsys):
@@ -100,8 +100,10 @@ def test_without_a_model_one_is_trained_on_all_but_identifiers(start):
 
 
 def test_a_column_of_scores_is_audited_as_it_is(start):
-    inputs = load_and_score(load_spec(start(table=TABLE.drop(columns="status").assign(risk_score=TABLE.age))))
-    assert inputs.model.source == "score_column"
+    scoring = load_and_score(
+        load_spec(start(table=TABLE.drop(columns="status").assign(risk_score=TABLE.age)))
+    )
+    assert scoring.model.source == "score_column"
 
 
 def test_a_target_that_the_model_spells_differently_is_only_suggested(start):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,16 +12,16 @@ from pandas.api import types
 from reportgen.arrays import Floats, Mask
 from reportgen.data.columns import dates, numbers
 from reportgen.data.columns.dates import DateRule
-from reportgen.data.columns.distinct_values import USUAL_MISSING, DistinctValues, Unreadable, holds_quantities
+from reportgen.data.columns.distinct_values import DistinctValues, Unreadable, holds_quantities
 from reportgen.data.columns.levels import LevelRule, is_respelled, usual_spellings
 from reportgen.data.columns.numbers import NumberRule
 from reportgen.data.formats.raw_table import RawTable
-from reportgen.data.labels import folded, quoted
+from reportgen.data.labels import USUAL_MISSING, folded, quoted
+from reportgen.result.effects import Kind
 from reportgen.spec.limits import MAX_LEVELS
 from reportgen.spec.sources import DataSpec
 
-Rule = NumberRule | DateRule | LevelRule
-Kind = Literal["numeric", "categorical", "date"]
+ColumnRule = NumberRule | DateRule | LevelRule
 
 _EVIDENCE_ROWS = 2_000
 _MOST_CODES = 20  # with more distinct numbers than this, a stray word is an error and not a level
@@ -29,7 +29,7 @@ _MOST_LEVELS_NAMED = 100  # past this, a level's name could point to a person
 
 
 @dataclass(frozen=True)
-class Wanted:
+class ColumnNeeds:
     """What the model and the spec ask of a column."""
 
     kind: Kind | None = None
@@ -63,113 +63,117 @@ class Conventions:
 
 
 @dataclass
-class Cleaned:
-    rule: Rule
+class CleanedColumn:
+    rule: ColumnRule
     values: pd.Series
     repairs: list[str] = field(default_factory=list)  # each continues "In 'x', …"
     notes: list[str] = field(default_factory=list)
 
 
-def clean_column(column: pd.Series, wanted: Wanted, conventions: Conventions) -> Cleaned:
+def clean_column(column: pd.Series, needs: ColumnNeeds, conventions: Conventions) -> CleanedColumn:
     """Raises Unreadable."""
-    conventions = replace(conventions, missing=conventions.missing.union(wanted.missing))
+    conventions = replace(conventions, missing=conventions.missing.union(needs.missing))
     missing = conventions.missing
-    if holds_quantities(column) and wanted.kind in (None, "numeric"):
+    if holds_quantities(column) and needs.kind in (None, "numeric"):
         rule = NumberRule(".", missing, narrow=not conventions.typed)
-        return Cleaned(rule, rule.apply(column))
-    if types.is_datetime64_any_dtype(column) and wanted.kind in (None, "date"):
-        return Cleaned(DateRule(False, missing), column)
-    cells = DistinctValues.of(column)
-    if wanted.levels:
-        return _as_levels(column, cells, wanted, conventions)
-    given = ~cells.among(missing | USUAL_MISSING | {folded(word) for word in wanted.not_numbers})
-    declared_text = conventions.typed and wanted.kind != "numeric" and _is_declared_text(column, cells)
-    truths = ("true", "false", *(("yes", "no") if wanted.kind == "numeric" else ()))
-    if given.any() and cells.among(truths)[given].all() and not declared_text:
-        return _as_levels(column, cells, Wanted(levels=(False, True), closed=True), conventions)
-    if wanted.kind == "date" or (wanted.kind is None and _are_dates(cells, given, declared_text)):
+        return CleanedColumn(rule, rule.apply(column))
+    if types.is_datetime64_any_dtype(column) and needs.kind in (None, "date"):
+        return CleanedColumn(DateRule(False, missing), column)
+    distinct = DistinctValues.of(column)
+    if needs.levels:
+        return _as_levels(column, distinct, needs, conventions)
+    given = ~distinct.among(missing | USUAL_MISSING | {folded(word) for word in needs.not_numbers})
+    declared_text = conventions.typed and needs.kind != "numeric" and _is_declared_text(column, distinct)
+    truths = ("true", "false", *(("yes", "no") if needs.kind == "numeric" else ()))
+    if given.any() and distinct.among(truths)[given].all() and not declared_text:
+        return _as_levels(column, distinct, ColumnNeeds(levels=(False, True), closed=True), conventions)
+    if needs.kind == "date" or (needs.kind is None and _are_dates(distinct, given, declared_text)):
         stated = conventions.options.day_first
-        date_rule = DateRule(dates.is_day_first(cells) if stated is None else stated, missing)
-        return Cleaned(date_rule, date_rule.apply(column, cells))
+        date_rule = DateRule(dates.is_day_first(distinct) if stated is None else stated, missing)
+        return CleanedColumn(date_rule, date_rule.apply(column, distinct))
     if declared_text:
-        return _as_levels(column, cells, wanted, conventions)
-    return _as_numbers_or_levels(column, cells, given, wanted, conventions)
+        return _as_levels(column, distinct, needs, conventions)
+    return _as_numbers_or_levels(column, distinct, given, needs, conventions)
 
 
-def _is_declared_text(column: pd.Series, cells: DistinctValues) -> bool:
+def _is_declared_text(column: pd.Series, distinct: DistinctValues) -> bool:
     """Codes that a typed format stores as text stay text. Measurements with decimals are numbers even so."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return True
-    decimals = cells.matching(r"-?\d+\.\d+").sum()
-    return cells.values.inferred_type == "string" and decimals <= max(_MOST_CODES, len(cells.values) / 2)
+    decimals = distinct.matching(r"-?\d+\.\d+").sum()
+    return distinct.values.inferred_type == "string" and decimals <= max(
+        _MOST_CODES, len(distinct.values) / 2
+    )
 
 
-def _are_dates(cells: DistinctValues, given: Mask, declared_text: bool) -> bool:
-    rows = cells.counts[given]
-    like_dates = dates.look_like_dates(cells) | dates.are_placeholders(cells)
+def _are_dates(distinct: DistinctValues, given: Mask, declared_text: bool) -> bool:
+    rows = distinct.counts[given]
+    like_dates = dates.look_like_dates(distinct) | dates.are_placeholders(distinct)
     return not declared_text and rows[like_dates[given]].sum() > 0.9 * rows.sum()
 
 
 def _as_numbers_or_levels(
-    column: pd.Series, cells: DistinctValues, given: Mask, wanted: Wanted, conventions: Conventions
-) -> Cleaned:
+    column: pd.Series, distinct: DistinctValues, given: Mask, needs: ColumnNeeds, conventions: Conventions
+) -> CleanedColumn:
     stated = conventions.decimal_stated
-    readings = {mark: numbers.parse(cells, mark) for mark in stated or ".,"}
+    readings = {mark: numbers.parse(distinct, mark) for mark in stated or ".,"}
     is_number = given & np.any([~np.isnan(values) for values in readings.values()], axis=0)
-    if wanted.kind != "numeric":
-        is_code = cells.matching(r"0\d+").any()
-        if is_code or not _are_numbers(cells, given, is_number, wanted):
-            return _as_levels(column, cells, wanted, conventions)
+    if needs.kind != "numeric":
+        is_code = distinct.matching(r"0\d+").any()
+        if is_code or not _are_numbers(distinct, given, is_number, needs):
+            return _as_levels(column, distinct, needs, conventions)
     decimal = stated or numbers.choose_decimal(
-        cells, readings, conventions.decimal_shown, conventions.decimal_usual
+        distinct, readings, conventions.decimal_shown, conventions.decimal_usual
     )
-    if wanted.kind == "categorical":
-        return _as_numbered_levels(column, cells, readings[decimal][given], wanted, conventions)
-    numbers.require_one_currency(cells)
-    words = {folded(word) for word in wanted.not_numbers}
+    if needs.kind == "categorical":
+        return _as_numbered_levels(column, distinct, readings[decimal][given], needs, conventions)
+    numbers.require_one_currency(distinct)
+    words = {folded(word) for word in needs.not_numbers}
     rule = NumberRule(decimal, conventions.missing | words, narrow=not conventions.typed)
-    cleaned = Cleaned(rule, rule.apply(column, cells))
-    if (blanked := ~given & ~cells.among({"", "na"})).any():
-        cleaned.repairs.append(f"{quoted(cells.examples(blanked))} was read as a missing value.")
+    cleaned = CleanedColumn(rule, rule.apply(column, distinct))
+    if (blanked := ~given & ~distinct.among({"", "na"})).any():
+        cleaned.repairs.append(f"{quoted(distinct.examples(blanked))} was read as a missing value.")
     return cleaned
 
 
-def _are_numbers(cells: DistinctValues, given: Mask, is_number: Mask, wanted: Wanted) -> bool:
+def _are_numbers(distinct: DistinctValues, given: Mask, is_number: Mask, needs: ColumnNeeds) -> bool:
     """A few words among many numbers are more likely slips than levels, and the user is asked."""
     if (is_number == given).all():
-        return bool(given.any() or cells.among({""}).all())
-    nearly = is_number | cells.matching(r"[-+]?[\d.,]+\s*%")
-    share = cells.counts[nearly].sum() / cells.counts[given].sum()
-    words = cells.counts[given & ~nearly].sum()
+        return bool(given.any() or distinct.among({""}).all())
+    nearly = is_number | distinct.matching(r"[-+]?[\d.,]+\s*%")
+    share = distinct.counts[nearly].sum() / distinct.counts[given].sum()
+    words = distinct.counts[given & ~nearly].sum()
     slips = is_number.any() and (share >= 0.98 or (words == 1 and share >= 0.9))
-    if wanted.kind is None and (slips or (share > 0.5 and nearly.sum() > _MOST_CODES)):
-        problem = numbers.not_numbers(cells, given & ~is_number)
+    if needs.kind is None and (slips or (share > 0.5 and nearly.sum() > _MOST_CODES)):
+        problem = numbers.not_numbers(distinct, given & ~is_number)
         raise Unreadable(problem.cause, f"{problem.fix} If these are levels, give it `kind: categorical`.")
     return False
 
 
 def _as_numbered_levels(
-    column: pd.Series, cells: DistinctValues, values: Floats, wanted: Wanted, conventions: Conventions
-) -> Cleaned:
+    column: pd.Series, distinct: DistinctValues, values: Floats, needs: ColumnNeeds, conventions: Conventions
+) -> CleanedColumn:
     """Codes stay numbers, unless that would make one level of two, such as 1.1 and 1.10."""
     known = np.unique(values)
     whole = (known == np.trunc(known)).all()
     if holds_quantities(column) or not (abs(known) < 2**53).all() or (len(known) < len(values) and not whole):
-        return _as_levels(column, cells, wanted, conventions)
+        return _as_levels(column, distinct, needs, conventions)
     levels = tuple((known.astype(int) if whole else known).tolist())
-    return _as_levels(column, cells, Wanted(levels=levels, closed=True), conventions)
+    return _as_levels(column, distinct, ColumnNeeds(levels=levels, closed=True), conventions)
 
 
-def _as_levels(column: pd.Series, cells: DistinctValues, wanted: Wanted, conventions: Conventions) -> Cleaned:
-    if len(cells.values) > MAX_LEVELS:
-        cause = f"has {len(cells.values):,} different values; the limit for levels is {MAX_LEVELS:,}."
+def _as_levels(
+    column: pd.Series, distinct: DistinctValues, needs: ColumnNeeds, conventions: Conventions
+) -> CleanedColumn:
+    if len(distinct.values) > MAX_LEVELS:
+        cause = f"has {len(distinct.values):,} different values; the limit for levels is {MAX_LEVELS:,}."
         raise Unreadable(cause, "If it is an identifier, list the model's other columns in `model.inputs`.")
     ordered = isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered
     order = tuple(column.dtype.categories) if ordered else ()
-    others = usual_spellings(cells, wanted.spellings)
-    rule = LevelRule(wanted.levels, others, conventions.missing, wanted.closed, order)
-    cleaned = Cleaned(rule, rule.apply(column, cells))
-    values = cells.values.tolist()
+    others = usual_spellings(distinct, needs.spellings)
+    rule = LevelRule(needs.levels, others, conventions.missing, needs.closed, order)
+    cleaned = CleanedColumn(rule, rule.apply(column, distinct))
+    values = distinct.values.tolist()
     changes = [pair for pair in zip(values, rule.levels_of(values), strict=True) if is_respelled(*pair)]
     if blanked := [value for value, level in changes if level is None]:
         cleaned.repairs.append(f"{quoted(blanked)} was read as a missing value.")
@@ -180,6 +184,6 @@ def _as_levels(column: pd.Series, cells: DistinctValues, wanted: Wanted, convent
         )
         cleaned.repairs.append(f"other spellings of a level were read as that level{example}.")
     doubtful = [level for key, level in others.items() if key in USUAL_MISSING - conventions.missing]
-    if doubtful and not wanted.closed:
+    if doubtful and not needs.closed:
         cleaned.notes.append(f"{quoted(doubtful)} is kept as a level of its own, and not read as missing.")
     return cleaned

@@ -1,4 +1,7 @@
-"""Dates as people write them: 2024-02-01, 01/02/2024, 1.2.24, 1 Feb 2024, February 1, 2024."""
+"""Dates as people write them: 2024-02-01, 01/02/2024, 1.2.24, 1 Feb 2024, February 1, 2024.
+
+`pandas.to_datetime` alone would guess whether 01/02/2024 has the day first. Here that is shown or asked.
+"""
 
 import warnings
 from dataclasses import dataclass
@@ -8,8 +11,8 @@ import pandas as pd
 from pandas.api import types
 
 from reportgen.arrays import Floats, Mask
-from reportgen.data.columns.distinct_values import USUAL_MISSING, DistinctValues, Unreadable
-from reportgen.data.labels import quoted
+from reportgen.data.columns.distinct_values import DistinctValues, Unreadable
+from reportgen.data.labels import USUAL_MISSING, quoted
 
 _TIME = r"(,?[ T:]\d\d?:\d\d.*)?"
 _MONTH = r"(?i:(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?)"
@@ -19,18 +22,18 @@ _YEAR_LAST = rf"[0-3]?\d[-/.][0-3]?\d[-/.]{_YEAR}"
 _WORDED = rf"\d\d?(st|nd|rd|th)?[-. ]*{_MONTH}[-, ]*{_YEAR}|{_MONTH} \d\d?(st|nd|rd|th)?,? {_YEAR}"
 
 
-def look_like_dates(cells: DistinctValues) -> Mask:
-    return cells.matching(f"({_YEAR_FIRST}|{_YEAR_LAST}|{_WORDED}){_TIME}")
+def look_like_dates(distinct: DistinctValues) -> Mask:
+    return distinct.matching(f"({_YEAR_FIRST}|{_YEAR_LAST}|{_WORDED}){_TIME}")
 
 
-def are_placeholders(cells: DistinctValues) -> Mask:
+def are_placeholders(distinct: DistinctValues) -> Mask:
     """What databases write for "never". They mark a column as one of dates, but are no point on a curve."""
-    return cells.matching(rf"(9999-12-31|0001-01-01|0000-00-00|\d\d[/.]\d\d[/.]9999){_TIME}")
+    return distinct.matching(rf"(9999-12-31|0001-01-01|0000-00-00|\d\d[/.]\d\d[/.]9999){_TIME}")
 
 
-def is_day_first(cells: DistinctValues) -> bool:
+def is_day_first(distinct: DistinctValues) -> bool:
     """Settled by any day past the twelfth."""
-    text = pd.Series(cells.text.to_pylist(), dtype=object)[cells.matching(_YEAR_LAST + _TIME)]
+    text = pd.Series(distinct.text.to_pylist(), dtype=object)[distinct.matching(_YEAR_LAST + _TIME)]
     first, second = text.str.extract(r"(\d+)\D(\d+)").astype(int).to_numpy().T
     if (first > 12).any() and (second > 12).any():
         examples = quoted([text[first > 12].iloc[0], text[second > 12].iloc[0]])
@@ -46,14 +49,14 @@ class DateRule:
     day_first: bool
     missing: frozenset[str]  # in lowercase
 
-    def apply(self, column: pd.Series, cells: DistinctValues | None = None) -> pd.Series:
+    def apply(self, column: pd.Series, distinct: DistinctValues | None = None) -> pd.Series:
         if types.is_datetime64_any_dtype(column):
             return column
-        cells = cells or DistinctValues.of(column)
-        text = np.array(cells.text.to_pylist(), dtype=object)
-        given = ~cells.among(self.missing | USUAL_MISSING)
-        year_last = cells.matching(_YEAR_LAST + _TIME)
-        readable = given & (look_like_dates(cells) | cells.matching(r"[12]\d{7}|[12]\d\d\d-\d\d"))
+        distinct = distinct or DistinctValues.of(column)
+        text = np.array(distinct.text.to_pylist(), dtype=object)
+        given = ~distinct.among(self.missing | USUAL_MISSING)
+        year_last = distinct.matching(_YEAR_LAST + _TIME)
+        readable = given & (look_like_dates(distinct) | distinct.matching(r"[12]\d{7}|[12]\d\d\d-\d\d"))
         moments = np.full(len(text), np.datetime64("NaT"), dtype="datetime64[us]")
         for chosen, day_first in ((readable & year_last, self.day_first), (readable & ~year_last, False)):
             with warnings.catch_warnings(action="ignore"):
@@ -62,9 +65,9 @@ class DateRule:
                 )
             moments[chosen] = read.tz_localize(None).to_numpy()
         if (wrong := given & np.isnat(moments)).any():
-            cause = f"should hold dates, but holds {quoted(cells.examples(wrong)[:3])}."
+            cause = f"should hold dates, but holds {quoted(distinct.examples(wrong)[:3])}."
             raise Unreadable(cause, "Correct it, list it in `data.missing`, or declare `kind: categorical`.")
-        return pd.Series(cells.spread(moments, np.datetime64("NaT")), copy=False)
+        return pd.Series(distinct.spread(moments, np.datetime64("NaT")), copy=False)
 
 
 def days_since_1970(moments: pd.Series) -> Floats:

@@ -1,6 +1,7 @@
 """A column as its distinct values, so that each is interpreted once however many rows hold it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -14,13 +15,7 @@ from pandas.api import types
 
 from reportgen.arrays import Floats, Ints, Mask
 from reportgen.data.labels import label_text
-
-# Missing where a number or a date is due. Elsewhere they may be real levels.
-USUAL_MISSING = frozenset(
-    {"na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "none", "nil", "missing", "\\n"}
-    | {"?", ".", "-", "--", "–", "—"}
-    | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#null!", "#name?"}
-)
+from reportgen.errors import InputError, Problem
 
 
 class Unreadable(Exception):
@@ -29,6 +24,14 @@ class Unreadable(Exception):
     def __init__(self, cause: str, fix: str) -> None:
         super().__init__(cause, fix)
         self.cause, self.fix = cause, fix
+
+
+@contextmanager
+def unreadable_in(data_name: str, column: str) -> Iterator[None]:
+    try:
+        yield
+    except Unreadable as error:
+        raise InputError(Problem(f"The column {column!r} {error.cause}", error.fix, data_name)) from error
 
 
 def holds_quantities(column: pd.Series) -> bool:

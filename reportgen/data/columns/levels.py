@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reportgen.data.columns.distinct_values import USUAL_MISSING, DistinctValues
-from reportgen.data.labels import label_finder, label_text, tidy, unstopped
+from reportgen.data.columns.distinct_values import DistinctValues
+from reportgen.data.labels import USUAL_MISSING, label_finder, label_text, tidy, unstopped
 
 
 def _key(value: Any) -> str:
@@ -54,26 +54,26 @@ class LevelRule:
                 levels.append(self.others.get(key, tidy(value) if isinstance(value, str) else value))
         return levels
 
-    def apply(self, column: pd.Series, cells: DistinctValues | None = None) -> pd.Series:
-        cells = cells or DistinctValues.of(column)
-        levels = self.levels_of(cells.values.tolist())
+    def apply(self, column: pd.Series, distinct: DistinctValues | None = None) -> pd.Series:
+        distinct = distinct or DistinctValues.of(column)
+        levels = self.levels_of(distinct.values.tolist())
         present = _sorted({level for level in levels if level is not None})
         if self.order:
             places = label_finder(self.order)
             present.sort(key=lambda level: (places.all(level) or [len(self.order)])[0])
         code_of = {level: code for code, level in enumerate(present)}
-        codes = cells.spread(np.array([code_of.get(level, -1) for level in levels], dtype=np.int32), -1)
+        codes = distinct.spread(np.array([code_of.get(level, -1) for level in levels], dtype=np.int32), -1)
         return pd.Series(pd.Categorical.from_codes(codes, present, ordered=bool(self.order)))
 
 
-def usual_spellings(cells: DistinctValues, preferred: Collection[str]) -> dict[str, Any]:
+def usual_spellings(distinct: DistinctValues, preferred: Collection[str]) -> dict[str, Any]:
     """For each level: the spec's spelling if the data has it too, else the commonest without padding."""
-    values = cells.values.tolist()
+    values = distinct.values.tolist()
     all_one_type = len({isinstance(value, str) for value in values}) == 1 and all(
         isinstance(value, str | int | float) for value in values
     )
     ranked = []
-    for value, rows in zip(values, cells.counts.tolist(), strict=True):
+    for value, rows in zip(values, distinct.counts.tolist(), strict=True):
         text = label_text(value)
         neat = tidy(text)
         level = value if all_one_type and not isinstance(value, str) else neat

@@ -1,4 +1,7 @@
-"""Numbers as people write them: 1234.5, 1,234.50, 1.234,50, 1 234,5, $1,200, (300)."""
+"""Numbers as people write them: 1234.5, 1,234.50, 1.234,50, 1 234,5, $1,200, (300).
+
+`pandas.to_numeric` knows few of these forms, and `read_csv` never asks whether 1,234 is 1234 or 1.234.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -9,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.arrays import Floats, Mask
-from reportgen.data.columns.distinct_values import USUAL_MISSING, DistinctValues, Unreadable, holds_quantities
-from reportgen.data.labels import quoted
+from reportgen.data.columns.distinct_values import DistinctValues, Unreadable, holds_quantities
+from reportgen.data.labels import USUAL_MISSING, quoted
 from reportgen.spec.limits import MAX_MAGNITUDE
 
 _CURRENCIES = "$€£¥₹"
@@ -27,13 +30,13 @@ _DECORATIONS = (
 )
 
 
-def parse(cells: DistinctValues, decimal: str) -> Floats:
+def parse(distinct: DistinctValues, decimal: str) -> Floats:
     """Each distinct value as a number, or NaN. Thousands marks count only in their proper places."""
-    numbers, text = cells.stored_numbers.copy(), cells.text
+    numbers, text = distinct.stored_numbers.copy(), distinct.text
     todo = np.isnan(numbers)
-    plain = todo & cells.matching(_PLAIN if decimal == "." else r"[-+]?\d+")
+    plain = todo & distinct.matching(_PLAIN if decimal == "." else r"[-+]?\d+")
     numbers[plain] = _floats(text.filter(pa.array(plain)))
-    todo &= ~plain & cells.matching(r"[^A-Za-z]*\d[^A-Za-z]*([eE][-+]?\d+)?|(?i:[-+]?inf(inity)?)")
+    todo &= ~plain & distinct.matching(r"[^A-Za-z]*\d[^A-Za-z]*([eE][-+]?\d+)?|(?i:[-+]?inf(inity)?)")
     if todo.any():
         numbers[todo] = _parse_decorated(text.filter(pa.array(todo)), decimal)
     return numbers
@@ -61,9 +64,9 @@ def decimal_shown(columns: Iterable[pd.Series], typed: bool) -> str | None:
         if holds_quantities(column):
             marks |= set() if typed else {"."}
         elif not typed or isinstance(column.dtype, pd.StringDtype):
-            cells = DistinctValues.of(column)
-            given = ~cells.among({"", *USUAL_MISSING})
-            fitting = [mark for mark in ".," if not np.isnan(parse(cells, mark)[given]).any()]
+            distinct = DistinctValues.of(column)
+            given = ~distinct.among({"", *USUAL_MISSING})
+            fitting = [mark for mark in ".," if not np.isnan(parse(distinct, mark)[given]).any()]
             marks |= set(fitting if len(fitting) == 1 else ())
     return marks.pop() if len(marks) == 1 else None
 
@@ -74,15 +77,15 @@ class NumberRule:
     missing: frozenset[str]  # in lowercase
     narrow: bool  # whether whole numbers without a gap become integers
 
-    def apply(self, column: pd.Series, cells: DistinctValues | None = None) -> pd.Series:
+    def apply(self, column: pd.Series, distinct: DistinctValues | None = None) -> pd.Series:
         if holds_quantities(column):
             return self._without_missing_codes(_in_numpy(column))
-        cells = cells or DistinctValues.of(column)
-        numbers = parse(cells, self.decimal)
-        missing = cells.among(self.missing | USUAL_MISSING)
+        distinct = distinct or DistinctValues.of(column)
+        numbers = parse(distinct, self.decimal)
+        missing = distinct.among(self.missing | USUAL_MISSING)
         if (wrong := np.isnan(numbers) & ~missing).any():
-            raise not_numbers(cells, wrong)
-        rows = cells.spread(np.where(missing, np.nan, numbers), np.nan)
+            raise not_numbers(distinct, wrong)
+        rows = distinct.spread(np.where(missing, np.nan, numbers), np.nan)
         return self._without_missing_codes(pd.Series(rows, copy=False))
 
     def _without_missing_codes(self, column: pd.Series) -> pd.Series:
@@ -109,11 +112,11 @@ def _in_numpy(column: pd.Series) -> pd.Series:
     )
 
 
-def not_numbers(cells: DistinctValues, wrong: Mask) -> Unreadable:
-    cause = f"should hold numbers, but holds {quoted(cells.examples(wrong)[:3])}."
-    if (wrong & cells.matching(r".*\d\s*%")).any():
+def not_numbers(distinct: DistinctValues, wrong: Mask) -> Unreadable:
+    cause = f"should hold numbers, but holds {quoted(distinct.examples(wrong)[:3])}."
+    if (wrong & distinct.matching(r".*\d\s*%")).any():
         return Unreadable(cause, "12% could mean 12 or 0.12, so export the column as plain numbers.")
-    if (wrong & cells.matching(r"[-+]?[\d.,]+")).any():
+    if (wrong & distinct.matching(r"[-+]?[\d.,]+")).any():
         return Unreadable(
             cause, "Check `data.decimal` and `data.thousands`, and that all rows use the same marks."
         )
@@ -123,7 +126,7 @@ def not_numbers(cells: DistinctValues, wrong: Mask) -> Unreadable:
 
 
 def choose_decimal(
-    cells: DistinctValues, readings: dict[str, Floats], shown: Callable[[], str | None], usual: str | None
+    distinct: DistinctValues, readings: dict[str, Floats], shown: Callable[[], str | None], usual: str | None
 ) -> str:
     """`readings` holds the values under each mark. `shown` is other columns' mark, `usual` the format's."""
     point, comma = readings["."], readings[","]
@@ -136,14 +139,21 @@ def choose_decimal(
     if mark := shown():
         return mark
     first = int(np.argmax(differing))
-    example = str(cells.text[first])
+    example = str(distinct.text[first])
     if usual and usual in example:
         return usual
     cause = f"holds {example!r}, which could mean {point[first]:g} or {comma[first]:g}."
     raise Unreadable(cause, 'Set `data.decimal` to "." or ",", or `data.thousands` to the other.')
 
 
-def require_one_currency(cells: DistinctValues) -> None:
-    used = [sign for sign in _CURRENCIES if pc.any(pc.match_substring(cells.text, sign)).as_py()]
+def require_one_currency(distinct: DistinctValues) -> None:
+    used = [sign for sign in _CURRENCIES if pc.any(pc.match_substring(distinct.text, sign)).as_py()]
     if len(used) > 1:
         raise Unreadable(f"mixes amounts in {quoted(used)}.", "Convert them to one currency.")
+
+
+def numbers_in(column: pd.Series) -> Floats:
+    """Also for levels that are numbers, or true and false."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return np.append(column.cat.categories.to_numpy(dtype=float), np.nan)[column.cat.codes]
+    return column.to_numpy(dtype=float, copy=True)

@@ -1,4 +1,7 @@
-"""CSV and its relatives. Cells stay text, since `NA` and `01234` may mean just what they say."""
+"""CSV and its relatives. Cells stay text, since `NA` and `01234` may mean just what they say.
+
+This is not `pandas.read_csv`, which pads a short line and can shift a long one without a word.
+"""
 
 import bz2
 import codecs
@@ -18,8 +21,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
-from reportgen.data.formats.layout import HEAD_ROWS, extent, find_header, names_found, table_of
-from reportgen.data.formats.raw_table import RawTable, require_few_columns
+from reportgen.data.formats.raw_table import (
+    HEAD_ROWS,
+    RawTable,
+    extent,
+    find_header,
+    names_found,
+    require_few_columns,
+    table_of,
+)
 from reportgen.errors import InputError, Problem
 from reportgen.spec import Spec
 from reportgen.wording import count
@@ -33,7 +43,7 @@ _SURELY_DECIMAL = re.compile(r"\.(\d{1,2}|\d{4,})$")
 
 
 @dataclass(frozen=True)
-class _Layout:
+class _CsvLayout:
     separator: str
     header: list[str]
     rows_above: int
@@ -81,7 +91,7 @@ def _undecodable(error: UnicodeError, encoding: str, path: Path) -> Problem:
     return Problem(f"{cause}.", fix, str(path))
 
 
-def _find_layout(head: str, path: Path, spec: Spec, expected: Collection[str]) -> _Layout:
+def _find_layout(head: str, path: Path, spec: Spec, expected: Collection[str]) -> _CsvLayout:
     if "\0" in head:
         fix = "Check the file's extension. If it is UTF-16 text, set `data.encoding: utf-16`."
         raise InputError(Problem("This is not a text file.", fix, str(path)))
@@ -98,7 +108,7 @@ def _find_layout(head: str, path: Path, spec: Spec, expected: Collection[str]) -
     return max(layouts, key=lambda layout: layout.merit)
 
 
-def _layout_with(separator: str, head: str, path: Path, spec: Spec, expected: Collection[str]) -> _Layout:
+def _layout_with(separator: str, head: str, path: Path, spec: Spec, expected: Collection[str]) -> _CsvLayout:
     reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True)
     rows, last_lines = [], []
     for row in islice(reader, HEAD_ROWS + min(spec.data.header_row or 0, len(head))):
@@ -119,10 +129,10 @@ def _layout_with(separator: str, head: str, path: Path, spec: Spec, expected: Co
     fit = sum(extent(row) <= width <= len(row) for row in below) / len(below) if below else 0
     rows_above = sum(bool(extent(row)) for row in rows[:index])
     merit = (names_found(header, expected), fit * (width > 1), fit, -rows_above, width)
-    return _Layout(separator, header, rows_above, last_lines[index], below, merit)
+    return _CsvLayout(separator, header, rows_above, last_lines[index], below, merit)
 
 
-def _read_regular(path: Path, encoding: str, layout: _Layout, spec: Spec) -> list[pa.ChunkedArray] | None:
+def _read_regular(path: Path, encoding: str, layout: _CsvLayout, spec: Spec) -> list[pa.ChunkedArray] | None:
     """The quick way, for a file whose lines are one row each and equally long. None for any other."""
     width = len(layout.below[0]) if layout.below else 0
     if width < max(1, extent(layout.header)) or not layout.separator.isascii() or layout.separator == " ":
@@ -149,11 +159,8 @@ def _read_regular(path: Path, encoding: str, layout: _Layout, spec: Spec) -> lis
         if any(map(_has_line_break, texts)):
             return None
         beyond = columns[extent(layout.header) :]
-        return (
-            None
-            if any(c.type != pa.string() or pc.any(pc.not_equal(c, "")).as_py() for c in beyond)
-            else columns
-        )
+        is_shifted = any(c.type != pa.string() or pc.any(pc.not_equal(c, "")).as_py() for c in beyond)
+        return None if is_shifted else columns
     return None
 
 
@@ -171,7 +178,7 @@ def _plainly_decimal(cells: tuple[str, ...]) -> bool:
     )
 
 
-def _read_row_by_row(path: Path, encoding: str, layout: _Layout) -> list[pa.ChunkedArray]:
+def _read_row_by_row(path: Path, encoding: str, layout: _CsvLayout) -> list[pa.ChunkedArray]:
     chunks: list[list[pa.Array]] = [[] for _ in layout.header]
     with _open(path, encoding) as file:
         rows = _rows(islice(file, layout.lines_to_skip, None), path, layout)
@@ -181,7 +188,7 @@ def _read_row_by_row(path: Path, encoding: str, layout: _Layout) -> list[pa.Chun
     return [pa.chunked_array(column, pa.string()) for column in chunks]
 
 
-def _rows(lines: Iterator[str], path: Path, layout: _Layout) -> Iterator[list[str]]:
+def _rows(lines: Iterator[str], path: Path, layout: _CsvLayout) -> Iterator[list[str]]:
     """Rows as long as the header. A lone cell passes only at the end, where it is a note under the table."""
     reader = csv.reader(lines, delimiter=layout.separator, skipinitialspace=True, strict=True)
     width, named, line, lone_cell = len(layout.header), extent(layout.header), layout.lines_to_skip + 1, None
@@ -203,7 +210,7 @@ def _rows(lines: Iterator[str], path: Path, layout: _Layout) -> Iterator[list[st
         raise InputError(Problem(f"The quoting is broken ({error}).", fix, f"{path}, line {line}")) from error
 
 
-def _ragged(cells: int, named: int, layout: _Layout, where: str) -> Problem:
+def _ragged(cells: int, named: int, layout: _CsvLayout, where: str) -> Problem:
     cause = f"This line has {count(cells, 'cell')} where the header has {named}"
     cause += f", with {layout.separator!r} between them."
     advice = (

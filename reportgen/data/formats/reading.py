@@ -19,18 +19,7 @@ from reportgen.errors import InputError, Problem, ReportgenError, suggest
 from reportgen.files import file_sha256, folder_sha256
 from reportgen.spec import Spec
 
-_OTHER_FORMATS = (
-    ".json",
-    ".jsonl",
-    ".zip",
-    ".pkl",
-    ".pickle",
-    ".feather",
-    ".sav",
-    ".rds",
-    ".numbers",
-    ".pdf",
-)
+_UNSUPPORTED = (".json", ".jsonl", ".zip", ".pkl", ".pickle", ".feather", ".sav", ".rds", ".numbers", ".pdf")
 
 
 def read_table(
@@ -94,7 +83,7 @@ def _read_file(path: Path, spec: Spec, expected: Collection[str], most_rows: int
         return _from_statistics_package(pd.read_stata(path, order_categoricals=False))
     if inner in (".sas7bdat", ".xpt"):
         return _from_statistics_package(_read_sas(path, inner, spec))
-    if inner in _OTHER_FORMATS:
+    if inner in _UNSUPPORTED:
         fix = "Save the table as CSV, Parquet, Excel, SAS or Stata."
         raise InputError(Problem(f"reportgen does not read {inner} files.", fix, str(path)))
     return read_delimited(path, spec, expected)

@@ -10,8 +10,15 @@ from typing import Any
 import pandas as pd
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from reportgen.data.formats.layout import HEAD_ROWS, extent, find_header, names_found, table_of
-from reportgen.data.formats.raw_table import RawTable, require_few_columns
+from reportgen.data.formats.raw_table import (
+    HEAD_ROWS,
+    RawTable,
+    extent,
+    find_header,
+    names_found,
+    require_few_columns,
+    table_of,
+)
 from reportgen.data.labels import find_label, quoted
 from reportgen.errors import InputError, Problem, suggest
 from reportgen.spec import Spec

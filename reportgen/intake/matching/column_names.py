@@ -17,11 +17,12 @@ from reportgen.spec.origin import KeyPath
 from reportgen.wording import count
 
 _DATA_KEYS = ("target", "weight", "recorded_scores")
+_INPUTS = ("model", "inputs")
 _MOST_MISSING_LISTED = 10
 
 
 @dataclass
-class Naming:
+class ColumnNames:
     spec: Spec
     positions: dict[str, int] = field(default_factory=dict)  # in the raw table, of each column that is needed
     others: dict[str, int] = field(default_factory=dict)
@@ -55,19 +56,19 @@ def _of_inputs(spec: Spec) -> Iterator[tuple[KeyPath, str]]:
 
 def resolve_names(
     spec: Spec, raw: RawTable, source: ModelSource | None, asked: Mapping[int, str] | None = None
-) -> Naming:
+) -> ColumnNames:
     """`source` is None if the model failed to load. `asked` are the spellings that a function looks for."""
-    return _Resolver(spec, raw, asked or {}).resolve(source)
+    return _NameResolver(spec, raw, asked or {}).resolve(source)
 
 
-class _Resolver:
+class _NameResolver:
     def __init__(self, spec: Spec, raw: RawTable, asked: Mapping[Any, str]) -> None:
         self.spec, self.headers, self.asked = spec, raw.headers, asked
         self.finder = name_finder(raw.headers)
         self.names: dict[int, str] = {}
-        self.naming = Naming(spec)
+        self.naming = ColumnNames(spec)
 
-    def resolve(self, source: ModelSource | None) -> Naming:
+    def resolve(self, source: ModelSource | None) -> ColumnNames:
         for keys, name in mentions(self.spec):
             self._claim(name, keys)
             if len(self.naming.problems) == MOST_PROBLEMS:
@@ -145,7 +146,7 @@ class _Resolver:
                 self._by_position(width)
         if repeated := [name for name, times in Counter(self.naming.inputs).items() if times > 1]:
             cause = f"The column {repeated[0]!r} would stand for more than one input."
-            self._problem(("model", "inputs"), cause, "Give each input a column of its own.")
+            self._problem(_INPUTS, cause, "Give each input a column of its own.")
 
     def _all_columns(self, keys: KeyPath) -> list[int | None]:
         reserved = {self.finder.one(name) for key in _DATA_KEYS if (name := getattr(self.spec.data, key))}
@@ -164,9 +165,7 @@ class _Resolver:
         if given != width:
             where = "`model.inputs` lists" if self.spec.model.inputs else "the data offers"
             cause = f"The model takes {count(width, 'column')} and stores no names, but {where} {given}."
-            self._problem(
-                ("model", "inputs"), cause, "List them in `model.inputs`, in the order of training."
-            )
+            self._problem(_INPUTS, cause, "List them in `model.inputs`, in the order of training.")
             self.naming.feeds.clear()
         else:
             order = "`model.inputs`" if self.spec.model.inputs else "the data"
@@ -206,15 +205,9 @@ class _Resolver:
                     )
             return dict(zip(stored, listed, strict=True))
         if absent:
-            self._problem(
-                ("model", "inputs"),
-                f"The model also needs {quoted(absent)}.",
-                "Add that, or remove `inputs`.",
-            )
+            self._problem(_INPUTS, f"The model also needs {quoted(absent)}.", "Add that, or remove `inputs`.")
         for name in extra:
-            self._problem(
-                ("model", "inputs", name), f"The model has no input {name!r}.", suggest(name, stored)
-            )
+            self._problem((*_INPUTS, name), f"The model has no input {name!r}.", suggest(name, stored))
         return matched
 
     def _report_absent(self, absent: list[str], keys: KeyPath) -> None:
@@ -229,12 +222,8 @@ class _Resolver:
     def _require_inputs(self) -> None:
         inputs = self.naming.inputs
         for keys, name in _of_inputs(self.spec):
-            if (
-                keys[0] != "model"
-                and inputs
-                and self.finder.one(name) is not None
-                and self._name_of(name) not in inputs
-            ):
+            in_data = self.finder.one(name) is not None
+            if keys[0] != "model" and inputs and in_data and self._name_of(name) not in inputs:
                 cause = f"{name!r} is not an input of the model, so it has no curve."
                 self._problem(keys, cause, suggest(name, inputs))
         if self.spec.data.target and self._name_of(self.spec.data.target) in inputs:

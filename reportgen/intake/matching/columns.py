@@ -9,16 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reportgen.data.columns.cleaning import Cleaned, Conventions, Rule, Wanted, clean_column
+from reportgen.data.columns.cleaning import CleanedColumn, ColumnNeeds, ColumnRule, Conventions, clean_column
 from reportgen.data.columns.dates import DateRule
-from reportgen.data.columns.distinct_values import USUAL_MISSING, DistinctValues, Unreadable
+from reportgen.data.columns.distinct_values import DistinctValues, Unreadable, unreadable_in
 from reportgen.data.columns.levels import LevelRule
 from reportgen.data.formats.raw_table import RawTable
-from reportgen.data.labels import label_finder, quoted
+from reportgen.data.labels import USUAL_MISSING, label_finder, quoted
 from reportgen.errors import InputError, Problem
-from reportgen.intake.matching.column_names import Naming
-from reportgen.intake.matching.expectations import as_given
-from reportgen.intake.matching.table_plan import unreadable_in
+from reportgen.intake.matching.column_names import ColumnNames
+from reportgen.intake.matching.probing import as_given
 from reportgen.models.feeding import Feed
 from reportgen.models.model import Expected
 from reportgen.spec import Spec
@@ -27,6 +26,7 @@ from reportgen.wording import count, listing, percent
 
 # Past these sizes, text columns that the audit does not need are let go.
 _ROWS_KEPT_WHOLE, _COLUMNS_KEPT_WHOLE = 200_000, 200
+_HEAD_ROWS = 2_000
 _FEWEST_IDENTIFIERS = 50
 _ROWS_TO_NAME_A_LEVEL = 5
 _IGNORED = (
@@ -37,9 +37,9 @@ _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|ssn)$|^id[\W_]|^index$|^Unnamed: )
 
 
 @dataclass
-class Matched:
+class MatchedColumns:
     columns: dict[str, pd.Series] = field(default_factory=dict)
-    rules: dict[str, Rule] = field(default_factory=dict)
+    rules: dict[str, ColumnRule] = field(default_factory=dict)
     feeds: list[Feed] = field(default_factory=list)
     unseen: list[str] = field(default_factory=list)  # inputs with levels that the model never saw
     infinite: list[str] = field(default_factory=list)  # inputs with infinite values
@@ -61,10 +61,14 @@ class Matched:
 
 
 def match_columns(
-    raw: RawTable, naming: Naming, conventions: Conventions, expected: Sequence[Expected], target: Wanted
-) -> Matched:
+    raw: RawTable,
+    naming: ColumnNames,
+    conventions: Conventions,
+    expected: Sequence[Expected],
+    target: ColumnNeeds,
+) -> MatchedColumns:
     """Takes the columns out of `raw` as it goes, so that the table is never in memory twice."""
-    spec, matched = naming.spec, Matched()
+    spec, matched = naming.spec, MatchedColumns()
     is_small = raw.rows <= _ROWS_KEPT_WHOLE and len(naming.others) <= _COLUMNS_KEPT_WHOLE
     of_input = {name: entry for (name, _), entry in zip(naming.feeds, expected, strict=True)}
     model_names, feeds = dict(naming.feeds), {}
@@ -74,11 +78,11 @@ def match_columns(
             if is_small or column.dtype.kind in "iuf":
                 _keep_if_cheap(matched, name, column, conventions)
             continue
-        wanted = target if name == spec.data.target else _wanted(spec, name, of_input.get(name, Expected()))
+        needs = target if name == spec.data.target else _needs(spec, name, of_input.get(name, Expected()))
         try:
             with unreadable_in(raw.name, name):
                 _refuse_words_for_codes(column, of_input.get(name, Expected()))
-                cleaned = clean_column(column, wanted, conventions)
+                cleaned = clean_column(column, needs, conventions)
             if name in of_input:
                 _refuse_identifier(spec, name, cleaned.values)
                 _count_unseen(matched, spec, name, cleaned.values, of_input[name], raw.name)
@@ -101,27 +105,20 @@ def match_columns(
     return matched
 
 
-def _keep_if_cheap(matched: Matched, name: str, column: pd.Series, conventions: Conventions) -> None:
+def _keep_if_cheap(matched: MatchedColumns, name: str, column: pd.Series, conventions: Conventions) -> None:
     with suppress(Unreadable):
-        if (
-            column.dtype.kind == "O"
-            and len(column) > 2_000
-            and DistinctValues.of(column.iloc[:2_000]).counts.max(initial=0) == 1
-        ):
+        is_long_text = column.dtype.kind == "O" and len(column) > _HEAD_ROWS
+        if is_long_text and DistinctValues.of(column.iloc[:_HEAD_ROWS]).counts.max(initial=0) == 1:
             return  # an identifier, or free text
-        matched.columns[name] = clean_column(column, Wanted(), conventions).values
+        matched.columns[name] = clean_column(column, ColumnNeeds(), conventions).values
 
 
-def _wanted(spec: Spec, name: str, expected: Expected) -> Wanted:
+def _needs(spec: Spec, name: str, expected: Expected) -> ColumnNeeds:
     feature, attribute = spec.feature_options(name), spec.sensitive_attributes.get(name, AttributeSpec())
     is_quantity = name in (spec.data.weight, spec.data.recorded_scores, spec.model.score_column)
-    kind = (
-        "numeric"
-        if is_quantity
-        else expected.kind or feature.kind or ("numeric" if attribute.bands else None)
-    )
-    return Wanted(
-        kind,
+    kind = expected.kind or feature.kind or ("numeric" if attribute.bands else None)
+    return ColumnNeeds(
+        "numeric" if is_quantity else kind,
         () if is_quantity else expected.levels,
         expected.closed,
         spellings=(*(feature.order or ()), *([attribute.reference] if attribute.reference else ())),
@@ -151,18 +148,20 @@ def _refuse_identifier(spec: Spec, name: str, values: pd.Series) -> None:
 
 
 def _refuse_words_for_codes(column: pd.Series, expected: Expected) -> None:
-    """A column of nothing but words is no slip of the export: the model's file lacks its encoder."""
+    """Words in every row where the model takes numbers mean that it was saved without its encoder."""
     if expected.kind != "numeric" or column.dtype.kind != "O":
         return
-    cells = DistinctValues.of(column.iloc[:2_000])
-    words = ~cells.among({"", "true", "false", "yes", "no", *USUAL_MISSING})
-    if words.sum() > 1 and cells.matching(r"\pL.*")[words].all():
-        cause = f"holds words such as {quoted(cells.examples(words)[:3])}, but the model takes numbers there."
+    distinct = DistinctValues.of(column.iloc[:_HEAD_ROWS])
+    words = ~distinct.among({"", "true", "false", "yes", "no", *USUAL_MISSING})
+    if words.sum() > 1 and distinct.matching(r"\pL.*")[words].all():
+        cause = (
+            f"holds words such as {quoted(distinct.examples(words)[:3])}, but the model takes numbers there."
+        )
         fix = "Export the codes that it was trained on, or save it in a pipeline with its encoder."
         raise Unreadable(cause, fix)
 
 
-def _note_odd_values(matched: Matched, name: str, values: pd.Series) -> None:
+def _note_odd_values(matched: MatchedColumns, name: str, values: pd.Series) -> None:
     if not values.count():
         matched.notes.append(
             f"The input {name!r} is missing in every row. Check that the export is complete."
@@ -172,7 +171,7 @@ def _note_odd_values(matched: Matched, name: str, values: pd.Series) -> None:
 
 
 def _count_unseen(
-    matched: Matched, spec: Spec, name: str, values: pd.Series, expected: Expected, data_name: str
+    matched: MatchedColumns, spec: Spec, name: str, values: pd.Series, expected: Expected, data_name: str
 ) -> None:
     if not expected.closed:
         return
@@ -201,7 +200,7 @@ def _count_unseen(
 
 
 def _feed(
-    name: str, model_name: Any, raw: pd.Series, cleaned: Cleaned, expected: Expected, in_memory: bool
+    name: str, model_name: Any, raw: pd.Series, cleaned: CleanedColumn, expected: Expected, in_memory: bool
 ) -> Feed:
     rule, spellings = cleaned.rule, {}
     if isinstance(rule, LevelRule):

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reportgen.data.columns.distinct_values import USUAL_MISSING, DistinctValues, Unreadable
+from reportgen.data.columns.distinct_values import DistinctValues, Unreadable
 from reportgen.data.formats.raw_table import RawTable
-from reportgen.data.labels import folded, label_finder, label_text, name_finder, quoted, tidy
+from reportgen.data.labels import USUAL_MISSING, folded, label_finder, label_text, name_finder, quoted, tidy
 from reportgen.models.model import DataPreview, Expected, Model
 from reportgen.wording import count, listing
 
@@ -30,7 +30,7 @@ def with_dummies(model: Model, raw: RawTable) -> tuple[Model, list[str]]:
     repairs = [f"The model takes dummy columns, which were made from {quoted(sources)}."]
     if partly:
         repairs.append(f"The model has no dummy column for {listing(partly)}: such a level is 0 in all.")
-    encoder = _Encoder(model.names or (), sources)
+    encoder = _DummyEncoder(model.names or (), sources)
     names = encoder.inputs
     expectations = partial(_expectations, model, encoder)
     return replace(model, names=names, width=len(names), encode=encoder, expectations=expectations), repairs
@@ -73,7 +73,7 @@ def _places(levels: Sequence[Any], dummies: Dummies) -> list[int]:
 
 
 @dataclass(frozen=True)
-class _Encoder:
+class _DummyEncoder:
     stored: tuple[str, ...]
     sources: Mapping[str, Dummies]
 
@@ -91,7 +91,7 @@ class _Encoder:
         return pd.DataFrame({name: columns[name] for name in self.stored})
 
 
-def _expectations(model: Model, encoder: _Encoder, preview: DataPreview) -> list[Expected]:
+def _expectations(model: Model, encoder: _DummyEncoder, preview: DataPreview) -> list[Expected]:
     inputs, stored = encoder.inputs, encoder.stored
     outer = {place: inputs.index(name) for place, name in enumerate(stored) if name in inputs}
     inner = dict(zip(stored, model.expectations(preview.through(outer, len(stored))), strict=True))

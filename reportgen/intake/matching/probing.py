@@ -1,4 +1,4 @@
-"""Finds out by trial how a model wants an input written, where it stores nothing that says so.
+"""Finds out how a model wants each input named and written, by trying it on a few rows.
 
 A function, or an encoder of the user's own, treats a level that it does not know as it treats a made-up one.
 """
@@ -6,23 +6,103 @@ A function, or an encoder of the user's own, treats a level that it does not kno
 import re
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats
-from reportgen.data.columns.distinct_values import USUAL_MISSING
-from reportgen.data.labels import folded, label_text, tidy
+from reportgen.data.columns.cleaning import ColumnNeeds, Conventions, clean_column
+from reportgen.data.columns.distinct_values import DistinctValues, Unreadable
+from reportgen.data.formats.raw_table import RawTable
+from reportgen.data.labels import USUAL_MISSING, folded, label_text, name_finder, tidy
+from reportgen.intake.matching.column_names import ColumnNames
+from reportgen.models.feeding import Feed, Feeder
 from reportgen.models.model import DataPreview, Expected, Model
+from reportgen.spec.limits import MAX_LEVELS
 
+_FEW_ROWS = 200
 # Of several lengths and cases, so that a model that hashes or measures its text tells them apart.
 _MADE_UP = ("Qxz", "no such level", "ZQ-000000000000000000000")
 _MOST_LEVELS, _MOST_CODES = 100, 20
-_ROWS_PER_TRIAL, _FEWEST_ROWS = 1_000, 10
+_ROWS_PER_PROBE, _FEWEST_ROWS = 1_000, 10
 _ROUNDING = 1e-6
 _WHOLE = re.compile(r"-?\d{1,18}")
+
+
+def preview_of(raw: RawTable, naming: ColumnNames, conventions: Conventions) -> DataPreview:
+    columns = [None if name is None else raw.columns[naming.positions[name]] for name, _ in naming.feeds]
+
+    @cache
+    def values(position: int) -> list[object]:
+        column = columns[position]
+        try:
+            found = [] if column is None else DistinctValues.of(column).values[:MAX_LEVELS].tolist()
+        except Unreadable:
+            return []
+        return [value for value in found if value != ""]
+
+    def declared(position: int) -> list[object]:
+        order = naming.spec.feature_options(naming.feeds[position][0] or "").order
+        if order and all(re.fullmatch(r"0|-?[1-9]\d*", level) for level in order):
+            return [int(level) for level in order]
+        dtype = getattr(columns[position], "dtype", None)
+        return list(order or (dtype.categories if isinstance(dtype, pd.CategoricalDtype) else ()))
+
+    @cache
+    def rows() -> pd.DataFrame | None:
+        table, feeds = {}, []
+        for (name, model_name), column in zip(naming.feeds, columns, strict=True):
+            if name is not None and column is not None:
+                wanted = ColumnNeeds(naming.spec.feature_options(name).kind)
+                try:
+                    table[name] = clean_column(column.iloc[:_FEW_ROWS], wanted, conventions).values
+                except Unreadable:
+                    return None  # reported when the whole column is read
+            feeds.append(Feed(name, model_name, as_given(column, Expected())))
+        return Feeder(tuple(feeds))(pd.DataFrame(table))
+
+    return DataPreview(len(columns), values, declared, rows)
+
+
+def as_given(column: pd.Series | None, expected: Expected) -> Expected:
+    """A pandas category keeps its dtype when the model says nothing about that input."""
+    if expected.kind is None and column is not None and isinstance(column.dtype, pd.CategoricalDtype):
+        return replace(expected, dtype=column.dtype)
+    return expected
+
+
+def spellings_asked(model: Model, naming: ColumnNames, preview: DataPreview) -> dict[int, str]:
+    """A function stores no names, but its errors say which it looked for: `age` where the data has `AGE`."""
+    asked: dict[int, str] = {}
+    if (frame := preview.rows()) is None or len(naming.inputs) < preview.width:
+        return asked
+    finder, names = name_finder(frame.columns), list(frame.columns)
+    for _ in names:
+        found = {
+            finder.one(name): name for name in _names_missed(model, frame.set_axis(names, axis=1).copy())
+        }
+        new = {
+            place: name
+            for place, name in found.items()
+            if place is not None and name not in names and naming.positions[naming.inputs[place]] not in asked
+        }
+        if not new:
+            break
+        for place, name in new.items():
+            names[place] = asked[naming.positions[naming.inputs[place]]] = name
+    return asked
+
+
+def _names_missed(model: Model, frame: pd.DataFrame) -> list[str]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            model.predict(frame)
+    except (Exception, SystemExit) as error:
+        return [single or double for single, double in re.findall(r"'([^']+)'|\"([^\"']+)\"", str(error))]
+    return []
 
 
 def probed(model: Model, preview: DataPreview, stored: Sequence[Expected]) -> list[Expected]:
@@ -38,7 +118,7 @@ def probed(model: Model, preview: DataPreview, stored: Sequence[Expected]) -> li
                 expected[place] = Expected(dtype="date text")
     for place, entry in enumerate(stored):
         if entry.kind is None and (levels := _levels_in(rows.iloc[:, place], preview.values(place))):
-            expected[place] = _Trial(model, rows, place).expected(levels) or expected[place]
+            expected[place] = _SpellingProbe(model, rows, place).expected(levels) or expected[place]
     return expected
 
 
@@ -85,13 +165,13 @@ def _outputs(model: Model, rows: pd.DataFrame) -> Floats | None:
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _SpellingProbe:
     model: Model
     rows: pd.DataFrame
     place: int
 
     def expected(self, levels: list[list[Any]]) -> Expected | None:
-        """It lists levels only if the model ignores a spelling that the data has, and responds to another."""
+        """Levels are listed only if the model ignores the data's spelling and responds to another."""
         written = [spelling for level in levels for spelling in level]
         known = self._known(written)
         if known is None:
@@ -102,12 +182,12 @@ class _Trial:
         words = [folded(str(level[0])) for level, forms in zip(levels, usual, strict=True) if not forms]
         blanks = tuple(word for word in words if word in USUAL_MISSING)
         blanks = blanks if blanks and self._known([np.nan]) else ()
-        # Padding is taken off in any case, so only a model that wants it is news.
-        is_news = any(
+        # Padding is taken off in any case, so a padded spelling that the model ignores does not count.
+        needs_respelling = any(
             forms and any(spelling not in known for spelling in level if spelling == _tidied(spelling))
             for level, forms in zip(levels, usual, strict=True)
         )
-        if not is_news:
+        if not needs_respelling:
             is_text = isinstance(written[0], str)
             return Expected(blank_words=blanks, ignores_levels=is_text and len(levels) > 1 and not known)
         found = [forms[0] for forms in usual if forms]
@@ -117,11 +197,11 @@ class _Trial:
         return Expected("categorical", (*found, *kept), blank_words=blanks)
 
     def _known(self, values: Sequence[Any]) -> set[Any] | None:
-        """The values that the model tells from made-up ones. None if the trial shows nothing."""
+        """The values that the model tells from made-up ones. None if the probe shows nothing."""
         if not values:
             return set()
         tried = [*_MADE_UP, *values]
-        size = min(len(self.rows), max(_FEWEST_ROWS, _ROWS_PER_TRIAL // len(tried)))
+        size = min(len(self.rows), max(_FEWEST_ROWS, _ROWS_PER_PROBE // len(tried)))
         frame = self.rows.take(np.tile(np.arange(size), len(tried))).reset_index(drop=True)
         frame[frame.columns[self.place]] = pd.Series(tried).repeat(size).reset_index(drop=True)
         if (outputs := _outputs(self.model, frame)) is None:

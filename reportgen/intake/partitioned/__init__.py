@@ -1,1 +1,1 @@
-"""A Parquet folder too large to gather: each piece is scored and counted where it lies."""
+"""A Parquet folder too large to gather: each partition is scored and counted where it lies."""

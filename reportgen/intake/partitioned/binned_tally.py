@@ -1,4 +1,4 @@
-"""Counting scored rows into cells by groups, class and score bin, and adding the cells of many pieces."""
+"""Counts scored rows into buckets by groups, class and score bin, and adds up those of many partitions."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,14 +12,14 @@ from reportgen.intake.decision import weighted_median
 
 _MOST_BINS = 1_000
 _FEWEST_BINS = 50
-_MOST_CELLS = 1_000_000
+_MOST_BUCKETS = 1_000_000
 _NO_TARGET = -1
 _CUT_QUANTILES = np.linspace(0.01, 0.99, 50)
 _EXTREMES = {"lowest": "min", "highest": "max", "lowest_residual": "min", "highest_residual": "max"}
 
 
 @dataclass(frozen=True)
-class Bins:
+class ScoreBins:
     edges: Floats
     center: float  # squares are summed about this, so that a variance keeps its digits
     cut: float | None  # the decision's; None while it is a median yet to be found
@@ -27,9 +27,11 @@ class Bins:
     unbinned: tuple[float, float] = (np.inf, np.inf)  # each score in this range is a bin of its own
 
     @classmethod
-    def like(cls, scores: Floats, cut: float | None, combinations: int) -> "Bins":
+    def from_pilot(cls, scores: Floats, cut: float | None, combinations: int) -> "ScoreBins":
         """Half the edges follow these scores' quantiles, and half are even, in case other rows differ."""
-        shares = np.linspace(0, 1, np.clip(_MOST_CELLS // (2 * combinations), _FEWEST_BINS, _MOST_BINS) // 2)
+        shares = np.linspace(
+            0, 1, np.clip(_MOST_BUCKETS // (2 * combinations), _FEWEST_BINS, _MOST_BINS) // 2
+        )
         edges = [np.array([-np.inf]), np.quantile(scores, shares), scores.min() + np.ptp(scores) * shares]
         # Rates can be given at these other thresholds too. They are rounded, so that none is a row's score.
         decimals = 2 - int(np.floor(np.log10(scores.std() or 1)))
@@ -43,12 +45,12 @@ class Bins:
         return np.where((scores >= self.unbinned[0]) & (scores <= self.unbinned[1]), scores, lower)
 
 
-def count_cells(
+def count_buckets(
     scores: Floats,
     weights: Floats,
     target: Floats | None,
     codes: Mapping[str, Ints],
-    bins: Bins,
+    bins: ScoreBins,
     classes: bool,
 ) -> pd.DataFrame:
     """Sums and extremes, indexed by bin, class and the code of each grouping."""
@@ -63,58 +65,59 @@ def count_cells(
     }
     columns = {"rows": 1, "weight": weights, "weight_squared": weights**2}
     columns |= {name: weights * values for name, values in means.items()}
-    columns |= dict(zip(_EXTREMES, [scores, scores, residual, residual], strict=True))
+    columns |= {
+        "lowest": scores,
+        "highest": scores,
+        "lowest_residual": residual,
+        "highest_residual": residual,
+    }
     kind = np.where(np.isnan(outcome), _NO_TARGET, outcome if classes else 0)
-    return add_cells(
-        [pd.DataFrame(columns, pd.MultiIndex.from_arrays([bins.of(scores), kind, *codes.values()]))]
-    )
+    index = pd.MultiIndex.from_arrays([bins.of(scores), kind, *codes.values()])
+    return add_buckets([pd.DataFrame(columns, index)])
 
 
-def add_cells(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    cells = pd.concat(parts)
-    grouped = cells.groupby(level=list(range(cells.index.nlevels)))
-    return grouped.agg({name: _EXTREMES.get(name, "sum") for name in cells})
+def add_buckets(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    buckets = pd.concat(parts)
+    grouped = buckets.groupby(level=list(range(buckets.index.nlevels)))
+    return grouped.agg({name: _EXTREMES.get(name, "sum") for name in buckets})
 
 
-def around_median(cells: pd.DataFrame) -> tuple[float, float]:
+def around_median(buckets: pd.DataFrame) -> tuple[float, float]:
     """The range of the scores in the one or two bins that hold the middle of the weight."""
-    bins = cells.groupby(level=0).agg({"weight": "sum", "lowest": "min", "highest": "max"})
+    bins = buckets.groupby(level=0).agg({"weight": "sum", "lowest": "min", "highest": "max"})
     shares = bins["weight"].cumsum().to_numpy() / bins["weight"].sum()
     first, last = np.searchsorted(shares, [0.5 - 1e-9, 0.5 + 1e-9])
     return float(bins["lowest"].iloc[first]), float(bins["highest"].iloc[last])
 
 
-def most_auc_error(cells: pd.DataFrame) -> float:
+def most_auc_error(buckets: pd.DataFrame) -> float:
     """The share of pairs of a positive and a negative row whose order the bins hide."""
-    extremes = cells.groupby(level=0).agg({"lowest": "min", "highest": "max"})
-    weights = cells["weight"].groupby(level=[0, 1]).sum().unstack().reindex(columns=[0, 1]).fillna(0)
+    extremes = buckets.groupby(level=0).agg({"lowest": "min", "highest": "max"})
+    weights = buckets["weight"].groupby(level=[0, 1]).sum().unstack().reindex(columns=[0, 1]).fillna(0)
     hidden = weights[extremes["lowest"] < extremes["highest"]].prod(axis=1).sum()
     return float(hidden / weights.sum().prod()) if hidden else 0.0
 
 
-def tally_of(cells: pd.DataFrame, names: Sequence[str], bins: Bins, has_target: bool) -> Tally:
+def tally_of(buckets: pd.DataFrame, names: Sequence[str], bins: ScoreBins, has_target: bool) -> Tally:
     def mean(name: str) -> Floats:
-        return (cells[name] / cells["weight"]).to_numpy()
+        return (buckets[name] / buckets["weight"]).to_numpy()
 
     def of_target(name: str) -> Floats | None:
-        return (
-            np.where(cells.index.get_level_values(1) == _NO_TARGET, np.nan, mean(name))
-            if has_target
-            else None
-        )
+        unknown = buckets.index.get_level_values(1) == _NO_TARGET
+        return np.where(unknown, np.nan, mean(name)) if has_target else None
 
     # Rounding must not carry a mean across the cut.
-    score = (bins.center + mean("score")).clip(cells["lowest"].to_numpy(), cells["highest"].to_numpy())
-    cut = weighted_median(score, cells["weight"].to_numpy()) if bins.cut is None else bins.cut
+    score = (bins.center + mean("score")).clip(buckets["lowest"].to_numpy(), buckets["highest"].to_numpy())
+    cut = weighted_median(score, buckets["weight"].to_numpy()) if bins.cut is None else bins.cut
     return Tally(
-        rows=cells["rows"].to_numpy(),
-        weight=cells["weight"].to_numpy(),
-        weight_squared=cells["weight_squared"].to_numpy(),
+        rows=buckets["rows"].to_numpy(),
+        weight=buckets["weight"].to_numpy(),
+        weight_squared=buckets["weight_squared"].to_numpy(),
         score=score,
         score_variance=(mean("square") - mean("score") ** 2).clip(min=0),
         target=of_target("target"),
         absolute_error=of_target("absolute"),
         squared_error=of_target("squared"),
-        codes={name: cells.index.get_level_values(2 + at).to_numpy() for at, name in enumerate(names)},
+        codes={name: buckets.index.get_level_values(2 + at).to_numpy() for at, name in enumerate(names)},
         exact_cuts=np.union1d(bins.exact_cuts, cut),
     )

@@ -6,7 +6,7 @@ import pandas as pd
 from reportgen import Spec
 from reportgen.intake import scored_data
 from reportgen.intake.partitioned import folder as partitioned
-from reportgen.intake.partitioned import pieces
+from reportgen.intake.partitioned import partitions
 
 INPUTS = ["age", "income", "region"]
 
@@ -45,7 +45,7 @@ def write(table, folder):
 def make_small_folders_large(monkeypatch):
     monkeypatch.setattr(partitioned, "GATHERED_ROWS", 600)
     monkeypatch.setattr(scored_data, "WORKING_ROWS", 500)
-    monkeypatch.setattr(pieces, "PIECE_ROWS", 800)
+    monkeypatch.setattr(partitions, "PARTITION_ROWS", 800)
 
 
 def spec_for(**changes):

@@ -17,7 +17,7 @@ from sklearn.preprocessing import OneHotEncoder
 
 from reportgen import run_audit
 from reportgen.errors import InputError, OutputError
-from reportgen.intake.workers import open_workers
+from reportgen.intake.opening import open_workers
 from tests.intake.partitioned.folders import (
     INPUTS,
     applicants,

@@ -53,7 +53,7 @@ def large(monkeypatch):
     make_small_folders_large(monkeypatch)
 
 
-def subject_at(path, model=risk, /, **changes):
+def scored_at(path, model=risk, /, **changes):
     with open_scored_data(spec_for(**changes), model, path) as scored:
         return scored
 
@@ -73,7 +73,7 @@ def totals(scored):
 @pytest.mark.parametrize("case", CASES)
 def test_pieces_give_the_sums_and_the_sample_of_one_file(written, large, case):
     changes, model = CASES[case]
-    whole, parts = (subject_at(path, model, **changes) for path in written)
+    whole, parts = (scored_at(path, model, **changes) for path in written)
     assert parts.tally.rows.max() > 1 == whole.tally.rows.max()
     assert parts.decision == whole.decision
     pd.testing.assert_frame_equal(totals(parts), totals(whole), rtol=1e-10, check_index_type=False)
@@ -113,14 +113,14 @@ def leaves(node):
 
 
 def test_a_file_that_the_reader_cannot_see(tmp_path, large, monkeypatch):
-    def listed_and_gone(folder, list_pieces=partitioned.pieces_of):
+    def listed_and_gone(folder, list_pieces=partitioned.partitions_of):
         pieces = list_pieces(folder)
         (folder / "1.parquet").unlink()
         return pieces
 
-    monkeypatch.setattr(partitioned, "pieces_of", listed_and_gone)
+    monkeypatch.setattr(partitioned, "partitions_of", listed_and_gone)
     with pytest.raises(InputError, match=r"1\.parquet: .* Every Dask worker must see the folder"):
-        subject_at(write(applicants(), tmp_path)[1])
+        scored_at(write(applicants(), tmp_path)[1])
 
 
 def test_the_stated_bound_on_auc_holds(written, large):
@@ -128,26 +128,26 @@ def test_the_stated_bound_on_auc_holds(written, large):
         known = ~np.isnan(tally.target)
         return roc_auc_score(tally.target[known], tally.score[known], sample_weight=tally.weight[known])
 
-    whole, parts = map(subject_at, written)
+    whole, parts = map(scored_at, written)
     bound = float(re.search(r"AUC of all rows by at most ([\d.]+)\.", " ".join(parts.scoring.data.notes))[1])
     assert 0 < abs(auc(parts.tally) - auc(whole.tally)) <= bound < 0.002
 
 
 def test_a_small_folder_is_read_like_one_file(written):
-    whole, parts = map(subject_at, written)
+    whole, parts = map(scored_at, written)
     np.testing.assert_array_equal(parts.tally.score, whole.tally.score)
     assert parts.scoring.data.notes == whole.scoring.data.notes
 
 
 def test_curves_from_every_row_gather_the_folder(written, large):
-    scored = subject_at(written[1], effects={"sample_rows": "all"})
+    scored = scored_at(written[1], effects={"sample_rows": "all"})
     assert len(scored.draw.sample().rows) == scored.scoring.data.rows_used
 
 
 def test_folder_names_are_columns(tmp_path, large):
     table = applicants().dropna()
     table.to_parquet(tmp_path, partition_cols=["sex"])
-    scored = subject_at(tmp_path)
+    scored = scored_at(tmp_path)
     counted = np.bincount(scored.tally.codes["sex"], scored.tally.rows)
     assert dict(zip(scored.groupings[0].groups, counted, strict=True)) == dict(
         table.sex[table.weight > 0].value_counts()
@@ -163,10 +163,10 @@ def test_a_fault_in_the_last_row_is_found(tmp_path, large, column, value, messag
     table.loc[len(table) - 1, "weight"] = 1
     table.loc[len(table) - 1, column] = value
     with pytest.raises(InputError, match=message):
-        subject_at(write(table, tmp_path)[1], data=RECORDED)
+        scored_at(write(table, tmp_path)[1], data=RECORDED)
 
 
 def test_dask_without_its_package_names_the_extra(written, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(InputError, match="`dask` extra"):
-        subject_at(written[0], execution={"dask": "local"})
+        scored_at(written[0], execution={"dask": "local"})

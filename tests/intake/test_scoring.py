@@ -1,0 +1,67 @@
+"""One data set can be scored by several models, and cut into segments."""
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+
+from reportgen.intake.scored_data import scored_data_of
+from reportgen.intake.scoring import predictor_of, score, scoring_of
+from reportgen.models.describing import describe
+from tests.intake.applicants import NUMBERS, applicants, approved, load
+
+TABLE = applicants(gaps=False)
+MODEL = LogisticRegression().fit(TABLE[NUMBERS], TABLE.status)
+SECTIONS = {
+    "model": {"positive_class": "approved"},
+    "data": {"target": "status"},
+    "sensitive_attributes": ["sex"],
+}
+
+
+def test_a_refit_scores_the_same_rows():
+    audited = load(MODEL, TABLE, **SECTIONS)
+    refit = LogisticRegression(C=1e-4).fit(TABLE[NUMBERS], TABLE.status)
+    expected = refit.predict_proba(TABLE[NUMBERS])[:, 0]
+    np.testing.assert_allclose(score(audited.dataset, predictor_of(describe(refit), audited)), expected)
+
+    scored = scored_data_of(scoring_of(audited.with_model(describe(refit), "refit")))
+    np.testing.assert_allclose(scored.tally.score, expected)
+    assert scored.decision.cut == pytest.approx(np.median(expected))
+    assert (scored.model.name, scored.scoring.data) == ("refit", audited.data)
+    assert scored.dataset is audited.dataset
+
+
+def test_a_model_with_other_classes_is_not_taken_for_a_refit():
+    other = LogisticRegression().fit(TABLE[NUMBERS], approved(TABLE))
+    with pytest.raises(ValueError, match="classes"):
+        predictor_of(describe(other), load(MODEL, TABLE, **SECTIONS))
+
+
+def test_a_challenger_with_other_inputs_scores_the_audited_table():
+    audited = load(MODEL, TABLE, **SECTIONS)
+    challenger = LogisticRegression().fit(TABLE[["age", "plan"]], TABLE.status)
+    scored = scored_data_of(load(challenger, audited.dataset.table, **SECTIONS))
+    np.testing.assert_allclose(scored.scores, challenger.predict_proba(TABLE[["age", "plan"]])[:, 0])
+
+
+def test_a_segment_is_as_if_its_rows_were_all_the_data():
+    in_zug = (TABLE.city == "Zug").to_numpy()
+    segment = scored_data_of(load(MODEL, TABLE, **SECTIONS).where(in_zug))
+    alone = scored_data_of(load(MODEL, TABLE[in_zug], **SECTIONS))
+    np.testing.assert_allclose(segment.tally.score, MODEL.predict_proba(TABLE[in_zug][NUMBERS])[:, 0])
+    np.testing.assert_array_equal(segment.tally.target, approved(TABLE[in_zug]))
+    np.testing.assert_array_equal(segment.tally.codes["sex"], alone.tally.codes["sex"])
+    assert segment.decision.cut == pytest.approx(alone.decision.cut)
+    assert segment.scoring.data.rows_used == in_zug.sum()
+
+
+def test_the_kept_training_rows_give_the_trained_model_again():
+    model = {"train": "linear", "inputs": [*NUMBERS, "city"], "positive_class": "approved"}
+    audited = load(None, TABLE, **SECTIONS | {"model": model})
+    training = audited.training
+    assert len(training.table) + len(audited.dataset.table) == len(TABLE)
+    refit = clone(audited.predictor.estimator).fit(
+        audited.feeder(training.table), training.target.astype(int)
+    )
+    np.testing.assert_allclose(score(audited.dataset, predictor_of(describe(refit), audited)), audited.scores)
