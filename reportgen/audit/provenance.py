@@ -49,7 +49,8 @@ def provenance(
 ) -> Provenance:
     """`stated` is the spec as it was given."""
     scoring, tally, origin, templates = scored.scoring, scored.tally, stated.origin, stated.report.templates
-    libraries = {*_COMPUTING_LIBRARIES, *_DRAWING_LIBRARIES, *scoring.libraries}
+    of_model = scoring.source.model.libraries if scoring.source.model else ()
+    libraries = {*_COMPUTING_LIBRARIES, *_DRAWING_LIBRARIES, *of_model}
     return Provenance(
         created=created,
         reportgen_version=__version__,
@@ -59,7 +60,7 @@ def provenance(
         spec_name=origin.file.name if origin.file else None,
         spec_sha256=origin.sha256 or hashlib.sha256(stated.model_dump_json().encode()).hexdigest(),
         data_sha256=scoring.data_sha256,
-        model_sha256=scoring.model_sha256,
+        model_sha256=scoring.source.sha256,
         templates_sha256=templates_sha256(stated.resolve(templates)) if templates else None,
         rows_read=scoring.data.rows_read,
         rows_used=scoring.data.rows_used,

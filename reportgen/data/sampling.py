@@ -84,3 +84,6 @@ class PrioritySampler:
         if isinstance(size, int) and size < len(rows):
             rows = np.sort(rows[np.argpartition(self.tickets[rows], size)[:size]])
         return Sample(rows, self.row_weights[rows])
+
+
+Draw = PrioritySampler

@@ -15,6 +15,7 @@ MODEL = LogisticRegression().fit(TABLE[NUMBERS], TABLE.status)
 SECTIONS = {
     "model": {"positive_class": "approved"},
     "data": {"target": "status"},
+    "outcome": {"favorable": "high"},
     "sensitive_attributes": ["sex"],
 }
 
