@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from reportgen.progress import Progress, silent
-from reportgen.render.document import Document
-from reportgen.render.output.publish import Delivery, publish
+from reportgen.render.document import Delivery, Document
+from reportgen.render.output.publish import checked_formats, checked_templates, publish
 from reportgen.result.audit import AuditResult
 from reportgen.result.comparison import Comparison
 
@@ -26,9 +26,8 @@ def write_report(
     `templates` is a folder of templates that override or extend the built-in ones.
     `jobs` is the number of cores to use, and has no effect on the output.
     """
-    delivery = Delivery.checked(
-        out, result.spec.report.formats if formats is None else formats, templates, jobs, progress
-    )
+    chosen = checked_formats(result.spec.report.formats if formats is None else formats)
+    delivery = Delivery(Path(out), chosen, checked_templates(templates), jobs, progress)
 
     def compose() -> Document:
         from reportgen.render.report import report_document
@@ -48,9 +47,8 @@ def write_comparison(
     progress: Progress = silent,
 ) -> list[Path]:
     """As `write_report`, for `comparison.json` and its report. The default formats are html and pdf."""
-    delivery = Delivery.checked(
-        out, comparison.report.formats if formats is None else formats, templates, jobs, progress
-    )
+    chosen = checked_formats(comparison.report.formats if formats is None else formats)
+    delivery = Delivery(Path(out), chosen, checked_templates(templates), jobs, progress)
 
     def compose() -> Document:
         from reportgen.render.comparison import comparison_document

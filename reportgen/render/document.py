@@ -1,22 +1,24 @@
-"""What any kind of document must say about itself to be published."""
+"""What any kind of document must say about itself to be published, and where it goes."""
 
 import datetime
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+from reportgen.progress import Progress
 from reportgen.result.scope import Logo
 from reportgen.spec.report import ReportSpec
 
 
 @dataclass(frozen=True)
-class Entry:
+class ContentsEntry:
     """A line of the contents."""
 
     id: str
     title: str
     number: str = ""
-    children: Sequence["Entry"] = ()
+    children: Sequence["ContentsEntry"] = ()
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,21 @@ class Document:
     created: datetime.datetime
     settings: ReportSpec
     logo: Logo | None
-    contents: Sequence[Entry]
+    contents: Sequence[ContentsEntry]
     context: Mapping[str, Any]
     """Variables for the templates."""
     first_page_fits: Sequence[Any] = (None,)
-    """Values for `fit`, roomiest first. The PDF takes the first that keeps the cover on one page."""
+    """Values for `layout`, roomiest first. The PDF takes the first that keeps the cover on one page."""
     notices: Sequence[str] = ()
     """Told to the user as warnings, and printed in the document."""
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """Where a document goes, and how it is made."""
+
+    folder: Path
+    formats: frozenset[str]
+    templates: Path | None
+    jobs: int | None
+    progress: Progress

@@ -2,7 +2,6 @@
 
 import datetime
 import html
-from collections.abc import Callable
 from typing import Any
 
 import yaml
@@ -76,23 +75,6 @@ def as_yaml(model: BaseModel) -> str:
     )
 
 
-FILTERS: dict[str, Callable[..., Any]] = {
-    function.__name__: function
-    for function in (
-        *(wording.number, wording.percent, wording.listing),
-        *(
-            whole,
-            rate,
-            decimals,
-            p_value,
-            long_date,
-            term,
-            brief,
-            plain,
-            as_yaml,
-            sentence_case,
-            measured,
-            interval_of,
-        ),
-    )
-} | {"counted": wording.count}
+_NUMBERS = (wording.number, wording.percent, whole, rate, decimals, p_value, measured, interval_of)
+_TEXTS = (wording.listing, long_date, term, brief, plain, as_yaml, sentence_case)
+FILTERS = {function.__name__: function for function in (*_NUMBERS, *_TEXTS)} | {"counted": wording.count}

@@ -1,56 +1,31 @@
 """The audit report as a document: its sections, its first page and its mail."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from reportgen.files import templates_sha256
-from reportgen.render.document import Document, Entry
-from reportgen.render.figures.style import Style, sentence_case
-from reportgen.render.finding_index import STATUSES, FindingIndex, matrices
-from reportgen.render.outline import Outline
+from reportgen.render.document import ContentsEntry, Document
+from reportgen.render.figures.plot import number_figures
+from reportgen.render.figures.style import ReportStyle
+from reportgen.render.finding_index import STATUSES, FindingIndex
+from reportgen.render.sections import build_sections
+from reportgen.render.sections.summary import cover_layouts
 from reportgen.result.audit import AuditResult
 from reportgen.spec.report import SECTIONS
 from reportgen.wording import count
 
 
-@dataclass(frozen=True)
-class Fit:
-    """How much page one holds. Whatever it leaves out or cuts short is whole on a later page."""
-
-    matters: int
-    told: int
-    """How many of the matters have their text as well as their headline."""
-    untested: int
-    length: int
-    """The most characters in any one text."""
-    note: bool = True
-    figures: bool = False
-    extras: bool = False
-    """Next steps and the largest effects, for a page that has few matters to tell."""
-
-
-_FEW_MATTERS = 2
-_SPARSE = Fit(8, 8, 6, 600, figures=True, extras=True)
-_FITS = (
-    Fit(8, 8, 6, 600, figures=True),
-    Fit(8, 4, 4, 480, figures=True),
-    Fit(8, 8, 5, 480),
-    Fit(8, 5, 5, 480),
-    Fit(8, 4, 4, 420),
-    Fit(7, 3, 4, 420),
-    Fit(6, 2, 3, 360),
-    Fit(6, 2, 3, 300, note=False),
-    Fit(5, 1, 2, 200, note=False),
-    Fit(4, 0, 2, 110, note=False),
-    Fit(2, 0, 1, 50, note=False),
-)
-
-
 def report_document(result: AuditResult, templates: Path | None) -> Document:
-    style, register = Style(result), FindingIndex(result)
-    outline = Outline(result, register, style)
-    contents = _contents(result, outline)
-    flags = count(len(register.flags), "flag") if register.flags else "no flags"
+    style, index = ReportStyle(result), FindingIndex(result)
+    sections = build_sections(result, index, style)
+    rule_items = result.rule.items if result.rule else ()
+    pointed_to = {*result.spec.report.notes, *(item.section for item in rule_items)}
+    shown = [name for name, section in sections.items() if section.has_content() or name in pointed_to]
+    contents = [
+        ContentsEntry(name, SECTIONS[name], str(n), sections[name].subsections())
+        for n, name in enumerate(shown, 1)
+    ]
+    number_figures(figure for name in shown for figure in sections[name].figures)
+    flags = count(len(index.flags), "flag") if index.flags else "no flags"
     return Document(
         template="report.html.j2",
         mail_template="mail",
@@ -63,45 +38,13 @@ def report_document(result: AuditResult, templates: Path | None) -> Document:
         context={
             "result": result,
             "style": style,
-            "register": register,
-            "outline": outline,
-            "sections": {entry.id: entry for entry in contents},
+            "index": index,
+            "sections": sections,
             "statuses": STATUSES,
-            "matrices": matrices(result.findings, style),
         },
-        first_page_fits=(_SPARSE, *_FITS) if len(register.matters) <= _FEW_MATTERS else _FITS,
+        first_page_fits=cover_layouts(len(index.matters)),
         notices=_templates_notice(result.provenance.templates_sha256, templates),
     )
-
-
-def _contents(result: AuditResult, outline: Outline) -> list[Entry]:
-    """A section with nothing to show is left out, unless a note or the rule's table points to it."""
-    filled = {
-        "outcomes": outline.outcomes,
-        "accuracy": outline.accuracy,
-        "direct_use": result.overview and result.attributes,
-        "proxies": result.gaps or outline.proxies,
-        "features": result.overview or result.spec.report.feature_notes,
-        "pairs": outline.pairs or (result.overview and result.overview.interactions),
-    }
-    wanted = {
-        *result.spec.report.notes,
-        *(item.section for item in (result.rule.items if result.rule else ())),
-    }
-    children = {
-        "scope": [Entry("rule", result.rule.name)] if result.rule else [],
-        "features": [Entry(page.id, sentence_case(page.effect.label)) for page in outline.pages]
-        + ([Entry("gallery", "The other features")] if outline.gallery else []),
-        "pairs": [Entry(view.id, sentence_case(" × ".join(view.pair.labels))) for view in outline.pairs],
-        "appendix": [
-            *([Entry("reading", "How to read PDP, ICE and ALE")] if result.effects else []),
-            Entry("every-check", "Every check run"),
-            Entry("resolved-spec", "The spec, with its defaults"),
-            Entry("provenance", "Provenance"),
-        ],
-    }
-    shown = [name for name in SECTIONS if filled.get(name, True) or name in wanted]
-    return [Entry(name, SECTIONS[name], str(n), children.get(name, ())) for n, name in enumerate(shown, 1)]
 
 
 def _templates_notice(stored: str | None, templates: Path | None) -> list[str]:

@@ -10,7 +10,8 @@ from reportgen.spec.fields import Choice, PathText, Section, Several, Text
 
 Format = Literal["html", "pdf", "eml", "json"]
 
-# The report's sections in order: the names that notes use, and their headings.
+# The registry of the report's sections, in order: the names that notes use, and their headings.
+# render/sections/ finds each one's module and template by its name.
 SECTIONS = {
     "summary": "Summary",
     "findings": "Findings",

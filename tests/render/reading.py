@@ -8,9 +8,6 @@ from html.parser import HTMLParser
 from pypdf import PdfReader
 
 from reportgen.progress import silent
-from reportgen.render.figures.style import Style
-from reportgen.render.finding_index import FindingIndex
-from reportgen.render.outline import Outline
 from reportgen.render.output.pages import Pages
 from reportgen.render.output.pictures import Pictures
 from reportgen.render.report import report_document
@@ -25,8 +22,17 @@ def page_for(document, templates=None):
     return Pages(document, templates, Pictures(1, silent)).for_screen()
 
 
-def outline_of(result):
-    return Outline(result, FindingIndex(result), Style(result))
+def section_of(result, name):
+    return report_document(result, None).context["sections"][name]
+
+
+def all_figures(result):
+    sections = report_document(result, None).context["sections"]
+    return [figure for section in sections.values() for figure in section.figures]
+
+
+def figures_by_flag(result):
+    return section_of(result, "findings").index.figure_of
 
 
 def words(page, section=None):

@@ -9,13 +9,13 @@ from matplotlib.transforms import Bbox
 
 from reportgen.render.characters import uncovered_in
 from reportgen.render.drawing import draw, draw_png
-from reportgen.render.drawing.letters import outline
+from reportgen.render.drawing.sheet import outline
 from reportgen.render.drawing.ticks import ticks_across
 from reportgen.render.figures.labels import legend_names, names_axis
-from reportgen.render.figures.plot import Axis, Bars, Bundle, Dots, Heat, Line, Plot, Rule, Span
+from reportgen.render.figures.plot import Bars, Bundle, Dots, Heat, Line, Plot, PlotAxis, Rule, Span
 from reportgen.render.figures.theme import FLAG, NO_DATA, Pen, nth_pen
 from tests.render import samples
-from tests.render.reading import outline_of
+from tests.render.reading import all_figures, figures_by_flag, section_of
 
 LONG_LEVELS = [
     f"Managers and professionals in a large firm, grade {n} of the national scale" for n in range(25)
@@ -25,7 +25,7 @@ DATES = ["2024-01-01", "2024-06-15", "2025-02-01", "2026-03-01"]
 
 def figures_of(effect, **changes):
     result = samples.result(effects=[effect], **{"findings": []} | changes)
-    return {figure.title: figure for figure in outline_of(result).pages[0].figures}
+    return {figure.title: figure for figure in section_of(result, "features").pages[0].figures}
 
 
 def marks(figure, kind):
@@ -78,7 +78,7 @@ def test_a_flags_region_is_shaded_where_it_lies_and_labeled():
 
 def test_a_custom_flag_with_no_chart_shows_its_estimate_against_the_threshold():
     flag = samples.flag("my_check", estimate=samples.estimate(-0.07))
-    figure = outline_of(samples.bare(findings=[flag])).figure_of[flag.id]
+    figure = figures_by_flag(samples.bare(findings=[flag]))[flag.id]
     assert marks(figure, Dots)[0].values == [-0.07]
     assert [rule.place for rule in marks(figure, Rule)] == [0, -0.025]
     assert "−7.0 points (95% interval −9.0 to −5.0), against a threshold of 2.5 points" in figure.caption
@@ -87,15 +87,15 @@ def test_a_custom_flag_with_no_chart_shows_its_estimate_against_the_threshold():
 def test_every_one_of_many_flagged_groups_is_in_a_figure():
     groups = [samples.group(f"g{n}", 0.3, reference=n == 0) for n in range(70)]
     flags = [samples.flag("outcome_disparity", group=f"g{n}", unit="ratio") for n in range(30, 70)]
-    outline = outline_of(samples.result(groups=groups, findings=flags))
-    assert all(flag.group in outline.figure_of[flag.id].plot.position.names for flag in flags)
-    assert "Shows 6 of 69 groups" in outline.outcomes[0].figures[-1].caption
+    outcomes = section_of(samples.result(groups=groups, findings=flags), "outcomes")
+    assert all(flag.group in outcomes.index.figure_of[flag.id].plot.position.names for flag in flags)
+    assert "Shows 6 of 69 groups" in outcomes.tables[0].figures[-1].caption
 
 
 def test_a_group_keeps_its_pen_in_every_figure():
     pens = {
         (mark.pen.color, mark.pen.marker)
-        for figure in outline_of(samples.result()).figures()
+        for figure in all_figures(samples.result())
         for mark in marks(figure, Line | Dots)
         if mark.label == "Female"
     }
@@ -105,7 +105,7 @@ def test_a_group_keeps_its_pen_in_every_figure():
 
 
 def test_the_waterfalls_steps_join_up_and_end_at_the_gap():
-    (figure,) = outline_of(samples.result()).waterfalls
+    (figure,) = section_of(samples.result(), "proxies").figures
     bars = sorted(
         bar for b in marks(figure, Bars) for bar in zip(b.at, b.starts or [0], b.values, strict=False)
     )
@@ -117,12 +117,12 @@ def test_the_waterfalls_steps_join_up_and_end_at_the_gap():
 def test_a_gap_that_may_be_chance_gets_no_waterfall_and_a_proxy_flag_points_to_its_own():
     real = samples.result().gaps[0]
     noise = real.model_copy(update={"group": "Other", "gap": samples.estimate(-0.05, 0.1)})
-    outline = outline_of(samples.result(gaps=[noise, real]))
-    assert outline.waterfalls == [outline.figure_of["proxy/sex/region/Female"]]
+    proxies = section_of(samples.result(gaps=[noise, real]), "proxies")
+    assert proxies.figures == [proxies.index.figure_of["proxy/sex/region/Female"]]
 
 
 def test_page_one_shows_each_groups_rate_and_marks_the_flagged_without_color_too():
-    (figure,) = outline_of(samples.result()).glance.figures
+    (figure,) = section_of(samples.result(), "summary").rates
     assert [bars.values for bars in marks(figure, Bars)] == [[0.6], [0.39]]
     assert figure.plot.column.texts == ["60.0%", "39.0% ●"]
 
@@ -130,7 +130,9 @@ def test_page_one_shows_each_groups_rate_and_marks_the_flagged_without_color_too
 @pytest.mark.parametrize(("favorable", "rate"), [("high", 0.2), ("low", 0.39 / 4)])
 def test_the_error_figure_shows_the_error_that_goes_against_a_person(favorable, rate):
     figure = (
-        outline_of(samples.edited(samples.result(), "decision", favorable=favorable)).accuracy[0].figures[0]
+        section_of(samples.edited(samples.result(), "decision", favorable=favorable), "accuracy")
+        .tables[0]
+        .figures[0]
     )
     assert marks(figure, Dots)[1].values == [rate]
     assert f"(95% interval {marks(figure, Dots)[1].low[0]:.1%} to " in figure.caption
@@ -147,9 +149,10 @@ def test_what_is_nil_or_suppressed_is_said_and_not_drawn_as_an_empty_plot():
         effects=[samples.effect(heterogeneity=1e-17)],
     )
     nil = result.overview.interactions[0].model_copy(update={"strength": 1e-17})
-    outline = outline_of(samples.edited(result, "overview", interactions=[nil]))
-    assert (outline.interactions, len(outline.pairs[0].figures), outline.figure_of) == ([], 2, {})
-    assert any("Every row’s curve has the same shape." in figure.caption for figure in outline.figures())
+    result = samples.edited(result, "overview", interactions=[nil])
+    pairs = section_of(result, "pairs")
+    assert (pairs.interactions, len(pairs.pairs[0].figures), figures_by_flag(result)) == ([], 2, {})
+    assert any("Every row’s curve has the same shape." in figure.caption for figure in all_figures(result))
 
 
 def test_levels_are_matched_by_name_when_ale_orders_them_differently():
@@ -214,8 +217,10 @@ def test_a_features_page_tells_its_worst_flags_first_and_shades_a_flagged_level(
         "findings": [f.id for f in (*mild, worst)],
     }
     effect = samples.effect("sex", ["Male", "Female"], "categorical")
-    (page,) = outline_of(samples.result(effects=[effect], findings=[*mild, worst], stories=[story])).pages
-    assert page.told[0] == worst
+    (page,) = section_of(
+        samples.result(effects=[effect], findings=[*mild, worst], stories=[story]), "features"
+    ).pages
+    assert page.quoted[0] == worst
     assert [span.start for span in marks(page.figures[0], Span)] == [0.5]
 
 
@@ -227,7 +232,7 @@ def test_curves_on_the_logit_scale_are_not_written_as_percents():
 
 
 def test_regions_without_data_are_gray_in_maps_and_surfaces():
-    for figure in outline_of(samples.result()).pairs[0].figures:
+    for figure in section_of(samples.result(), "pairs").pairs[0].figures:
         (heat,) = marks(figure, Heat)
         full = replace(figure.plot, marks=[replace(heat, has_data=np.ones_like(heat.has_data).tolist())])
         assert share_of(NO_DATA, figure.plot) > share_of(NO_DATA, full) + 0.002
@@ -249,7 +254,7 @@ def test_names_that_shorten_alike_are_numbered_and_spelled_out():
 
 def test_dollars_underscores_and_controls_are_drawn_as_typed():
     labels = ["$10k-$20k", "$10_$20", "_hidden", "bell\x07"]
-    plot = Plot(Axis(), Axis(), [Line([0, 1], [0, 1], Pen("black"), label=label) for label in labels])
+    plot = Plot(PlotAxis(), PlotAxis(), [Line([0, 1], [0, 1], Pen("black"), label=label) for label in labels])
     assert set(labels) <= set(texts(plot))
     assert len(outline("$10k-$20k", False)) == sum(len(outline(letter, False)) for letter in "$10k-$20k")
     assert outline("\x07", False).vertices.tolist() == outline("[U+0007]", False).vertices.tolist()
@@ -259,14 +264,14 @@ def test_a_tall_surface_keeps_its_names_on_the_sheet():
     levels = ["no checking account", "200+ DM or salary account", "below 0 DM", "0 to 199 DM"]
     pair = samples.pair(levels, levels, ("categorical",) * 2)
     pixels = np.asarray(
-        draw(outline_of(samples.result(pairs=[pair])).pairs[0].figures[1].plot).canvas.buffer_rgba()
+        draw(section_of(samples.result(pairs=[pair]), "pairs").pairs[0].figures[1].plot).canvas.buffer_rgba()
     )
     assert pixels[:, [0, -1]].min() == 255
 
 
 def test_dollars_do_not_break_a_surface():
     pair = samples.pair(y=["$10_$20", "$10k-$20k"], labels=("$a_$", "b"))
-    assert draw_png(outline_of(samples.result(pairs=[pair])).pairs[0].figures[1].plot)
+    assert draw_png(section_of(samples.result(pairs=[pair]), "pairs").pairs[0].figures[1].plot)
 
 
 @pytest.mark.filterwarnings("error::UserWarning")  # Matplotlib only warns of a missing glyph.
@@ -281,13 +286,13 @@ def test_other_scripts_are_drawn_in_a_font_that_has_them(name):
 @pytest.mark.parametrize(
     ("axis", "limits", "labels"),
     [
-        (Axis(factor=100, suffix="%"), (0, 0.0031), ["0%", "0.1%", "0.2%", "0.3%"]),
-        (Axis(), (0, 2.1e6), ["0", "0.5M", "1.0M", "1.5M", "2.0M"]),
-        (Axis(), (0, 1.05e6), ["0", "0.5M", "1.0M"]),
-        (Axis(whole=True), (2019.9, 2022.1), ["2020", "2021", "2022"]),
-        (Axis(signed=True), (-1.1, 1.1), ["−1.0", "−0.5", "0", "+0.5", "+1.0"]),
-        (Axis(), (0, 3.1e-9), ["0", "1e-09", "2e-09", "3e-09"]),
-        (Axis(dates=True), (19700, 20900), ["2024", "2025", "2026", "2027"]),
+        (PlotAxis(factor=100, suffix="%"), (0, 0.0031), ["0%", "0.1%", "0.2%", "0.3%"]),
+        (PlotAxis(), (0, 2.1e6), ["0", "0.5M", "1.0M", "1.5M", "2.0M"]),
+        (PlotAxis(), (0, 1.05e6), ["0", "0.5M", "1.0M"]),
+        (PlotAxis(whole=True), (2019.9, 2022.1), ["2020", "2021", "2022"]),
+        (PlotAxis(signed=True), (-1.1, 1.1), ["−1.0", "−0.5", "0", "+0.5", "+1.0"]),
+        (PlotAxis(), (0, 3.1e-9), ["0", "1e-09", "2e-09", "3e-09"]),
+        (PlotAxis(dates=True), (19700, 20900), ["2024", "2025", "2026", "2027"]),
     ],
 )
 def test_ticks_are_round_and_distinct(axis, limits, labels):
@@ -307,7 +312,7 @@ HARD = {
 @pytest.mark.parametrize("case", HARD)
 def test_no_text_is_cut_off_or_overprinted(case):
     nothing = {"effects": [], "pairs": [], "gaps": [], "groups": [], "findings": []}
-    for figure in outline_of(samples.result(**nothing | HARD[case])).figures():
+    for figure in all_figures(samples.result(**nothing | HARD[case])):
         sheet = draw(figure.plot)
         boxes = [
             (

@@ -2,8 +2,7 @@ import email
 import email.policy
 
 from reportgen.progress import silent
-from reportgen.render.output.mail import mail_draft
-from reportgen.render.output.pages import Pages
+from reportgen.render.output.pages import Pages, mail_draft
 from reportgen.render.output.pictures import Pictures
 from reportgen.render.report import report_document
 from tests.render import samples

@@ -5,7 +5,7 @@ from reportgen.files import templates_sha256
 from reportgen.render import write_report
 from reportgen.render.figures.theme import accent_color
 from tests.render import samples
-from tests.render.reading import elements, outline_of, page_of, words
+from tests.render.reading import elements, page_of, section_of, words
 
 
 def run_with(templates, **changes):
@@ -19,7 +19,7 @@ def test_the_color_reaches_pages_and_figures_and_the_logo_page_one():
     result = samples.result({"color": "#603"}, logo=samples.logo())
     page = page_of(result)
     assert "#660033" in page
-    assert outline_of(result).pages[0].figures[0].plot.marks[-1].pen.color == "#660033"
+    assert section_of(result, "features").pages[0].figures[0].plot.marks[-1].pen.color == "#660033"
     assert next(a for tag, a in elements(page) if tag == "img")["src"].endswith(samples.logo()["base64"])
 
 

@@ -8,7 +8,7 @@ from reportgen.result.base import Estimate
 from reportgen.spec import load_spec
 from reportgen.spec.report import SECTIONS
 from tests.render import samples
-from tests.render.reading import elements, outline_of, page_of, words
+from tests.render.reading import elements, figures_by_flag, page_of, section_of, words
 
 RULE = {
     "profile": "nyc-ll144",
@@ -98,9 +98,9 @@ def test_the_printed_spec_loads_as_the_same_spec(tmp_path):
     assert load_spec(tmp_path / "a.yaml") == spec
 
 
-def test_the_register_has_every_flag_once_with_its_id_and_figure():
+def test_the_findings_have_every_flag_once_with_its_id_and_figure():
     result = samples.result()
-    text, figures = words(page_of(result), "findings"), outline_of(result).figure_of
+    text, figures = words(page_of(result), "findings"), figures_by_flag(result)
     flags = [finding for finding in result.findings if finding.status == "flagged"]
     for flag in flags:
         assert text.count(f" {flag.id} ") == 1
@@ -201,13 +201,13 @@ def test_dispositions_and_the_gate_stand_beside_their_findings():
             findings=[accepted, lapsed, unsure], stories=[], gate=gate, unmatched_dispositions=unmatched
         )
     )
-    summary, register = words(page, "summary"), words(page, "findings")
+    summary, findings = words(page, "summary"), words(page, "findings")
     assert "The release gate failed on 1 finding; 1 more is accepted." in summary
     assert summary.count("Accepted by a reviewer") == 1
-    assert f"Accepted by Model Risk, until June 30, 2027. Needed. {accepted.id}" in register
-    assert f"expired on June 30, 2026 and no longer counts. Needed. {lapsed.id} Fails the gate" in register
-    assert f"To be fixed by Model Risk. Needed. {unsure.id}" in register
-    assert "proxy/race/* Accepted by Model Risk" in register.partition("match no finding")[2]
+    assert f"Accepted by Model Risk, until June 30, 2027. Needed. {accepted.id}" in findings
+    assert f"expired on June 30, 2026 and no longer counts. Needed. {lapsed.id} Fails the gate" in findings
+    assert f"To be fixed by Model Risk. Needed. {unsure.id}" in findings
+    assert "proxy/race/* Accepted by Model Risk" in findings.partition("match no finding")[2]
 
 
 def test_the_sign_off_has_the_specs_names_and_conclusion():
@@ -241,7 +241,7 @@ def test_with_100_features_the_flagged_noted_and_influential_get_pages_and_the_r
     result = samples.result(
         {"feature_notes": {"x70": "Seen."}}, effects=effects, findings=[samples.flag(feature="x99")]
     )
-    outline = outline_of(result)
-    paged = [page.effect.feature for page in outline.pages]
+    features = section_of(result, "features")
+    paged = [page.effect.feature for page in features.pages]
     assert paged == [f"x{n}" for n in (*range(10), 70, 99)]
-    assert sorted(paged + [figure.title for figure in outline.gallery]) == sorted(e.feature for e in effects)
+    assert sorted(paged + [figure.title for figure in features.gallery]) == sorted(e.feature for e in effects)

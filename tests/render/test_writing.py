@@ -1,15 +1,12 @@
 import json
 import subprocess
 import sys
-from concurrent.futures import BrokenExecutor, Future
 
 import pytest
 
 from reportgen.errors import InputError, OutputError, ReportgenWarning
-from reportgen.progress import silent
 from reportgen.render import write_report
-from reportgen.render.figures.plot import Axis, Plot, Rule
-from reportgen.render.output import formats, pictures
+from reportgen.render.output import formats
 from tests.render import samples
 
 
@@ -104,21 +101,3 @@ def test_a_report_left_beside_a_different_result_is_pointed_out(tmp_path):
     write_report(samples.bare(), tmp_path, ["json"])
     with pytest.warns(ReportgenWarning, match="report.html is left from an earlier run"):
         write_report(samples.bare(title="Later"), tmp_path, ["json"])
-
-
-def test_figures_are_still_drawn_when_the_helper_processes_die(monkeypatch):
-    class Dead:
-        def __init__(self, *_, **__):
-            self.shutdown = lambda kill_workers: None
-
-        def submit(self, *_):
-            future = Future()
-            future.set_exception(BrokenExecutor())
-            return future
-
-    monkeypatch.setattr(pictures, "ProcessPoolExecutor", Dead)
-    monkeypatch.setattr(pictures, "_PLOTS_PER_HELPER", 1)
-    with pictures.Pictures(2, silent) as drawn:
-        drawn.number(Plot(Axis(), Axis(), [Rule(1)]))
-        drawn.start()
-        assert drawn.images()[0].startswith(b"\x89PNG")

@@ -4,29 +4,31 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from reportgen.render.drawing.legend import draw_legend
-from reportgen.render.drawing.letters import fitted, text_width
-from reportgen.render.drawing.sheet import LINE_HEIGHT, Sheet
+from reportgen.render.drawing.sheet import LINE_HEIGHT, Sheet, fitted, text_width
 from reportgen.render.drawing.ticks import Range, Tick, axis_range, label_center, ticks_across, ticks_down
 from reportgen.render.figures.plot import (
-    Axis,
     Bars,
     Bundle,
     Dots,
     Heat,
     Line,
+    Mark,
     Numbers,
     Plot,
+    PlotAxis,
     Rule,
     Span,
     Strip,
 )
-from reportgen.render.figures.theme import FAINT, GRID, MUTED
+from reportgen.render.figures.theme import FAINT, GRID, MUTED, NO_DATA
 
 _PAD = 3
 _EDGE = 7  # room for half of the last tick label
 _STRIP_DEPTH = 11
 _THINNEST_BAR = 0.8  # so that a bin with a few rows is told from an empty one
+SPAN_ALPHA = 0.13
+_SWATCH = 15
+_GAP = 7
 
 
 class Frame:
@@ -133,7 +135,7 @@ class Frame:
                 axis, (self.values[0] + offset, self.values[1] + offset), self.top, below=False
             )
 
-    def _scale_across(self, axis: Axis, limits: Range, y: float, below: bool) -> list[float]:
+    def _scale_across(self, axis: PlotAxis, limits: Range, y: float, below: bool) -> list[float]:
         edges = (-self.left, self.sheet.width - self.left)
         ticks = ticks_across(axis, limits, self.right - self.left, edges)
         places = [float(_placed(place, limits, (self.left, self.right))) for place, _ in ticks]
@@ -195,3 +197,48 @@ def _values(plot: Plot, view: Range) -> Iterator[float | None]:
             series = mark.lines if isinstance(mark, Bundle) else (mark.values, mark.low, mark.high)
             for values in series:
                 yield from (v for at, v in zip(mark.at, values, strict=False) if view[0] <= at <= view[1])
+
+
+def draw_legend(sheet: Sheet, plot: Plot, top: float) -> float:
+    """Returns the height at which the legend ends."""
+    x, y = 1.0, top - LINE_HEIGHT / 2
+    for label, mark in _entries(plot).items():
+        text = fitted(label, sheet.width - _SWATCH - 5)
+        width = _SWATCH + 2 + text_width(text)
+        if y < top or x + width > sheet.width:
+            x, y = 1.0, y + LINE_HEIGHT
+        _swatch(sheet, mark, x, y)
+        sheet.text(x + _SWATCH + 2, y, text)
+        x += width + _GAP
+    return top if y < top else y + LINE_HEIGHT / 2 + 2
+
+
+def _entries(plot: Plot) -> dict[str, Mark]:
+    entries: dict[str, Mark] = {}
+    for mark in plot.marks:
+        if isinstance(mark, Heat):
+            if not all(map(all, mark.has_data)):
+                entries["No data here"] = mark
+        # In an upright plot, a shaded range carries its own label.
+        elif mark.label and (plot.sideways or not isinstance(mark, Span)):
+            entries.setdefault(mark.label, mark)
+    return entries
+
+
+def _swatch(sheet: Sheet, mark: Mark, x: float, y: float) -> None:
+    ends = [(x, y), (x + _SWATCH, y)]
+    box = [(x + 4, y - 3, x + _SWATCH, y + 3)]
+    match mark:
+        case Line() | Rule():
+            sheet.stroke(ends, mark.pen, every=[])
+            sheet.stroke([(x + _SWATCH / 2, y)], mark.pen)
+        case Dots():
+            sheet.stroke([(x + _SWATCH - 4, y)], mark.pen, joined=False)
+        case Bundle():
+            sheet.lines([ends], mark.color, 0.5, alpha=0.7)
+        case Bars():
+            sheet.boxes(box, mark.color)
+        case Span():
+            sheet.boxes(box, mark.color, 1.5 * SPAN_ALPHA)
+        case Heat():
+            sheet.boxes(box, NO_DATA)

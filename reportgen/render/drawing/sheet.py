@@ -1,23 +1,24 @@
-"""A blank figure to draw on, measured in points from its top left corner.
-
-Matplotlib's `Axes` are not used, since making their ticks takes longer than all the rest of a plot.
-"""
+"""A blank figure to draw on, measured in points from its top left corner, and the text on it."""
 
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
+from matplotlib import font_manager
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection, PathCollection, PolyCollection
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.path import Path
+from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 from PIL import Image
 
-from reportgen.render.drawing.letters import TEXT_SIZE, outline, text_width
+from reportgen.render.characters import coverage, font_for, spelled_out, uncommon_in, without_controls
 from reportgen.render.figures.theme import INK, Pen
 
 DPI = 250
@@ -25,6 +26,10 @@ LINE_HEIGHT = 9.0
 _POINTS_PER_INCH = 72
 _PAPER = np.uint32(0xFFFFFFFF)
 _SHARE_LEFT_OF_X = {"left": 0, "center": 0.5, "right": 1}
+TEXT_SIZE = 6.5  # points
+_LONGEST_LINE = 300  # characters; more than any plot has room for
+# Matplotlib ships this font and lists its own copy first, so figures are laid out alike on every machine.
+_BUNDLED_FONT = "DejaVu Sans"
 
 
 @dataclass(frozen=True)
@@ -118,3 +123,51 @@ class Sheet:
         artist.set_zorder(1)
         self.figure.add_artist(artist)
         artist.set_clip_box(self._clip)
+
+
+def drawable(text: str) -> str:
+    uncovered = [character for character in _other_scripts(text) if font_for(character) is None]
+    return spelled_out(without_controls(text), uncovered).replace("\t", " ")
+
+
+def _other_scripts(text: str) -> list[str]:
+    """The characters that the bundled font lacks."""
+    bundled = coverage(font_manager.findfont(FontProperties(family=[_BUNDLED_FONT])))
+    return [character for character in uncommon_in(text) if ord(character) not in bundled]
+
+
+@lru_cache(4096)
+def outline(line: str, bold: bool) -> Path:
+    """In points, with y downward from the baseline. Cached, since most labels recur in plot after plot."""
+    line = drawable(line)
+    vertices, codes = text_to_path.get_text_path(font_of(line, bold), line, ismath=False)
+    if not len(vertices):
+        return Path([(0, 0)], [Path.MOVETO])
+    scale = TEXT_SIZE / text_to_path.FONT_SCALE
+    return Path(np.multiply(vertices, (scale, -scale)), codes)
+
+
+@lru_cache(4096)
+def text_width(text: str, bold: bool = False) -> float:
+    return max(float(np.asarray(outline(line, bold).vertices)[:, 0].max()) for line in text.split("\n"))
+
+
+def fitted(text: str, room: float, bold: bool = False) -> str:
+    """The text on one line, cut short if it is wider than `room`."""
+    text = " ".join(text.split())[:_LONGEST_LINE]
+    while len(text) > 2 and (width := text_width(text, bold)) > room:
+        text = text[: min(len(text) - 2, int(len(text) * room / width))].rstrip() + "…"
+    return text
+
+
+def font_of(text: str, bold: bool = False) -> FontProperties:
+    fallbacks = dict.fromkeys(map(_family_in, filter(None, map(font_for, _other_scripts(text)))))
+    families = [_BUNDLED_FONT, *fallbacks]
+    return FontProperties(family=families, size=TEXT_SIZE, weight="bold" if bold else "normal")
+
+
+@cache
+def _family_in(file: str) -> str:
+    if all(font.fname != file for font in font_manager.fontManager.ttflist):
+        font_manager.fontManager.addfont(file)
+    return font_manager.get_font(file).family_name

@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib import dates
 from matplotlib.ticker import MaxNLocator
 
-from reportgen.render.drawing.letters import fitted, text_width
-from reportgen.render.figures.plot import Axis
+from reportgen.render.drawing.sheet import fitted, text_width
+from reportgen.render.figures.plot import PlotAxis
 
 Range = tuple[float, float]
 Tick = tuple[float, str]
@@ -20,7 +20,7 @@ _NO_EDGES = (-math.inf, math.inf)
 _LARGE = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
 
 
-def axis_range(axis: Axis, values: Iterable[float | None], margin: float = _MARGIN) -> Range:
+def axis_range(axis: PlotAxis, values: Iterable[float | None], margin: float = _MARGIN) -> Range:
     if axis.names and not axis.limits:
         return -0.5, len(axis.names) - 0.5
     known = axis.limits or [value for value in values if value is not None] or [0.0]
@@ -32,7 +32,7 @@ def axis_range(axis: Axis, values: Iterable[float | None], margin: float = _MARG
     return (low + high) / 2 - reach, (low + high) / 2 + reach
 
 
-def ticks_down(axis: Axis, limits: Range, length: float) -> list[Tick]:
+def ticks_down(axis: PlotAxis, limits: Range, length: float) -> list[Tick]:
     """For an axis that runs up the page."""
     return _ticks(axis, limits, max(3, min(7, int(length / 11))))
 
@@ -43,7 +43,7 @@ def label_center(x: float, label: str, edges: Range) -> float:
     return min(max(x, edges[0] + half), edges[1] - half)
 
 
-def ticks_across(axis: Axis, limits: Range, length: float, edges: Range = _NO_EDGES) -> list[Tick]:
+def ticks_across(axis: PlotAxis, limits: Range, length: float, edges: Range = _NO_EDGES) -> list[Tick]:
     """As many as fit side by side. `edges` are the sheet's, measured from the start of the axis."""
     per_unit = length / (limits[1] - limits[0])
 
@@ -64,7 +64,7 @@ def ticks_across(axis: Axis, limits: Range, length: float, edges: Range = _NO_ED
     return [tick for tick in ticks if not any(clash(tick, extra) for extra in extras)] + extras
 
 
-def _ever_fewer(axis: Axis, limits: Range, most: int) -> Iterator[list[Tick]]:
+def _ever_fewer(axis: PlotAxis, limits: Range, most: int) -> Iterator[list[Tick]]:
     if axis.names:
         named = _ticks(axis, limits, most)
         yield from (named[::step] for step in range(1, len(named) + 1))
@@ -73,7 +73,7 @@ def _ever_fewer(axis: Axis, limits: Range, most: int) -> Iterator[list[Tick]]:
         yield _ticks(axis, limits, 1)[:1]
 
 
-def _ticks(axis: Axis, limits: Range, most: int) -> list[Tick]:
+def _ticks(axis: PlotAxis, limits: Range, most: int) -> list[Tick]:
     if axis.names:
         return list(enumerate(axis.names))
     low, high = limits[0], limits[1] if axis.last_tick is None else axis.last_tick
@@ -86,7 +86,7 @@ def _ticks(axis: Axis, limits: Range, most: int) -> list[Tick]:
     return [(value / axis.factor, _label(value, step, abs(shown).max(), axis)) for value in shown]
 
 
-def _label(value: float, step: float, largest: float, axis: Axis) -> str:
+def _label(value: float, step: float, largest: float, axis: PlotAxis) -> str:
     if abs(value) < step / 1000:
         return f"0{axis.suffix}"
     if not 1e-4 <= largest < 1e15:

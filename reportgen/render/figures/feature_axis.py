@@ -8,11 +8,11 @@ from itertools import pairwise
 import numpy as np
 
 from reportgen.render.figures.labels import LINE_LENGTH, clipped, legend_lines, names_axis, rows_height
-from reportgen.render.figures.plot import Axis, Bundle, Dots, Heat, Line, Mark, Numbers, Plot, Span, Strip
+from reportgen.render.figures.plot import Bundle, Dots, Heat, Line, Mark, Numbers, Plot, PlotAxis, Span, Strip
 from reportgen.render.figures.style import named, with_unit
 from reportgen.render.figures.theme import FLAG, HALF, PLOT_HEIGHT, Pen
 from reportgen.result.base import Curve, Estimate, Value
-from reportgen.result.effects import Distribution, Effect, Kind, SpecialPoint
+from reportgen.result.effects import Distribution, Effect, SpecialPoint
 from reportgen.result.findings import Region
 from reportgen.wording import feature_value
 
@@ -26,7 +26,7 @@ class FeatureAxis:
     """Numbers and dates run across. Levels run down, where their names have room."""
 
     sideways = False
-    axis: Axis
+    axis: PlotAxis
     strip: Strip | None = None
     note = ""
     """For a caption: what the axis leaves out."""
@@ -52,10 +52,10 @@ class FeatureAxis:
 
     def plot(
         self,
-        value: Axis,
+        value: PlotAxis,
         marks: Sequence[Mark],
         width: float = HALF,
-        shifted: tuple[float, Axis] | None = None,
+        shifted: tuple[float, PlotAxis] | None = None,
     ) -> Plot:
         height = PLOT_HEIGHT
         if self.sideways:
@@ -123,17 +123,15 @@ class NumberAxis(FeatureAxis):
         self._unit = unit
         ordered = sorted(values, key=place)
         view = sorted([*data.view, *must_show], key=place) if data and data.view else ordered
-        self._low, self._high = (
-            max(place(view[0]), place(ordered[0])),
-            min(place(view[-1]), place(ordered[-1])),
-        )
+        self._low = max(place(view[0]), place(ordered[0]))
+        self._high = min(place(view[-1]), place(ordered[-1]))
         self._cropped = self._low > place(ordered[0]) or self._high < place(ordered[-1])
         if self._cropped:
             ends = f"{feature_value(ordered[0])} to {feature_value(ordered[-1], unit)}"
             self.note = f" Outlying values are off the axis; the full range is {ends}."
         room = _SPECIAL_ROOM * (self._high - self._low)
         self._special = [self._high + room * (index + 1) for index in range(len(special))]
-        self.axis = Axis(
+        self.axis = PlotAxis(
             with_unit(label, unit),
             (self._low, self._special[-1] + room / 3 if special else self._high),
             extra_ticks=[
@@ -147,10 +145,9 @@ class NumberAxis(FeatureAxis):
             self.strip = self._histogram(data, special, room / 3)
 
     def curve(self, curve: Curve, pen: Pen, label: str = "", band: bool = True, nudge: float = 0) -> Mark:
-        at, series = self._in_view(
-            curve.x, [curve.y, *((curve.low, curve.high) if band and curve.low else ())]
-        )
-        values, low, high = (*series, (), ())[:3]
+        bounds = (curve.low, curve.high) if band and curve.low else ()
+        at, (values, *ends) = self._in_view(curve.x, [curve.y, *bounds])
+        low, high = ends or ((), ())
         if len(curve.x) <= _MOST_DOTTED_POINTS and not self._cropped:
             pen = replace(pen, marker=pen.marker or "o")
         return Line(at, values, pen, low, high, label)
@@ -195,23 +192,11 @@ class NumberAxis(FeatureAxis):
         return Strip([start for start, _ in bins], [end for _, end in bins], _relative(density))
 
 
-def ruler_of(effect: Effect, must_show: Sequence[Value] = ()) -> FeatureAxis:
+def axis_of(effect: Effect, must_show: Sequence[Value] = ()) -> FeatureAxis:
     values = [*effect.pdp.x, *effect.ale.x]
     if effect.kind == "categorical":
         return LevelAxis(effect.label, values, effect.distribution)
     return NumberAxis(effect.label, effect.unit, values, effect.distribution, effect.special, must_show)
-
-
-def ruler_for(
-    kind: Kind,
-    label: str,
-    values: Sequence[Value],
-    data: Distribution | None = None,
-    must_show: Sequence[Value] = (),
-) -> FeatureAxis:
-    if kind == "categorical":
-        return LevelAxis(label, values, data)
-    return NumberAxis(label, None, values, data, must_show=must_show)
 
 
 def dots(at: Sequence[float], estimates: Sequence[Estimate], pen: Pen, label: str = "") -> Dots:

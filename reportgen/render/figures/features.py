@@ -7,20 +7,19 @@ from typing import Literal
 
 import numpy as np
 
-from reportgen.render.figures.feature_axis import FeatureAxis, LevelAxis, ruler_of
-from reportgen.render.figures.groups import chosen_groups
+from reportgen.render.figures.feature_axis import FeatureAxis, LevelAxis, axis_of
+from reportgen.render.figures.groups import chosen_groups, groups_shown
 from reportgen.render.figures.labels import legend_names
-from reportgen.render.figures.plot import Axis, Bars, Bundle, Figure, Mark, Numbers, Rule, Span
-from reportgen.render.figures.style import Style, named, with_unit
-from reportgen.render.figures.theme import FAINT, HALF, INK, MUTED, THIRD, Pen, tint
+from reportgen.render.figures.plot import Bars, Bundle, Figure, Mark, Numbers, PlotAxis, Rule, Span
+from reportgen.render.figures.style import ReportStyle, named, with_unit
+from reportgen.render.figures.theme import FAINT, HALF, INK, MUTED, ONE_ROW, THIRD, Pen, tint
 from reportgen.result.base import Curve
 from reportgen.result.effects import Effect, GroupCurves
 from reportgen.result.findings import Finding, Region
 from reportgen.result.groups import GroupRow
 from reportgen.wording import count, number
 
-_LINES = "#7d8896"
-_GROUP_CHECK = "subgroup_divergence"
+_DIVERGENCE_CHECK = "subgroup_divergence"
 _MOST_REGIONS = 3
 _MOST_DOTS_PER_PLOT = 64
 # Inches.
@@ -31,22 +30,22 @@ _TEXT_PER_ROW = 0.64
 
 class FeatureFigures:
     def __init__(
-        self, effect: Effect, flags: Sequence[Finding], groups: Sequence[GroupRow], style: Style
+        self, effect: Effect, flags: Sequence[Finding], groups: Sequence[GroupRow], style: ReportStyle
     ) -> None:
         self.effect, self.flags, self.groups, self.style = effect, flags, groups, style
         self.scale = style.curves
         starts = [flag.region.start for flag in flags if flag.region and flag.region.start is not None]
-        self.ruler = ruler_of(effect, starts)
+        self.x_axis = axis_of(effect, starts)
 
-    def filling(self, room: float) -> list[Figure]:
+    def sized_for(self, room: float) -> list[Figure]:
         """The figures, sized to fill `room` inches of a page."""
-        figures = self._for_levels(room) if self.ruler.sideways else self._for_numbers()
+        figures = self._for_levels(room) if self.x_axis.sideways else self._for_numbers()
         rows = math.ceil(sum(figure.plot.width for figure in figures) / (2 * HALF))
-        levels = len(self.ruler.axis.names)
+        levels = len(self.x_axis.axis.names)
         tallest = _SHORTEST + 0.2 if 0 < levels < 4 else max(_TALLEST, _ROOMIEST_LEVEL * levels)
         height = round(max(_SHORTEST, min(tallest, room / rows - _TEXT_PER_ROW)), 2)
         for figure in figures:
-            least = figure.plot.height if self.ruler.sideways else 0
+            least = figure.plot.height if self.x_axis.sideways else 0
             figure.plot = replace(figure.plot, height=max(least, height))
         return figures
 
@@ -59,100 +58,86 @@ class FeatureFigures:
         return main + more
 
     def _for_levels(self, room: float) -> list[Figure]:
-        """With many levels, only two rows fit. The last place goes to the figure that has most to tell."""
+        """With many levels, only two rows fit. The last place goes to the most informative figure."""
         main = _present(self._pdp(), self._ice(), self._ale())
         by_group, centered, importance = self._by_group("pdp"), self._centered(), self._importance()
         if 3 * (main[-1].plot.height + _TEXT_PER_ROW) <= room:
             return main + _present(by_group, centered, importance or self._by_group("ale"))
-        diverges = any(flag.check == _GROUP_CHECK for flag in self.flags)
+        diverges = any(flag.check == _DIVERGENCE_CHECK for flag in self.flags)
         last = centered if self.effect.split and not diverges else by_group or centered
         return main + _present(last, importance)
 
     def _pdp(self) -> Figure:
-        effect, ruler, pen = self.effect, self.ruler, self.style.pen
-        marks: list[Mark] = [
-            *self._flagged(),
-            ruler.curve(effect.pdp, pen),
-            *ruler.special([p.pdp for p in effect.special], pen),
-        ]
-        if isinstance(ruler, LevelAxis):
-            marks.insert(-1, Bars(ruler.rows(effect.pdp.x), effect.pdp.y, tint(self.style.accent)))
-        span = extremes(effect.pdp, ruler, self.scale.level)
+        effect, x_axis, pen = self.effect, self.x_axis, self.style.pen
+        special = x_axis.special([point.pdp for point in effect.special], pen)
+        marks: list[Mark] = [*self._flagged(), x_axis.curve(effect.pdp, pen), *special]
+        if isinstance(x_axis, LevelAxis):
+            marks.insert(-1, Bars(x_axis.rows(effect.pdp.x), effect.pdp.y, tint(self.style.accent)))
+        span = extremes(effect.pdp, x_axis, self.scale.level)
         caption = f"With every row set to each value, the average runs {span}."
         return Figure(
-            "Average output (PDP)", caption + ruler.note, ruler.plot(self.scale.level_axis(), marks)
+            "Average output (PDP)", caption + x_axis.note, x_axis.plot(self.scale.level_axis(), marks)
         )
 
     def _ice(self) -> Figure:
-        effect, ruler = self.effect, self.ruler
-        lines = ruler.bundle(effect.pdp.x, effect.ice.lines, _LINES, "One row")
+        effect, x_axis = self.effect, self.x_axis
+        lines = x_axis.bundle(effect.pdp.x, effect.ice.lines, ONE_ROW, "One row")
         limits, note = _without_outliers(lines, effect.pdp.y, bounded=self.scale.units.probability)
-        marks: list[Mark] = [
-            *self._flagged(),
-            lines,
-            ruler.curve(effect.pdp, self.style.pen, "Average (PDP)", band=False),
-        ]
+        average = x_axis.curve(effect.pdp, self.style.pen, "Average (PDP)", band=False)
+        marks: list[Mark] = [*self._flagged(), lines, average]
         caption = f"{count(len(lines.lines), 'sampled row')}, each with only this feature changed."
         if lines.lines:
             low, high = (self.scale.level(pick(effect.ice.lines)) for pick in (np.min, np.max))
             caption += f" Outputs run from {low} to {high}."
         return Figure(
-            "Single rows (ICE)", caption + note, ruler.plot(self.scale.level_axis(limits=limits), marks)
+            "Single rows (ICE)", caption + note, x_axis.plot(self.scale.level_axis(limits=limits), marks)
         )
 
     def _ale(self) -> Figure:
-        effect, ruler, pen = self.effect, self.ruler, self.style.pen
-        special = ruler.special([point.ale for point in effect.special], pen)
-        marks: list[Mark] = [
-            *self._thin_data(),
-            *self._flagged(),
-            Rule(0),
-            ruler.curve(effect.ale, pen),
-            *special,
-        ]
+        effect, x_axis, pen = self.effect, self.x_axis, self.style.pen
+        special = x_axis.special([point.ale for point in effect.special], pen)
+        shading = [*self._thin_data(), *self._flagged()]
+        marks: list[Mark] = [*shading, Rule(0), x_axis.curve(effect.ale, pen), *special]
         pairs = zip(effect.ale_shifted.y, effect.ale.y, strict=True)
         offset = next((shifted - y for shifted, y in pairs if shifted is not None and y is not None), 0)
         second = replace(self.scale.level_axis(), label="Plus the mean")
         axis = self.scale.change_axis("Difference from the average")
-        span = extremes(effect.ale, ruler, self.scale.change)
+        span = extremes(effect.ale, x_axis, self.scale.change)
         caption = (
             f"Among similar rows, the effect runs {span}. "
             "“Plus the mean” is not the average prediction at that value."
         )
-        return Figure("Local effect (ALE)", caption, ruler.plot(axis, marks, shifted=(offset, second)))
+        return Figure("Local effect (ALE)", caption, x_axis.plot(axis, marks, shifted=(offset, second)))
 
     def _centered(self) -> Figure:
-        effect, ruler = self.effect, self.ruler
-        lines = ruler.bundle(effect.pdp.x, effect.ice.centered(), FAINT if effect.split else _LINES)
+        effect, x_axis = self.effect, self.x_axis
+        lines = x_axis.bundle(effect.pdp.x, effect.ice.centered(), FAINT if effect.split else ONE_ROW)
         means = [effect.centered_pdp, *(effect.split.curves if effect.split else ())]
         limits, note = _without_outliers(lines, [y for curve in means for y in curve.y])
-        marks: list[Mark] = [
-            Rule(0),
-            lines,
-            ruler.curve(effect.centered_pdp, self.style.pen, band=not effect.split),
-        ]
+        average = x_axis.curve(effect.centered_pdp, self.style.pen, band=not effect.split)
+        marks: list[Mark] = [Rule(0), lines, average]
         if effect.split:
             pens = (Pen(INK, dashes=(4, 1.5), width=1.1), Pen(INK, dashes=(1, 1.2), width=1.1))
             for curve, label, pen, marker in zip(
                 effect.split.curves, effect.split.labels, pens, "<>", strict=True
             ):
-                pen = replace(pen, marker=marker, hollow=marker == "<") if ruler.sideways else pen
-                marks.append(ruler.curve(curve, pen, label, band=False))
-        caption = f"Set to zero {ruler.say(effect.pdp.x[effect.ice.anchor])}. "
+                pen = replace(pen, marker=marker, hollow=marker == "<") if x_axis.sideways else pen
+                marks.append(x_axis.curve(curve, pen, label, band=False))
+        caption = f"Set to zero {x_axis.say(effect.pdp.x[effect.ice.anchor])}. "
         if self.scale.is_nil(effect.heterogeneity):
             caption += "Every row’s curve has the same shape."
         else:
             caption += (
                 f"Rows typically stray {self.scale.amount(effect.heterogeneity)} from the average curve."
             )
-        plot = ruler.plot(self.scale.change_axis("Change", limits), marks)
+        plot = x_axis.plot(self.scale.change_axis("Change", limits), marks)
         return Figure("Centered ICE", caption + note, plot)
 
     def _derivative(self) -> Figure | None:
-        effect, ruler, slopes = self.effect, self.ruler, self.effect.derivative
+        effect, x_axis, slopes = self.effect, self.x_axis, self.effect.derivative
         if slopes is None or len(slopes.mean.x) < 2:
             return None
-        lines = ruler.bundle(slopes.mean.x, slopes.lines, _LINES)
+        lines = x_axis.bundle(slopes.mean.x, slopes.lines, ONE_ROW)
         limits, note = _without_outliers(lines, slopes.mean.y)
         unit = f"{self.scale.change_unit or 'output'} per {'day' if effect.kind == 'date' else 'unit'}"
         axis = replace(self.scale.change_axis("", limits), label=with_unit("Slope", unit), least_span=0)
@@ -163,41 +148,39 @@ class FeatureFigures:
         if steepest and all(math.isclose(y or 0, steepest, rel_tol=0.01) for y in slopes.mean.y):
             caption = f"The average {'rises' if steepest > 0 else 'falls'} at the same rate throughout."
         elif steepest:
-            caption = f"The average {'rises' if steepest > 0 else 'falls'} fastest {ruler.say(where)}."
-        marks: list[Mark] = [Rule(0), lines, ruler.curve(slopes.mean, replace(self.style.pen, width=1.2))]
-        return Figure("Derivative ICE", caption + note, ruler.plot(axis, marks))
+            caption = f"The average {'rises' if steepest > 0 else 'falls'} fastest {x_axis.say(where)}."
+        marks: list[Mark] = [Rule(0), lines, x_axis.curve(slopes.mean, replace(self.style.pen, width=1.2))]
+        return Figure("Derivative ICE", caption + note, x_axis.plot(axis, marks))
 
     def _importance(self) -> Figure | None:
-        curves, ruler = self.effect.importance_curves, self.ruler
+        curves, x_axis = self.effect.importance_curves, self.x_axis
         if curves is None:
             return None
-        lines = ruler.bundle(curves.mean.x, curves.lines, _LINES, "One row (ICI)")
+        lines = x_axis.bundle(curves.mean.x, curves.lines, ONE_ROW, "One row (ICI)")
         limits, note = _without_outliers(lines, curves.mean.y)
-        marks: list[Mark] = [Rule(0), lines, ruler.curve(curves.mean, self.style.pen, "Average (PI)")]
-        span = extremes(curves.mean, ruler, lambda value: number(value, 2))
+        marks: list[Mark] = [Rule(0), lines, x_axis.curve(curves.mean, self.style.pen, "Average (PI)")]
+        span = extremes(curves.mean, x_axis, lambda value: number(value, 2))
         caption = f"With every row set to each value, the change in the model’s error runs {span}."
-        plot = ruler.plot(Axis("Change in loss", limits, signed=True), marks)
+        plot = x_axis.plot(PlotAxis("Change in loss", limits, signed=True), marks)
         return Figure("Where the feature matters for accuracy (PI and ICI)", caption + note, plot)
 
     def _by_group(self, method: Literal["pdp", "ale"]) -> Figure | None:
-        everyone = self._telling_attribute()
+        everyone = self._curves_of_one_attribute()
         if not everyone:
             return None
-        attribute, ruler = everyone[0].attribute, self.ruler
+        attribute, x_axis = everyone[0].attribute, self.x_axis
         curves = {c.group: curve for c in everyone if (curve := getattr(c, method))}
         flags = [flag for flag in self.flags if flag.attribute == attribute and flag.group]
-        most = max(2, _MOST_DOTS_PER_PLOT // len(self.effect.pdp.x)) if ruler.sideways else None
-        shown, note = chosen_groups(list(curves), attribute, self.groups, flags, most)
+        most = max(2, _MOST_DOTS_PER_PLOT // len(self.effect.pdp.x)) if x_axis.sideways else None
+        shown = chosen_groups(list(curves), attribute, self.groups, flags, most)
+        note = groups_shown(shown, curves)
         if not shown:
             return None
-        marks: list[Mark] = (
-            [*self._spans([f.region for f in flags if f.check == _GROUP_CHECK])]
-            if method == "pdp"
-            else [Rule(0)]
-        )
+        regions = [flag.region for flag in flags if flag.check == _DIVERGENCE_CHECK]
+        marks: list[Mark] = [*self._spans(regions)] if method == "pdp" else [Rule(0)]
         for index, group in enumerate(shown):
             pen, nudge = self.style.group_pen(attribute, group), 0.6 * ((index + 0.5) / len(shown) - 0.5)
-            marks.append(ruler.curve(curves[group], pen, legend_names(shown)[group], nudge=nudge))
+            marks.append(x_axis.curve(curves[group], pen, legend_names(shown)[group], nudge=nudge))
         swings = {group: np.ptp([y for y in curves[group].y if y is not None] or [0]) for group in shown}
         most_moved, least_moved = max(shown, key=lambda g: swings[g]), min(shown, key=lambda g: swings[g])
         caption = f"The curve spans {self.scale.amount(swings[most_moved])} for {named(most_moved)}"
@@ -208,33 +191,33 @@ class FeatureFigures:
         axis = (
             self.scale.level_axis() if method == "pdp" else self.scale.change_axis("From the group’s average")
         )
-        if method == "ale" and ruler.sideways:
+        if method == "ale" and x_axis.sideways:
             note = f" Each group has its own zero.{note}"
         title = f"{method.upper()} by {self.style.label(attribute)}"
-        return Figure(title, f"{caption}.{note}", ruler.plot(axis, marks))
+        return Figure(title, f"{caption}.{note}", x_axis.plot(axis, marks))
 
-    def _telling_attribute(self) -> list[GroupCurves]:
+    def _curves_of_one_attribute(self) -> list[GroupCurves]:
         """The curves of one attribute: the one with the worst flag on this feature, or else the first."""
         attributes = [curves.attribute for curves in self.effect.by_group]
-        flags = sorted(self.flags, key=lambda flag: flag.check != _GROUP_CHECK)
+        flags = sorted(self.flags, key=lambda flag: flag.check != _DIVERGENCE_CHECK)
         flagged = [flag.attribute for flag in flags if flag.group and flag.attribute in attributes]
         return [curves for curves in self.effect.by_group if curves.attribute == (flagged or attributes)[0]]
 
     def _flagged(self) -> list[Span]:
         """A flag about how one group's curve differs is marked on the curves by group, and not here."""
-        return self._spans([_region(flag) for flag in self.flags if flag.check != _GROUP_CHECK])
+        return self._spans([_region(flag) for flag in self.flags if flag.check != _DIVERGENCE_CHECK])
 
     def _spans(self, regions: Sequence[Region | None]) -> list[Span]:
         distinct: dict[tuple, Region] = {}
         for region in filter(None, regions):
             distinct.setdefault((region.start, region.end, *region.levels), region)
-        most = 1 if self.ruler.sideways else _MOST_REGIONS  # A legend cannot tell two shadings apart.
-        return [span for region in [*distinct.values()][:most] for span in self.ruler.spans(region)]
+        most = 1 if self.x_axis.sideways else _MOST_REGIONS  # A legend cannot tell two shadings apart.
+        return [span for region in [*distinct.values()][:most] for span in self.x_axis.spans(region)]
 
     def _thin_data(self) -> list[Span]:
         caveats = (caveat for caveat in self.effect.caveats if caveat.kind == "thin_data")
         regions = (Region(start=caveat.start, end=caveat.end, label="few rows") for caveat in caveats)
-        spans = [span for region in regions for span in self.ruler.spans(region, MUTED)]
+        spans = [span for region in regions for span in self.x_axis.spans(region, MUTED)]
         widest = max(spans, key=lambda span: (span.end or 0) - (span.start or 0), default=None)
         return [span if span is widest else replace(span, label="") for span in spans]
 
@@ -249,16 +232,16 @@ def _present(*figures: Figure | None) -> list[Figure]:
     return [figure for figure in figures if figure]
 
 
-def extremes(curve: Curve, ruler: FeatureAxis, say: Callable[[float], str]) -> str:
+def extremes(curve: Curve, x_axis: FeatureAxis, say: Callable[[float], str]) -> str:
     """ "from 8% at 17 years to 29% at 48 years"."""
     points = [(y, x) for x, y in zip(curve.x, curve.y, strict=True) if y is not None]
     if not points:
         return "nowhere, for want of rows"
-    points = [point for point in points if ruler.shows(point[1])] or points
+    points = [point for point in points if x_axis.shows(point[1])] or points
     (low, low_at), (high, high_at) = (pick(points, key=lambda point: point[0]) for pick in (min, max))
     if say(low) == say(high):
         return f"flat, at {say(low)}"
-    return f"from {say(low)} {ruler.say(low_at)} to {say(high)} {ruler.say(high_at)}"
+    return f"from {say(low)} {x_axis.say(low_at)} to {say(high)} {x_axis.say(high_at)}"
 
 
 def _without_outliers(

@@ -4,23 +4,22 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from reportgen.render.figures.feature_axis import dots, ruler_for
+from reportgen.render.figures.feature_axis import FeatureAxis, LevelAxis, NumberAxis, dots
 from reportgen.render.figures.labels import MOST_ROWS, legend_names, names_axis, rows_height
-from reportgen.render.figures.plot import Axis, Column, Figure, Mark, Plot, Rule, Span
-from reportgen.render.figures.style import Measures, Style, ratio, sentence_case
-from reportgen.render.figures.theme import THRESHOLD_PEN, Pen, nth_pen
+from reportgen.render.figures.plot import Column, Figure, Mark, Plot, PlotAxis, Rule, Span
+from reportgen.render.figures.style import NumberFormats, ReportStyle, ratio, sentence_case
+from reportgen.render.figures.theme import ONE_ROW, THRESHOLD_PEN, Pen, nth_pen
 from reportgen.result.effects import Effect
 from reportgen.result.findings import Chart, Finding
-from reportgen.wording import number
+from reportgen.result.traits import traits_of
 
-_INDIVIDUALS = "#7d8896"
 _SHORTEST_CHART = 1.3  # inches
 
 
 def flag_figures(
-    flags: Sequence[Finding], effects: Sequence[Effect], titles: dict[str, str], style: Style
+    flags: Sequence[Finding], effects: Sequence[Effect], titles: dict[str, str], style: ReportStyle
 ) -> Iterator[Figure]:
-    """Flags without a chart share a figure when they measure the same thing. Words alone get none."""
+    """Flags without a chart share a figure when they measure the same thing. Without an estimate, none."""
     alike: dict[tuple, list[Finding]] = defaultdict(list)
     by_feature = {effect.feature: effect for effect in effects}
     for flag in flags:
@@ -33,7 +32,7 @@ def flag_figures(
             yield _estimate_figure(same[start : start + MOST_ROWS], titles, style)
 
 
-def subject_of(finding: Finding, style: Style) -> str:
+def _row_name(finding: Finding, style: ReportStyle) -> str:
     feature = finding.feature and style.label(finding.feature)
     if finding.group and finding.feature == finding.attribute:
         return finding.group
@@ -41,69 +40,71 @@ def subject_of(finding: Finding, style: Style) -> str:
     return ", ".join(filter(None, (feature, finding.group))) or attribute or "the model"
 
 
-def measured(value: float, finding: Finding, style: Measures) -> str:
+def measured(value: float, finding: Finding, style: NumberFormats) -> str:
     """A finding's estimate or threshold, with its unit."""
+    return f"{_without_unit(value, finding, style)} {style.scale_of(finding.unit).change_unit or ''}".strip()
+
+
+def _without_unit(value: float, finding: Finding, style: NumberFormats) -> str:
     if finding.unit == "ratio":
         return ratio(value, finding.threshold, style.ratio_digits)
-    if finding.unit == "number":
-        return number(value)
-    scale = style.scale_of(finding.unit)
-    return f"{scale.bare(value)} {scale.change_unit or ''}".strip()
+    return style.scale_of(finding.unit).bare(value)
 
 
-def interval_of(finding: Finding, style: Measures) -> str:
+def interval_of(finding: Finding, style: NumberFormats) -> str:
     """ "5.1 to 7.3", without the unit, or nothing if the estimate has no interval."""
     low, high = finding.estimate.low, finding.estimate.high
     if low is None or high is None:
         return ""
-    return " to ".join(measured(end, finding, style).partition(" ")[0] for end in (low, high))
+    return " to ".join(_without_unit(end, finding, style) for end in (low, high))
 
 
 def _chart_figure(
-    flag: Finding, chart: Chart, effect: Effect | None, titles: dict[str, str], style: Style
+    flag: Finding, chart: Chart, effect: Effect | None, titles: dict[str, str], style: ReportStyle
 ) -> Figure:
-    on_feature = (
-        effect and effect.kind == chart.kind and chart.x_label.startswith((effect.label, effect.feature))
-    )
-    data = effect.distribution if effect and on_feature else None
-    values = [x for series in chart.series for x in series.curve.x]
-    region = flag.region
-    ruler = ruler_for(
-        chart.kind, chart.x_label, values, data, [region.start] if region and region.start is not None else []
-    )
-    marks: list[Mark] = [*ruler.spans(region)] if region else []
+    x_axis = _position_axis(flag, chart, effect)
+    marks: list[Mark] = [*x_axis.spans(flag.region)] if flag.region else []
     main = [series for series in chart.series if series.role != "individual"]
     for series in chart.series:
         if series.role == "individual":
-            color = style.group_pen(flag.attribute, series.group).color if series.group else _INDIVIDUALS
-            marks.append(ruler.bundle(series.curve.x, [series.curve.y], color, series.label))
+            color = style.group_pen(flag.attribute, series.group).color if series.group else ONE_ROW
+            marks.append(x_axis.bundle(series.curve.x, [series.curve.y], color, series.label))
     for index, series in enumerate(main):
-        pen = (
-            style.group_pen(flag.attribute, series.group)
-            if series.group
-            else nth_pen(index)
-            if len(main) > 1
-            else style.pen
-        )
+        pen = nth_pen(index) if len(main) > 1 else style.pen
+        if series.group:
+            pen = style.group_pen(flag.attribute, series.group)
         label = legend_names([s.label for s in main])[series.label] if len(chart.series) > 1 else ""
-        marks.append(ruler.curve(series.curve, pen, label, nudge=0.6 * ((index + 0.5) / len(main) - 0.5)))
-    axis = _chart_axis(chart, style)
-    title = f"{titles.get(flag.check, flag.check)}: {subject_of(flag, style)}"
-    plot = ruler.plot(axis, marks)
+        marks.append(x_axis.curve(series.curve, pen, label, nudge=0.6 * ((index + 0.5) / len(main) - 0.5)))
+    axis = _value_axis(chart, style)
+    title = f"{titles.get(flag.check, flag.check)}: {_row_name(flag, style)}"
+    plot = x_axis.plot(axis, marks)
     plot = replace(plot, height=max(plot.height, _SHORTEST_CHART))
-    return Figure(title, _against_threshold(flag, style) + ruler.note, plot, [flag.id])
+    return Figure(title, _against_threshold(flag, style) + x_axis.note, plot, [flag.id])
 
 
-def _chart_axis(chart: Chart, style: Style) -> Axis:
+def _position_axis(flag: Finding, chart: Chart, effect: Effect | None) -> FeatureAxis:
+    values = [x for series in chart.series for x in series.curve.x]
+    data = None
+    if effect and effect.kind == chart.kind:
+        # A custom check's chart may run along something else than the flag's feature.
+        on_its_grid = set(values) <= {*effect.pdp.x, *effect.ale.x}
+        data = effect.distribution if on_its_grid or traits_of(flag.check).about_an_input else None
+    if chart.kind == "categorical":
+        return LevelAxis(chart.x_label, values, data)
+    start = [flag.region.start] if flag.region and flag.region.start is not None else []
+    return NumberAxis(chart.x_label, None, values, data, must_show=start)
+
+
+def _value_axis(chart: Chart, style: ReportStyle) -> PlotAxis:
     """In the output's own units: as a percent for a probability, or in points for a change in one."""
     below_zero = any((y or 0) < 0 for series in chart.series for y in series.curve.y)
-    changes = below_zero or chart.y_label.startswith(("Effect", "Change"))
+    changes = below_zero or chart.measures == "change"
     if style.output.units.probability and changes:
         return style.output.change_axis(chart.y_label)
     return style.output.level_axis(chart.y_label)
 
 
-def _estimate_figure(flags: Sequence[Finding], titles: dict[str, str], style: Style) -> Figure:
+def _estimate_figure(flags: Sequence[Finding], titles: dict[str, str], style: ReportStyle) -> Figure:
     first = flags[0]
     marks: list[Mark] = [Rule(1 if first.unit == "ratio" else 0)]
     if first.threshold is not None:
@@ -120,7 +121,7 @@ def _estimate_figure(flags: Sequence[Finding], titles: dict[str, str], style: St
     for row, flag in enumerate(flags):
         pen = style.group_pen(flag.attribute, flag.group) if flag.group else Pen(style.accent, "o")
         marks.append(dots([row], [flag.estimate], pen))
-    axis = names_axis([subject_of(flag, style) for flag in flags])
+    axis = names_axis([_row_name(flag, style) for flag in flags])
     measure = sentence_case(first.measure or "estimate")
     value = replace(style.scale_of(first.unit).change_axis(measure), signed=False)
     column = Column("", [measured(flag.estimate.value or 0, flag, style) for flag in flags])
@@ -131,11 +132,11 @@ def _estimate_figure(flags: Sequence[Finding], titles: dict[str, str], style: St
     worst = max(flags, key=lambda flag: flag.multiple or 0)
     caption = _against_threshold(worst, style)
     if len(flags) > 1:
-        caption = f"Furthest past the threshold: {subject_of(worst, style)}. {caption}"
+        caption = f"Furthest past the threshold: {_row_name(worst, style)}. {caption}"
     return Figure(title, caption, plot, [flag.id for flag in flags])
 
 
-def _against_threshold(flag: Finding, style: Style) -> str:
+def _against_threshold(flag: Finding, style: ReportStyle) -> str:
     estimate = flag.estimate
     if estimate.value is None or not flag.measure:
         return flag.summary

@@ -1,24 +1,38 @@
 """Figures that compare groups: impact ratios, errors and calibration."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Container, Iterator, Sequence, Sized
+from dataclasses import dataclass, field, replace
 
 from reportgen.render.figures.feature_axis import dots
 from reportgen.render.figures.labels import MOST_ROWS, legend_lines, legend_names, names_axis, rows_height
-from reportgen.render.figures.plot import Axis, Column, Figure, Line, Mark, Plot, Rule, Span
-from reportgen.render.figures.style import Style, named
+from reportgen.render.figures.plot import Column, Figure, Line, Mark, Plot, PlotAxis, Rule, Span
+from reportgen.render.figures.style import ReportStyle, named
 from reportgen.render.figures.theme import MUTED, THRESHOLD_PEN, Pen
 from reportgen.result.audit import AuditResult
 from reportgen.result.base import Curve
 from reportgen.result.findings import Finding
-from reportgen.result.groups import GroupRow
+from reportgen.result.groups import AttributeSummary, GroupRow
+from reportgen.stats import MIN_ROWS
 from reportgen.wording import number
 
 _MOST_CURVES = 6
 _WIDEST_RATIO = 2.0
 _HEIGHT = 1.65
-_FEWEST_ROWS_FOR_A_CURVE = 30
 _GUIDE = Pen(MUTED, dashes=(1, 1.5), width=0.7)
+
+
+@dataclass
+class GroupTable:
+    summary: AttributeSummary
+    rows: list[GroupRow]
+    figures: list[Figure] = field(default_factory=list)
+
+
+def group_tables(result: AuditResult) -> list[GroupTable]:
+    return [
+        GroupTable(one, [r for r in result.groups if r.attribute == one.attribute])
+        for one in result.attributes
+    ]
 
 
 def chosen_groups(
@@ -27,22 +41,24 @@ def chosen_groups(
     rows: Sequence[GroupRow],
     flags: Sequence[Finding],
     most: int | None = None,
-) -> tuple[list[str], str]:
-    """As many groups as can be told apart in one plot, and a note if that is not all."""
+) -> list[str]:
+    """As many groups as can be told apart in one plot."""
     flagged = {flag.group for flag in flags}
-    rank = {
-        r.group: (not r.is_reference, r.group not in flagged, -(r.n or 0))
-        for r in rows
-        if r.attribute == attribute
-    }
-    kept = sorted(names, key=lambda name: rank.get(name, (True, True, 0)))[
-        : min(most or _MOST_CURVES, _MOST_CURVES)
-    ]
-    note = f" Shows {len(kept)} of {len(names)} groups." if len(kept) < len(names) else ""
-    return [name for name in names if name in kept], note
+    rank = {row.group: group_priority(row, flagged) for row in rows if row.attribute == attribute}
+    ranked = sorted(names, key=lambda name: rank.get(name, (True, True, 0)))
+    return [name for name in names if name in ranked[: min(most or _MOST_CURVES, _MOST_CURVES)]]
 
 
-def ratio_figures(rows: Sequence[GroupRow], flags: Sequence[Finding], style: Style) -> Iterator[Figure]:
+def group_priority(row: GroupRow, flagged: Container[str | None]) -> tuple[bool, bool, float]:
+    """Sorts the reference first, then the flagged groups, then the largest."""
+    return not row.is_reference, row.group not in flagged, -(row.n or 0)
+
+
+def groups_shown(shown: Sized, everyone: Sized) -> str:
+    return f" Shows {len(shown)} of {len(everyone)} groups." if len(shown) < len(everyone) else ""
+
+
+def ratio_figures(rows: Sequence[GroupRow], flags: Sequence[Finding], style: ReportStyle) -> Iterator[Figure]:
     """One figure, unless there are more flagged groups than one holds."""
     rated = [row for row in rows if row.impact_ratio.value is not None]
     flagged = {flag.group for flag in flags}
@@ -55,17 +71,12 @@ def ratio_figures(rows: Sequence[GroupRow], flags: Sequence[Finding], style: Sty
 
 
 def _ratio_figure(
-    rows: Sequence[GroupRow],
-    of: int,
-    flags: Sequence[Finding],
-    style: Style,
+    rows: Sequence[GroupRow], all_groups: int, flags: Sequence[Finding], style: ReportStyle
 ) -> Figure:
     names = [row.group for row in rows]
     shown = [flag for flag in flags if flag.group in names]
-    marks: list[Mark] = [
-        Span(i - 0.5, i + 0.5, "Flagged") for i, n in enumerate(names) if n in {f.group for f in shown}
-    ]
-    marks.append(Rule(1))
+    flagged = [i for i, name in enumerate(names) if name in {flag.group for flag in shown}]
+    marks: list[Mark] = [*(Span(i - 0.5, i + 0.5, "Flagged") for i in flagged), Rule(1)]
     if threshold := style.ratio_threshold:
         marks.append(Rule(threshold, THRESHOLD_PEN, f"Threshold, {number(threshold)}"))
     marks += [dots([i], [r.impact_ratio], style.group_pen(r.attribute, r.group)) for i, r in enumerate(rows)]
@@ -73,31 +84,20 @@ def _ratio_figure(
     widest = max(1, *ratios, *(min(row.impact_ratio.high or 0, _WIDEST_RATIO) for row in rows))
     axis = names_axis(names)
     column = Column("Ratio", [style.impact_ratio(ratio) for ratio in ratios])
-    plot = Plot(
-        axis,
-        Axis("Rate as a multiple of the reference’s", (0, widest)),
-        marks,
-        True,
-        column=column,
-        height=rows_height(axis, 2),
-    )
-    flagged = [i for i, name in enumerate(names) if name in (flag.group for flag in shown)]
+    value = PlotAxis("Rate as a multiple of the reference’s", (0, widest))
+    plot = Plot(axis, value, marks, True, column=column, height=rows_height(axis, 2))
     others = [i for i, row in enumerate(rows) if not row.is_reference]
     lowest = min(flagged or others or [0], key=lambda i: ratios[i])
     which = "ratio" if len(others) < 2 else "lowest flagged ratio" if flagged else "lowest ratio"
     caption = f"The {which} is {column.texts[lowest]}, for {named(names[lowest])}."
-    if len(rows) < of:
-        caption += f" Shows {len(rows)} of {of} groups; the table has all."
-    return Figure(
-        f"Impact ratio by {style.label(rows[0].attribute)}", caption, plot, [flag.id for flag in shown]
-    )
+    if len(rows) < all_groups:
+        caption += f" Shows {len(rows)} of {all_groups} groups; the table has all."
+    title = f"Impact ratio by {style.label(rows[0].attribute)}"
+    return Figure(title, caption, plot, [flag.id for flag in shown])
 
 
 def threshold_figure(
-    rows: Sequence[GroupRow],
-    flags: Sequence[Finding],
-    result: AuditResult,
-    style: Style,
+    rows: Sequence[GroupRow], flags: Sequence[Finding], result: AuditResult, style: ReportStyle
 ) -> Figure | None:
     curves = {r.group: r.ratio_by_threshold for r in rows if r.ratio_by_threshold and not r.is_reference}
     lines, note = _group_lines(curves, rows, flags, style)
@@ -117,17 +117,19 @@ def threshold_figure(
     where = f"for {named(group)} at a cutoff of {style.output.level(low_at)}"
     caption = f"The ratio runs from {low:.2f}, {where}, to {high:.2f}."
     position = style.output.level_axis(f"Cutoff on the {result.model.output_name}")
-    plot = _with_legend(Plot(position, Axis("Impact ratio", (0, min(max(high, 1.05), _WIDEST_RATIO))), marks))
+    plot = _with_legend(
+        Plot(position, PlotAxis("Impact ratio", (0, min(max(high, 1.05), _WIDEST_RATIO))), marks)
+    )
     return Figure("If the cutoff moved", caption + note, plot)
 
 
 def calibration_figure(
-    rows: Sequence[GroupRow], flags: Sequence[Finding], result: AuditResult, style: Style
+    rows: Sequence[GroupRow], flags: Sequence[Finding], result: AuditResult, style: ReportStyle
 ) -> Figure | None:
     lines, note = _group_lines({r.group: r.calibration for r in rows if r.calibration}, rows, flags, style)
     if not lines:
         return None
-    observed = Axis("Observed rate", factor=100, suffix="%")
+    observed = PlotAxis("Observed rate", factor=100, suffix="%")
     if result.model.task == "regression":
         observed = style.output.level_axis("Observed mean")
     marks: list[Mark] = [*lines.values()]
@@ -147,19 +149,19 @@ def calibration_figure(
 
 
 def error_figure(
-    rows: Sequence[GroupRow], flags: Sequence[Finding], result: AuditResult, style: Style
+    rows: Sequence[GroupRow], flags: Sequence[Finding], result: AuditResult, style: ReportStyle
 ) -> Figure | None:
     """Each group's rate of the error that goes against a person. For a regression, the size of its errors."""
     name = "false_positive_rate" if result.decision.favorable == "low" else "false_negative_rate"
     title = "Wrongly decided against"
-    value = Axis("Of those whose true outcome was favorable", factor=100, suffix="%")
+    value = PlotAxis("Of those whose true outcome was favorable", factor=100, suffix="%")
     write: Callable[[float], str] = "{:.1%}".format
     if result.model.task == "regression":
         name, title, write = "mean_absolute_error", "Mean error", style.output.bare
         value = style.output.change_axis("Average size of a miss", signed=False)
     flagged = {flag.group: flag.id for flag in flags if flag.question == name}
     known = [row for row in rows if getattr(row, name).value is not None]
-    kept = sorted(known, key=lambda r: (not r.is_reference, r.group not in flagged, -(r.n or 0)))[:MOST_ROWS]
+    kept = sorted(known, key=lambda row: group_priority(row, flagged))[:MOST_ROWS]
     if len(shown := [row for row in known if row in kept]) < 2:
         return None
     estimates = [getattr(row, name) for row in shown]
@@ -177,31 +179,26 @@ def error_figure(
         caption += f" (95% interval {write(low)} to {write(high)})"
     if reference is not None:
         caption += f", against {texts[reference]} for {named(shown[reference].group)}"
-    caption += f". Shows {len(shown)} of {len(rows)} groups." if len(shown) < len(rows) else "."
+    caption += f".{groups_shown(shown, rows)}"
     axis = names_axis([row.group for row in shown])
     plot = Plot(axis, value, marks, True, column=Column("", texts), height=rows_height(axis, 1))
     ids = [flagged[row.group] for row in shown if row.group in flagged]
     return Figure(f"{title}, by {style.label(rows[0].attribute)}", caption, plot, ids)
 
 
-def _has_curve(row: GroupRow) -> bool:
-    """A handful of people draw only noise."""
-    return (row.n or 0) >= _FEWEST_ROWS_FOR_A_CURVE
-
-
 def _group_lines(
-    curves: dict[str, Curve], rows: Sequence[GroupRow], flags: Sequence[Finding], style: Style
+    curves: dict[str, Curve], rows: Sequence[GroupRow], flags: Sequence[Finding], style: ReportStyle
 ) -> tuple[dict[str, Line], str]:
     attribute = rows[0].attribute
-    sizable = [row.group for row in rows if row.group in curves and curves[row.group].x and _has_curve(row)]
-    shown, _ = chosen_groups(sizable, attribute, rows, flags)
+    sizable = [r.group for r in rows if r.group in curves and curves[r.group].x and (r.n or 0) >= MIN_ROWS]
+    shown = chosen_groups(sizable, attribute, rows, flags)
     lines, labels = {}, legend_names(shown)
     for group in shown:
         curve, pen = curves[group], style.group_pen(attribute, group)
         # More bands than two hide one another.
         low, high = (curve.low, curve.high) if len(shown) <= 2 else ([], [])
         lines[group] = Line([float(x) for x in curve.x], curve.y, pen, low, high, labels[group])
-    return lines, f" Shows {len(shown)} of {len(curves)} groups." if len(shown) < len(curves) else ""
+    return lines, groups_shown(shown, curves)
 
 
 def _with_legend(plot: Plot) -> Plot:

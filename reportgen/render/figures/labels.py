@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
 
-from reportgen.render.figures.plot import Axis
+from reportgen.render.figures.plot import PlotAxis
 
 MOST_ROWS = 26
 LINE_LENGTH = 26  # in Latin letters
@@ -23,8 +23,10 @@ _MARGINS = 0.36
 _HEADING = 0.135
 
 
-def names_axis(names: Sequence[str], label: str = "", length: int = LINE_LENGTH, wrap: bool = True) -> Axis:
-    """Each name takes one line, or two if there are few. `Axis.shortened` spells out those that were cut."""
+def names_axis(
+    names: Sequence[str], label: str = "", length: int = LINE_LENGTH, wrap: bool = True
+) -> PlotAxis:
+    """Each name takes one line, or two if there are few. `shortened` spells out those that were cut."""
     if wrap and len(names) > _MOST_WRAPPED_ROWS:
         wrap, length = False, max(length, _UNWRAPPED_LENGTH)
     whole = [" ".join(name.split()) or "(blank)" for name in names]
@@ -37,7 +39,7 @@ def names_axis(names: Sequence[str], label: str = "", length: int = LINE_LENGTH,
         for mark, name, s, core in zip(marks, whole, short, cores, strict=True)
         if s.count("…") > core.count("…")
     ]
-    return Axis(
+    return PlotAxis(
         label, names=[mark + name for mark, name in zip(marks, short, strict=True)], shortened=shared + cut
     )
 
@@ -66,7 +68,7 @@ def _shared_start(names: list[list[str]]) -> list[str]:
     return [words[0] for words in takewhile(lambda words: len(set(words)) == 1, zip(*names, strict=False))]
 
 
-def rows_height(axis: Axis, headings: int = 0) -> float:
+def rows_height(axis: PlotAxis, headings: int = 0) -> float:
     """The height of a sideways plot, with `headings` lines of legend and the like above it."""
     rows = len(axis.names)
     row = _WRAPPED_ROW if any("\n" in name for name in axis.names) else _ROW
@@ -80,6 +82,11 @@ def legend_lines(labels: Sequence[str], length: int = 62) -> int:
         needed = _length(label) + 8
         lines, used = (lines + 1, needed) if used + needed > length else (lines, used + needed)
     return lines
+
+
+def shown_of(shown: Sequence[object], everything: Sequence[object], which: str = "first") -> str:
+    """For the caption of a figure that has no room for everything."""
+    return f" Shows the {which} {len(shown)} of {len(everything)}." if len(shown) < len(everything) else ""
 
 
 def clipped(text: str, length: int) -> str:

@@ -3,7 +3,7 @@
 Marks are placed by position (`at`) and value. Positions run across, or down in a sideways plot.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from reportgen.render.figures.theme import FLAG, HALF, MUTED, PLOT_HEIGHT, Pen
@@ -14,7 +14,7 @@ _MOST_STRETCH = 1.7
 
 
 @dataclass(frozen=True)
-class Axis:
+class PlotAxis:
     label: str = ""
     limits: tuple[float, float] | None = None
     """Default: wide enough for every mark."""
@@ -111,7 +111,7 @@ class Heat:
     rows: Sequence[float]
     cells: Sequence[Sequence[float]]
     has_data: Sequence[Sequence[bool]]
-    scale: Axis
+    scale: PlotAxis
     raised: bool = False
     """Draw it as a 3D surface."""
 
@@ -140,13 +140,13 @@ class Column:
 
 @dataclass(frozen=True)
 class Plot:
-    position: Axis
-    value: Axis
+    position: PlotAxis
+    value: PlotAxis
     marks: Sequence[Mark]
     sideways: bool = False
     strip: Strip | None = None
     column: Column | None = None
-    shifted: tuple[float, Axis] | None = None
+    shifted: tuple[float, PlotAxis] | None = None
     """A second scale for the values, and what to add to them to read it."""
     width: float = HALF
     height: float = PLOT_HEIGHT
@@ -179,6 +179,11 @@ class Figure:
     def alt(self) -> str:
         axes = " against ".join(filter(None, (self.plot.value.label, self.plot.position.label)))
         return f"{self.title}. {axes or 'Chart'}. {self.caption}"
+
+
+def number_figures(figures: Iterable[Figure]) -> None:
+    for number, figure in enumerate(figures, 1):
+        figure.number = number
 
 
 def leveled(figures: list[Figure]) -> list[Figure]:

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
-from reportgen.render.figures.plot import Axis
+from reportgen.render.figures.plot import PlotAxis
 from reportgen.render.figures.theme import Pen, accent_color, nth_pen
 from reportgen.result.audit import AuditResult
 from reportgen.result.findings import Unit
@@ -37,7 +37,7 @@ def with_unit(label: str, unit: str | None) -> str:
 
 
 @dataclass(frozen=True)
-class Scale:
+class UnitFormat:
     """Axes and words for a model's output."""
 
     units: OutputUnits
@@ -45,15 +45,19 @@ class Scale:
     spread: float = 0
     """The output's standard deviation, which sets the decimals in tables."""
 
-    def level_axis(self, label: str = "", limits: tuple[float, float] | None = None) -> Axis:
+    def level_axis(self, label: str = "", limits: tuple[float, float] | None = None) -> PlotAxis:
         label = label or sentence_case(self.units.name)
         if self.units.probability:
-            return Axis(label, limits, self.least_span, factor=100, suffix="%")
-        return Axis(with_unit(label, self.units.unit), limits, self.least_span)
+            return PlotAxis(label, limits, self.least_span, factor=100, suffix="%")
+        return PlotAxis(with_unit(label, self.units.unit), limits, self.least_span)
 
-    def change_axis(self, label: str, limits: tuple[float, float] | None = None, signed: bool = True) -> Axis:
+    def change_axis(
+        self, label: str, limits: tuple[float, float] | None = None, signed: bool = True
+    ) -> PlotAxis:
         factor = 100 if self.units.probability else 1
-        return Axis(with_unit(label, self.change_unit), limits, self.least_span, factor=factor, signed=signed)
+        return PlotAxis(
+            with_unit(label, self.change_unit), limits, self.least_span, factor=factor, signed=signed
+        )
 
     @property
     def change_unit(self) -> str | None:
@@ -86,28 +90,28 @@ class Scale:
         return f"{value:z,.{max(0, 2 - math.floor(math.log10(self.spread)))}f}".replace("-", "−")
 
 
-_POINTS = Scale(OutputUnits("share", probability=True))
-_PLAIN = Scale(OutputUnits("number", probability=False))
+_POINTS = UnitFormat(OutputUnits("share", probability=True))
+_PLAIN = UnitFormat(OutputUnits("number", probability=False))
 
 
-class Measures:
+class NumberFormats:
     """How one audit's numbers are written."""
 
     def __init__(self, units: OutputUnits, logit: bool, largest_effect: float, profile: str | None) -> None:
-        self.output, self.logit = Scale(units), logit
+        self.output, self.logit = UnitFormat(units), logit
         if logit:
             about = units.name.removeprefix("probability of ").removeprefix("chance of ")
             units = OutputUnits(f"log-odds of {about}", False, "log-odds")
         # Small effects are drawn against the largest, so that noise looks as flat as it is.
-        self.curves = Scale(units, largest_effect)
+        self.curves = UnitFormat(units, largest_effect)
         self.ratio_digits = 3 if profile == "nyc-ll144" else 2
 
-    def scale_of(self, unit: Unit) -> Scale:
+    def scale_of(self, unit: Unit) -> UnitFormat:
         """The scale of a finding's estimate."""
         return {"output": self.output, "share": _POINTS}.get(unit, _PLAIN)
 
 
-class Style(Measures):
+class ReportStyle(NumberFormats):
     def __init__(self, result: AuditResult) -> None:
         logit = result.overview is not None and result.overview.scale == "logit"
         largest = max((effect.size for effect in result.effects), default=0)

@@ -10,6 +10,7 @@ PLOT_HEIGHT = 1.85
 INK = "#1c2430"
 MUTED = "#5b6472"
 FAINT = "#aab2bd"
+ONE_ROW = "#7d8896"  # ICE lines
 GRID = "#e2e5ea"
 NO_DATA = "#c9c9c9"
 FLAG = "#b3261e"

@@ -8,12 +8,10 @@ from dataclasses import replace
 
 from reportgen.errors import Problem, ReportgenWarning
 from reportgen.render.characters import uncovered_in, uncovered_notice
-from reportgen.render.document import Document
-from reportgen.render.output.mail import mail_draft
-from reportgen.render.output.pages import Pages
+from reportgen.render.document import Delivery, Document
+from reportgen.render.output.pages import Pages, mail_draft
 from reportgen.render.output.pdf import NO_PANGO, make_pdf, pango_is_present
 from reportgen.render.output.pictures import Pictures
-from reportgen.render.output.publish import Delivery
 
 Attachment = tuple[str, bytes]
 

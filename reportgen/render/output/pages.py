@@ -1,7 +1,11 @@
-"""Fills in the templates."""
+"""Fills in the templates: the pages, and the mail draft."""
 
+import hashlib
 import traceback
 from collections.abc import Callable
+from email.message import EmailMessage
+from email.policy import SMTP
+from email.utils import format_datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -57,8 +61,10 @@ class Pages:
     def for_screen(self) -> str:
         return self.fill(self.document.template, picture=self.pictures.token)
 
-    def for_print(self, fit: Any, picture: Callable[..., str], cover_only: bool = False) -> str:
-        return self.fill(self.document.template, paged=True, fit=fit, picture=picture, cover_only=cover_only)
+    def for_print(self, layout: Any, picture: Callable[..., str], cover_only: bool = False) -> str:
+        return self.fill(
+            self.document.template, paged=True, layout=layout, picture=picture, cover_only=cover_only
+        )
 
     def fill(self, name: str, **variables: Any) -> str:
         document = self.document
@@ -67,7 +73,7 @@ class Pages:
             "accent": accent_color(document.settings.color),
             "paged": False,
             "cover_only": False,
-            "fit": document.first_page_fits[0],
+            "layout": document.first_page_fits[0],
         }
         try:
             text = self._env.get_template(name).render(shared | dict(document.context) | variables)
@@ -92,3 +98,29 @@ class Pages:
         return Problem(
             f"The template failed: {str(error).rstrip('.')}.", "Correct it and render again.", where
         )
+
+
+def mail_draft(pages: Pages, pdf_name: str, pdf: bytes) -> bytes:
+    """A draft with the summary and the PDF. Nothing is ever sent."""
+    document = pages.document
+    mail = document.settings.mail
+    headers = {
+        "Subject": document.subject,
+        "From": mail.sender,
+        "To": ", ".join(mail.to),
+        "Cc": ", ".join(mail.cc),
+        "Date": format_datetime(document.created),
+        "X-Unsent": "1",  # Outlook then opens the file as a draft.
+    }
+    message = EmailMessage(SMTP)
+    for name, value in headers.items():
+        if value:
+            message[name] = without_controls(" ".join(value.split()))
+    text, html = (pages.fill(f"{document.mail_template}.{kind}.j2") for kind in ("txt", "html"))
+    message.set_content(text, cte="quoted-printable")
+    message.add_alternative(html, subtype="html", cte="quoted-printable")
+    message.add_attachment(pdf, maintype="application", subtype="pdf", filename=pdf_name)
+    # Boundaries are random by default. Quoted-printable text never holds "=_".
+    for depth, part in enumerate(part for part in message.walk() if part.is_multipart()):
+        part.set_boundary(f"=_{depth}_{hashlib.sha256(pdf).hexdigest()[:24]}")
+    return message.as_bytes()

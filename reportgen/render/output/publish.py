@@ -3,14 +3,12 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Self, get_args
+from typing import get_args
 
 from reportgen.errors import InputError, OutputError, Problem, ReportgenWarning, suggest
 from reportgen.files import write_together
-from reportgen.progress import Progress
-from reportgen.render.document import Document
+from reportgen.render.document import Delivery, Document
 from reportgen.spec.report import Format
 from reportgen.wording import listing
 
@@ -18,29 +16,11 @@ FORMATS: tuple[str, ...] = get_args(Format)
 _FOR_PEOPLE = tuple(name for name in FORMATS if name != "json")
 
 
-@dataclass(frozen=True)
-class Delivery:
-    """Where a document goes, and how it is made."""
-
-    folder: Path
-    formats: frozenset[str]
-    templates: Path | None
-    jobs: int | None
-    progress: Progress
-
-    @classmethod
-    def checked(
-        cls,
-        out: str | os.PathLike[str],
-        formats: Iterable[str],
-        templates: str | os.PathLike[str] | None,
-        jobs: int | None,
-        progress: Progress,
-    ) -> Self:
-        folder = None if templates is None else Path(templates)
-        if folder and not folder.is_dir():
-            raise InputError(Problem("There is no such templates folder.", "Check the path.", str(folder)))
-        return cls(Path(out), checked_formats(formats), folder, jobs, progress)
+def checked_templates(templates: str | os.PathLike[str] | None) -> Path | None:
+    folder = None if templates is None else Path(templates)
+    if folder and not folder.is_dir():
+        raise InputError(Problem("There is no such templates folder.", "Check the path.", str(folder)))
+    return folder
 
 
 def checked_formats(formats: Iterable[str]) -> frozenset[str]:

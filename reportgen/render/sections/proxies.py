@@ -5,22 +5,50 @@ from itertools import accumulate, pairwise
 
 from reportgen.render.figures.labels import MOST_ROWS, names_axis, rows_height
 from reportgen.render.figures.plot import Bars, Column, Dots, Figure, Mark, Plot, Rule, Span
-from reportgen.render.figures.style import Style, named
+from reportgen.render.figures.style import ReportStyle, named
 from reportgen.render.figures.theme import FAINT, INK, Pen, tint
+from reportgen.render.sections import ReportSection
+from reportgen.result.base import Estimate
 from reportgen.result.findings import Finding
 from reportgen.result.groups import GapBreakdown
 from reportgen.wording import count, listing
 
+_MOST_UNFLAGGED_WATERFALLS = 4
+_LEAST_GAP = 0.1  # standard deviations of the output
 _MOST_STEPS = 7
 _NARROWS = "#f0c869"
 
 
-def waterfall_figure(gap: GapBreakdown, flags: Sequence[Finding], style: Style) -> Figure:
+class ProxiesSection(ReportSection):
+    def build(self) -> list[Figure]:
+        return self.with_flag_figures(self._waterfalls(), self.flags)
+
+    def has_content(self) -> bool:
+        return bool(self.result.gaps or self.figures)
+
+    def _waterfalls(self) -> list[Figure]:
+        """For each group with a proxy flag, then for the widest other gaps. The table beside them has all."""
+        gaps = [
+            (gap, [flag for flag in self.flags if (flag.attribute, flag.group) == (gap.attribute, gap.group)])
+            for gap in sorted(self.result.gaps, key=lambda gap: -abs(gap.gap.value or 0))
+            if gap.gap.value is not None
+        ]
+        # The parts of a gap that is slight, or may be chance, would only be noise drawn large.
+        least = _LEAST_GAP * self.result.provenance.prediction.sd
+        others = [(gap, flags) for gap, flags in gaps if not flags and _surely_over(gap.gap, least)]
+        chosen = [(gap, flags) for gap, flags in gaps if flags] + others[:_MOST_UNFLAGGED_WATERFALLS]
+        return [_waterfall_figure(gap, flags, self.style) for gap, flags in chosen or gaps[:1]]
+
+
+def _surely_over(gap: Estimate, least: float) -> bool:
+    return abs(gap.value or 0) >= least and (gap.low or 0) * (gap.high or 0) > 0
+
+
+def _waterfall_figure(gap: GapBreakdown, flags: Sequence[Finding], style: ReportStyle) -> Figure:
     """`flags` are the proxy flags of this group, whose features are always shown."""
     scale, flagged = style.output, {flag.feature for flag in flags}
-    shown = [c for i, c in enumerate(gap.contributions) if i < _MOST_STEPS or c.feature in flagged][
-        :MOST_ROWS
-    ]
+    wanted = [c for i, c in enumerate(gap.contributions) if i < _MOST_STEPS or c.feature in flagged]
+    shown = wanted[:MOST_ROWS]
     if len(gap.contributions) == len(shown) + 1:
         shown = gap.contributions
     steps = [(part.label, part.estimate.value or 0) for part in shown]
@@ -58,7 +86,7 @@ def waterfall_figure(gap: GapBreakdown, flags: Sequence[Finding], style: Style) 
     return Figure(title, caption, plot, [flag.id for flag in marked])
 
 
-def _steps(starts: Sequence[float], total: float, style: Style) -> Iterator[Bars]:
+def _steps(starts: Sequence[float], total: float, style: ReportStyle) -> Iterator[Bars]:
     for widens, label, color in (
         (True, "Widens the gap", tint(style.accent)),
         (False, "Narrows it", _NARROWS),
@@ -70,3 +98,6 @@ def _steps(starts: Sequence[float], total: float, style: Style) -> Iterator[Bars
 
 def _plus(start: float, amount: float | None) -> float | None:
     return None if amount is None else start + amount
+
+
+SECTION = ProxiesSection
