@@ -19,11 +19,10 @@ from reportgen.groups.comparisons import GroupComparison, is_small
 from reportgen.groups.tables import attribute_summaries, group_rows
 from reportgen.intake.scored_data import ScoredData
 from reportgen.progress import Progress, silent, tracked
-from reportgen.regulations.tables import rule_table
-from reportgen.result.findings import CheckRun, Finding, Story
+from reportgen.regulations import regulation_of
+from reportgen.result.findings import CheckRun, Finding
 from reportgen.result.groups import AttributeSummary, GapBreakdown, GroupRow, RuleTable
 from reportgen.result.traits import CHECKS, Traits, traits_of
-from reportgen.review.stories import tell_stories
 from reportgen.stats import MIN_ROWS
 from reportgen.sweep.plain import Sweep
 from reportgen.wording import count, listing
@@ -34,7 +33,6 @@ _NO_ATTRIBUTES = "The spec lists no sensitive attribute."
 @dataclass(frozen=True)
 class CheckResults:
     findings: list[Finding]
-    stories: list[Story]
     checks: list[CheckRun]
     not_tested: list[str]
     attributes: list[AttributeSummary]
@@ -58,15 +56,15 @@ def run_checks(
         runs.append(run)
         findings += found
     tried = [finding for finding in findings if finding.status not in ("not_applicable", "error")]
+    ran = {name for finding in tried for name in (finding.check, finding.question) if name}
     return CheckResults(
         findings=findings,
-        stories=tell_stories(findings, spec),
         checks=runs,
         not_tested=list(_not_tested(context, runs)),
         attributes=attribute_summaries(context),
         groups=group_rows(context),
         gaps=gap_breakdowns(context),
-        rule=rule_table(spec, {name for f in tried for name in (f.check, f.question or f.check)}),
+        rule=regulation_of(spec.profile).table(spec, ran),
     )
 
 
@@ -127,9 +125,8 @@ def _not_tested(context: CheckContext, runs: list[CheckRun]) -> Iterator[str]:
                 f"The spec makes {comparison.phrase(reference)} the reference, so no finding is about it. "
                 f"It is itself favored markedly less often than {ahead}."
             )
-    if unknown := [
-        comparison.grouping.label for comparison in context.attribute_comparisons if comparison.unknown.rows
-    ]:
+    unknown = [one.grouping.label for one in context.attribute_comparisons if one.unknown.rows]
+    if unknown:
         yield f"People whose {listing(unknown, 'or')} is not known are counted, but not compared."
     if context.comparisons and not context.everyone.selection_rate.part:
         yield "Nobody gets the favorable outcome, so rates cannot be compared. Check the decision threshold."

@@ -169,7 +169,11 @@ def is_age(name: str) -> bool:
     return "age" in [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
 
 
-def is_numeric_attribute(spec: Spec, column: pd.Series) -> bool:
+def numeric_ages(spec: Spec, table: pd.DataFrame) -> list[str]:
+    return [name for name in spec.sensitive_attributes if is_age(name) and _is_numeric(spec, table[name])]
+
+
+def _is_numeric(spec: Spec, column: pd.Series) -> bool:
     """Whether every value is a number, but for those that are missing or declared unknown."""
     distinct = column.dropna().drop_duplicates()
     unknown = {"", *map(folded, spec.sensitive_attributes[str(column.name)].unknown)}

@@ -10,6 +10,7 @@ from reportgen.arrays import Mask
 from reportgen.data.groups import Grouping, is_age
 from reportgen.groups.statistics import GroupStatistics
 from reportgen.intake.scored_data import ScoredData
+from reportgen.regulations import regulation_of
 from reportgen.result.base import Estimate
 from reportgen.result.findings import INTERSECTION_SIGN
 from reportgen.spec import Spec
@@ -58,9 +59,8 @@ class GroupComparison:
             return cls(grouping, statistics, unknown, -1, -1, "No row has a known group.", False)
         largest = max(codes, key=lambda code: statistics[code].rows)
         sizable = [code for code in codes if not is_small(statistics[code])]
-        if spec.profile == "nyc-ll144":
+        if reason := regulation_of(spec.profile).divides_by_highest:
             divisor = highest(list(codes))
-            reason = "It has the highest rate, which Local Law 144 divides by."
             return cls(grouping, statistics, unknown, highest(sizable or [divisor]), divisor, reason, True)
         if (named := grouping.named_reference) is not None:
             return cls(grouping, statistics, unknown, named, named, "The spec names it.", False)

@@ -6,6 +6,7 @@ from reportgen.arrays import Floats
 from reportgen.groups.comparisons import MIN_REFERENCE_SHARE, GroupComparison, Population
 from reportgen.groups.statistics import GroupStatistics, Outcomes
 from reportgen.intake.decision import is_positive
+from reportgen.regulations import regulation_of
 from reportgen.result.base import Curve, Estimate
 from reportgen.result.groups import AttributeSummary, Confusion, GroupRow
 from reportgen.stats import MIN_ROWS, Share, holm, undefined
@@ -49,33 +50,29 @@ def _reference_notes(comparison: GroupComparison) -> list[str]:
 
 def group_rows(population: Population) -> list[GroupRow]:
     cuts = _cuts(population) if population.comparisons else np.empty(0)
-    raw = {
-        (comparison.grouping.name, code): own.selection_rate.p_against(
-            comparison.statistics[comparison.divisor].selection_rate
-        )
-        for comparison in population.comparisons
-        for code, own in enumerate(comparison.statistics)
-        if code != comparison.divisor
-    }
-    test_count = sum(
-        contrast.test_count for comparison in population.comparisons for contrast in comparison.contrasts()
-    )
-    adjusted = dict(zip(raw, holm(list(raw.values()), test_count), strict=True))
-    rows = []
+    p_values, rows = _p_values(population.comparisons), []
     for comparison in population.comparisons:
-        rates = [_rates_at(own, cuts) for own in comparison.statistics]
+        rates, divisor = [_rates_at(own, cuts) for own in comparison.statistics], comparison.divisor
         for code, own in enumerate(comparison.statistics):
             fields = _selection(population, comparison, code) | _accuracy(population, own.outcomes)
-            if code != comparison.divisor:
-                key = comparison.grouping.name, code
-                fields |= {"p_value": raw[key], "adjusted_p_value": adjusted[key]}
-                ratios = [
-                    own.ratio_to(other)
-                    for own, other in zip(rates[code], rates[comparison.divisor], strict=True)
-                ]
+            if code != divisor:
+                fields["p_value"], fields["adjusted_p_value"] = p_values[comparison.grouping.name, code]
+                ratios = list(map(Share.ratio_to, rates[code], rates[divisor]))
                 fields["ratio_by_threshold"] = _curve(cuts.tolist(), ratios)
             rows.append(GroupRow.model_validate(fields))
     return rows
+
+
+def _p_values(comparisons: list[GroupComparison]) -> dict[tuple[str, int], tuple[float, float]]:
+    """Of each group's rate against the divisor's, before and after correction."""
+    raw = {
+        (one.grouping.name, code): own.selection_rate.p_against(one.statistics[one.divisor].selection_rate)
+        for one in comparisons
+        for code, own in enumerate(one.statistics)
+        if code != one.divisor
+    }
+    adjusted = holm([*raw.values()], sum(pair.test_count for one in comparisons for pair in one.contrasts()))
+    return {key: (raw[key], p_value) for key, p_value in zip(raw, adjusted, strict=True)}
 
 
 def shortfall(own: GroupStatistics, reference: GroupStatistics) -> float:
@@ -84,19 +81,17 @@ def shortfall(own: GroupStatistics, reference: GroupStatistics) -> float:
 
 
 def _selection(population: Population, comparison: GroupComparison, code: int) -> dict[str, object]:
-    own, divisor, is_divisor = (
-        comparison.statistics[code],
-        comparison.statistics[comparison.divisor],
-        code == comparison.divisor,
-    )
+    own, divisor = comparison.statistics[code], comparison.statistics[comparison.divisor]
+    is_divisor = code == comparison.divisor
     ratio = own.selection_rate.ratio_to(divisor.selection_rate)
     standardized = own.output.standardized_against(divisor.output)
     if is_divisor:
         ratio = ratio if ratio.value is None else Estimate(value=1, low=1, high=1)
         standardized = Estimate(value=0, low=0, high=0)
     notes = [f"Fewer than {MIN_ROWS} rows: too few to judge."] if own.rows < MIN_ROWS else []
-    if population.spec.profile == "nyc-ll144" and own.rows / population.everyone.rows < MIN_REFERENCE_SHARE:
-        notes.append("Under 2% of the data: the rule allows leaving its ratio out, but it is given.")
+    small_share_note = regulation_of(population.spec.profile).small_share_note
+    if small_share_note and own.rows / population.everyone.rows < MIN_REFERENCE_SHARE:
+        notes.append(small_share_note)
     return {
         "attribute": comparison.grouping.name,
         "group": comparison.grouping.groups[code],
@@ -124,14 +119,12 @@ def _accuracy(population: Population, known: Outcomes) -> dict[str, object]:
     if model.output == "score":
         fields |= dict.fromkeys(errors, undefined("The score is not on the scale of the true outcome."))
     else:
-        fields["mean_residual"] = population.bounded(
-            (known.calibration_gap if population.units.probability else known.residual).estimate()
-        )
+        residual = known.calibration_gap if population.units.probability else known.residual
+        fields["mean_residual"] = population.bounded(residual.estimate())
         fields["mean_absolute_error"] = population.bounded(known.absolute_error.estimate(floor=0))
     if model.task == "regression":
-        return fields | dict.fromkeys(
-            (*rates, "auc"), undefined("The model predicts a quantity, not a class.")
-        )
+        no_classes = undefined("The model predicts a quantity, not a class.")
+        return fields | dict.fromkeys((*rates, "auc"), no_classes)
     fields["auc"] = known.auc.estimate()
     if known.rule.basis == "median":
         return fields | dict.fromkeys(rates, undefined(NO_THRESHOLD))
@@ -164,12 +157,10 @@ def _calibration(known: Outcomes, classes: bool) -> Curve | None:
             ends.append(end)
     parts = [Outcomes(known.tally, known.rule, index) for index in np.split(known.index, ends[1:])]
     observed = [
-        (
-            part.share(part.target == 1) if classes else part.mean(part.target, part.residual_variances)
-        ).estimate()
+        part.share(part.target == 1) if classes else part.mean(part.target, part.residual_variances)
         for part in parts
     ]
-    return _curve([part.output.value for part in parts], observed)
+    return _curve([part.output.value for part in parts], [one.estimate() for one in observed])
 
 
 def _cuts(population: Population) -> Floats:

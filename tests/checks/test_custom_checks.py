@@ -5,6 +5,8 @@ import pytest
 
 import reportgen
 from reportgen.errors import InputError
+from reportgen.review.stories import tell_stories
+from reportgen.spec.loading import as_spec
 from tests.checks.audits import counted, finding, flags, of_model, of_scores, people
 from tests.conftest import ROOT
 
@@ -41,7 +43,9 @@ def test_findings_take_the_checks_name_and_get_a_story(written):
         "Is it mine?",
         "ran",
     )
-    assert ("My policy", "It is.") in [(story.headline, story.text) for story in found.stories]
+    spec = as_spec({"custom_checks": [{"callable": "file.py:mine", "title": "My policy"}]}, ["model", "data"])
+    stories = tell_stories(found.findings, spec)
+    assert ("My policy", "It is.") in [(story.headline, story.text) for story in stories]
 
 
 def test_the_evidence_is_the_audits_own(written):

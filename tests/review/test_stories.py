@@ -2,6 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reportgen import Finding
+from reportgen.result import traits
 from reportgen.result.findings import SEVERITIES
 from reportgen.review.stories import tell_stories
 from reportgen.spec.checks import ChecksSpec
@@ -31,7 +32,8 @@ def test_a_cause_leads_the_story_of_its_results():
 
 def test_a_story_drops_the_threshold_unless_the_flag_is_marginal():
     far, near = (
-        of_scores(counted(a=(1000, 2000), b=(favored, 2000))).stories[0].text for favored in (500, 780)
+        tell_stories(of_scores(counted(a=(1000, 2000), b=(favored, 2000))).findings, SPEC)[0].text
+        for favored in (500, 780)
     )
     assert far.endswith("25% of the time, against 50% for the a group: a ratio of 0.50.")
     assert near.endswith("a ratio of 0.78, only just under the threshold of 0.8.")
@@ -84,3 +86,9 @@ def test_every_flag_is_told_once_and_the_most_serious_first(found):
     ranks = [SEVERITIES.index(story.severity) for story in stories]
     assert ranks == sorted(ranks)
     assert stories == tell_stories(found[::-1], SPEC)
+
+
+def test_a_check_without_a_headline_of_its_own_is_named_by_its_title(monkeypatch):
+    monkeypatch.setitem(traits._BY_ID, "waits", traits.Traits("waits", "Longer waits", "", role="harm"))
+    (story,) = tell_stories([flag("waits", "race", group="Black")], SPEC)
+    assert story.headline == "Longer waits: the Black group"
