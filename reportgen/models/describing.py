@@ -1,4 +1,4 @@
-"""From any object that can predict to a Model."""
+"""From any object that can predict to a Model, and to a hash of its contents."""
 
 import hashlib
 import io
@@ -8,25 +8,16 @@ from typing import Any
 import numpy as np
 
 from reportgen.data.labels import quoted
-from reportgen.models.families import onnx_models, scikit_models, statsmodels_models
-from reportgen.models.families.boosters import BOOSTERS, library_of
+from reportgen.models.families import FAMILIES
 from reportgen.models.model import Model, Unusable
 
 
 def describe(model: Any) -> Model:
-    library = library_of(model)
-    if library == "catboost" and not model.is_fitted():
-        raise Unusable("This CatBoost model has not been fitted.", "Save the model after `fit`.")
-    if library == "catboost" or (library in BOOSTERS and not hasattr(model, "fit")):
-        return BOOSTERS[library].describe(model)
-    if library == "statsmodels":
-        return statsmodels_models.describe(model)
-    if type(model).__name__ == "ModelProto":
-        return onnx_models.describe(model)
-    if not isinstance(model, type) and (hasattr(model, "predict") or hasattr(model, "predict_proba")):
-        return scikit_models.describe(model)
-    if callable(model) and not isinstance(model, type):
-        return Model("Python function", model)
+    if not isinstance(model, type):
+        if family := next((family for family in FAMILIES if family.matches(model)), None):
+            return family.mark(family.describe(model))
+        if callable(model):
+            return Model("Python function", model)
     if isinstance(model, dict):
         cause = f"This is a dict with the keys {quoted(model)}, and not a model."
         raise Unusable(cause, "Save the fitted pipeline alone, or unpack it in a `callable`.")

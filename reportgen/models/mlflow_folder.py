@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import yaml
 
+from reportgen.models.families import FAMILIES
 from reportgen.models.importing import importable_from
 from reportgen.models.model import Expected, Model, Unusable
 from reportgen.models.saved import load_file, missing_library
 
-_FLAVORS = ("sklearn", "lightgbm", "xgboost", "catboost", "onnx", "statsmodels")
 _NUMBER_TYPES = {"double": np.float64, "float": np.float32, "long": np.int64, "integer": np.int32}
 
 
@@ -31,7 +31,8 @@ def load_folder(folder: Path, trusted_types: Collection[str]) -> Model:
     """Raises Unusable."""
     try:
         manifest = yaml.safe_load((folder / "MLmodel").read_bytes())
-        flavor = next((manifest["flavors"][name] for name in _FLAVORS if name in manifest["flavors"]), None)
+        flavors = manifest["flavors"]
+        flavor = next((flavors[family.package] for family in FAMILIES if family.package in flavors), None)
         file = folder / (flavor.get("pickled_model") or flavor["data"]) if flavor else folder
         signature = json.loads((manifest.get("signature") or {}).get("inputs") or "[]")
         columns = {

@@ -26,10 +26,8 @@ class Expected:
     kind: Literal["numeric", "categorical"] | None = None
     levels: tuple[Any, ...] = ()
     closed: bool = False  # whether `levels` are all that it saw
-    dtype: Any = (
-        None  # to hand it over in: a pandas dtype, "text", "days" or "date text"; else as it was read
-    )
-    blank: Any = np.nan  # how it was told that a level is missing
+    dtype: Any = None  # to convert to: a pandas dtype, "text", "days" or "date text"
+    blank: Any = np.nan  # the value that stood for a missing level in training
     blank_words: tuple[str, ...] = ()  # such as `none`, that it takes for a missing value and not for a level
     ignores_levels: bool = False  # whether it answers each of the data's levels as it does a made-up one
 
@@ -84,7 +82,9 @@ class Model:
     threshold: tuple[float, int] | None = None  # its own cut, and the class that the cut is for
     skips_incomplete: bool = False  # whether it gives no output for a row with a missing input
     estimator: Any = None
-    libraries: tuple[str, ...] = ()
+    underscores_names: bool = False  # whether it stores `my inc` as `my_inc`
+    fails_on_empty_category: bool = False  # whether it raises on a batch where a category is all missing
+    libraries: tuple[str, ...] = ()  # the distributions that it needs
     saved_with: str | None = None  # the scikit-learn version that wrote it, if another than the installed one
 
 

@@ -12,7 +12,7 @@ from reportgen.errors import InputError, Problem, ReportgenError
 from reportgen.spec.limits import MAX_MAGNITUDE
 
 _BATCH_CELLS = 2_000_000
-_STRAY = 1e-6  # single-precision arithmetic, as in ONNX, lands just outside 0 to 1
+_ROUNDING = 1e-6  # single-precision arithmetic can land just outside 0 to 1
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,10 @@ class Predictor:
         scores = np.empty(len(frame))
         for start in range(0, len(frame), self.batch_rows):
             batch = frame.iloc[start : start + self.batch_rows][list(self.inputs)].reset_index(drop=True)
-            scores[start : start + len(batch)] = self._checked(self._ask(batch), len(batch))
+            scores[start : start + len(batch)] = self._checked(self._output(batch), len(batch))
         return scores
 
-    def _ask(self, batch: pd.DataFrame) -> Any:
+    def _output(self, batch: pd.DataFrame) -> Any:
         try:
             return self._score(batch)
         except (ReportgenError, MemoryError):
@@ -55,7 +55,7 @@ class Predictor:
         except ValueError:
             if self.whole_row is None or batch.count().all():
                 raise
-        # XGBoost fails on a category without any level, which a curve's point for "missing" can make.
+        # Some families fail on a category without any level, which a curve's point for "missing" can make.
         padded = pd.concat([self.prepare(batch), self.whole_row], ignore_index=True)
         return np.asarray(self.score(padded))[:-1]
 
@@ -76,7 +76,7 @@ class Predictor:
             raise self._error(cause, "Audit its output on another scale, such as the logarithm.")
         if not self.probability:
             return scores
-        if scores.min() < -_STRAY or scores.max() > 1 + _STRAY:
+        if scores.min() < -_ROUNDING or scores.max() > 1 + _ROUNDING:
             cause = f"The model's outputs run from {scores.min():.6g} to {scores.max():.6g}, outside 0 to 1."
             fix = "If they are not probabilities, set `model.output: score` or `model.task: regression`."
             raise self._error(cause, fix)

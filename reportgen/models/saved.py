@@ -12,18 +12,16 @@ import joblib
 import sklearn
 from sklearn.exceptions import InconsistentVersionWarning
 
+from reportgen.internals import SKLEARN_MODULES
 from reportgen.models.describing import describe
-from reportgen.models.families import catboost_models, lightgbm_models, onnx_models, xgboost_models
+from reportgen.models.families import FAMILIES
 from reportgen.models.importing import importable_from
 from reportgen.models.model import Model, Unusable
 
-_EXTRAS = {name: name for name in ("lightgbm", "xgboost", "catboost", "statsmodels", "skops", "onnx")} | {
-    "onnxruntime": "onnx",
-    "patsy": "statsmodels",
-}
-_FORMATS = (
-    "reportgen reads joblib, pickle, skops, LightGBM, XGBoost, CatBoost and ONNX files, and MLflow folders."
-)
+_EXTRAS = {name: family.package for family in FAMILIES for name in (family.package, *family.requires)}
+_EXTRAS["skops"] = "skops"
+_OWN_FORMATS = ", ".join(family.name for family in FAMILIES if family.load)
+_FORMATS = f"reportgen reads MLflow folders and these files: joblib, pickle, skops, {_OWN_FORMATS}."
 
 
 def load_file(path: Path, trusted_types: Collection[str]) -> Model:
@@ -69,15 +67,9 @@ def _reader(path: Path, trusted_types: Collection[str]) -> Callable[[Path], Any]
     suffix = path.suffix.lower()
     if suffix == ".skops" or (head.startswith(b"PK") and "schema.json" in zipfile.ZipFile(path).namelist()):
         return partial(_load_skops, trusted_types=trusted_types)
-    if suffix == ".onnx":
-        return onnx_models.load
-    if suffix == ".cbm" or head.startswith(b"CBM1"):
-        return catboost_models.load
-    if suffix == ".txt" or head.split()[:1] == [b"tree"]:
-        return lightgbm_models.load
-    if suffix in (".json", ".ubj") or head.startswith((b"{", b"binf")):
-        is_catboost = b'"features_info"' in head or b'"ctr_data"' in head
-        return partial(catboost_models.load, form="json") if is_catboost else xgboost_models.load
+    for family in FAMILIES:
+        if family.load and family.matches_file(suffix, head):
+            return family.load
     return joblib.load
 
 
@@ -101,7 +93,7 @@ def _version_in(caught: list[warnings.WarningMessage]) -> str | None:
 def _explained(error: Exception, saved_with: str | None) -> Unusable:
     reason = " ".join(str(error).split())[:300]
     module = (error.name or "") if isinstance(error, ModuleNotFoundError) else ""
-    if module and not module.startswith(("sklearn", "_loss")):
+    if module and not module.startswith(SKLEARN_MODULES):
         return missing_library(module)
     if isinstance(error, AttributeError) and "__main__" in reason:
         cause = f"The model uses code that was defined in its training script ({reason})."

@@ -15,12 +15,12 @@ from reportgen.sweep.fast.sweep import FastSweep
 from reportgen.sweep.plain import Sweep
 from reportgen.sweep.tiling import Question
 
-_Done = tuple[Any, set[str], set[str]]  # outputs, and the paths that were used and that gave way
+_TaskResult = tuple[Any, set[str], set[str]]  # outputs, and the paths that were used and that were rejected
 
 
 @dataclass
-class _Station:
-    """The rows, apart from the model, which a worker may already have from scoring them."""
+class _WorkerRows:
+    """Sent apart from the model, which a worker may already have from scoring."""
 
     table: pd.DataFrame
     scores: Floats
@@ -36,18 +36,18 @@ class _Station:
         """The worker's one sweep, with a record of paths for this task alone."""
         self.built = self.built or self.build(predictor)
         sweep = copy(self.built)
-        sweep.used, sweep.gave_way = set(), set()
+        sweep.used, sweep.rejected = set(), set()
         return sweep
 
 
-def _across(predictor: Predictor, station: _Station, task: tuple[Ints, list[pd.DataFrame]]) -> _Done:
-    sweep = station.sweep(predictor)
-    return list(sweep.across_many(*task)), sweep.used, sweep.gave_way
+def _across(predictor: Predictor, rows: _WorkerRows, task: tuple[Ints, list[pd.DataFrame]]) -> _TaskResult:
+    sweep = rows.sweep(predictor)
+    return list(sweep.across_many(*task)), sweep.used, sweep.rejected
 
 
-def _each(predictor: Predictor, station: _Station, task: list[Question]) -> _Done:
-    sweep = station.sweep(predictor)
-    return list(sweep.each_many(task)), sweep.used, sweep.gave_way
+def _each(predictor: Predictor, rows: _WorkerRows, task: list[Question]) -> _TaskResult:
+    sweep = rows.sweep(predictor)
+    return list(sweep.each_many(task)), sweep.used, sweep.rejected
 
 
 class ClusterSweep(Sweep):
@@ -57,8 +57,8 @@ class ClusterSweep(Sweep):
         self, predictor: Predictor, table: pd.DataFrame, scores: Floats, fast_paths: bool, workers: Workers
     ) -> None:
         super().__init__(predictor, table)
-        self._workers, self._station = workers, _Station(self.table, scores, fast_paths)
-        self.tiling = self._station.build(predictor).tiling
+        self._workers, self._worker_rows = workers, _WorkerRows(self.table, scores, fast_paths)
+        self.tiling = self._worker_rows.build(predictor).tiling
 
     def across_many(self, rows: Ints, all_settings: Sequence[pd.DataFrame]) -> Iterator[Floats]:
         blocks = self.tiling.blocks(rows, all_settings)
@@ -71,7 +71,9 @@ class ClusterSweep(Sweep):
         return self.tiling.in_pieces(questions, lambda pieces: self._run(_each, list(pieces)))
 
     def _run(self, function: Any, tasks: Sequence[Any]) -> Iterator[Any]:
-        for outputs, used, gave_way in self._workers.map(function, (self.predictor, self._station), tasks):
+        for outputs, used, rejected in self._workers.map(
+            function, (self.predictor, self._worker_rows), tasks
+        ):
             self.used |= used
-            self.gave_way |= gave_way
+            self.rejected |= rejected
             yield outputs

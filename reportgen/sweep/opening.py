@@ -15,16 +15,13 @@ from reportgen.sweep.plain import Sweep
 def open_sweep(scored: ScoredData) -> Iterator[Sweep | None]:
     """Yields None when there is no model to ask."""
     scoring, execution, jobs = scored.scoring, scored.spec.execution, job_count(scored.spec)
-    if scoring.predictor is None:
+    predictor, table = scoring.predictor, scoring.dataset.table
+    if predictor is None:
         yield None
     elif execution.dask:
-        yield ClusterSweep(
-            scoring.predictor, scoring.dataset.table, scoring.scores, execution.fast_paths, scored.workers
-        )
+        yield ClusterSweep(predictor, table, scoring.scores, execution.fast_paths, scored.workers)
     elif execution.fast_paths:
         with ThreadPoolExecutor(jobs) as pool:
-            yield FastSweep(
-                scoring.predictor, scoring.dataset.table, scoring.scores, pool.map if jobs > 1 else map
-            )
+            yield FastSweep(predictor, table, scoring.scores, pool.map if jobs > 1 else map)
     else:
-        yield Sweep(scoring.predictor, scoring.dataset.table)
+        yield Sweep(predictor, table)

@@ -1,4 +1,4 @@
-"""The one place that asks the model: these rows, with these features set to these values."""
+"""The plain sweep: the model's own predictions for some rows, with some features set to other values."""
 
 from collections.abc import Iterator, Sequence
 
@@ -21,14 +21,14 @@ class Sweep:
         self.predictor = predictor
         self.table = table[list(predictor.inputs)]
         self.used: set[str] = set()
-        self.gave_way: set[str] = set()
+        self.rejected: set[str] = set()
 
     @property
     def method(self) -> str:
         """How the answers were computed, for provenance."""
         text = ", ".join(sorted(self.used, key=lambda name: (name == PLAIN, name))) or PLAIN
-        if self.gave_way:
-            text += f" (set aside where it did not match the model: {', '.join(sorted(self.gave_way))})"
+        if self.rejected:
+            text += f" (set aside where it did not match the model: {', '.join(sorted(self.rejected))})"
         return text
 
     def across(self, rows: Ints, settings: pd.DataFrame) -> Floats:

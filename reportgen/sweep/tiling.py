@@ -20,18 +20,18 @@ _FEWEST_ROWS = 64
 @dataclass(frozen=True)
 class Tiling:
     block_rows: int
-    group_cells: int  # features are taken together until one block has this many cells
-    run_cells: int | None = None  # if set, questions share nothing, and each is cut into runs this long
+    group_queries: int  # features are taken together until one block has this many queries
+    run_queries: int | None = None  # if set, questions share nothing, and each is cut into runs this long
 
     def blocks(self, rows: Ints, all_settings: Sequence[pd.DataFrame] = ()) -> list[Ints]:
         """Smaller ones for many settings, so that a single map of two features can be shared out too."""
         most_settings = max([1, *map(len, all_settings)])
-        return _split(rows, min(self.block_rows, max(_FEWEST_ROWS, self.group_cells // most_settings)))
+        return _split(rows, min(self.block_rows, max(_FEWEST_ROWS, self.group_queries // most_settings)))
 
     def groups(self, all_settings: Sequence[pd.DataFrame], row_count: int) -> list[list[pd.DataFrame]]:
         groups: list[list[pd.DataFrame]] = []
         for settings in all_settings:
-            if not groups or sum(map(len, groups[-1])) * row_count >= self.group_cells:
+            if not groups or sum(map(len, groups[-1])) * row_count >= self.group_queries:
                 groups.append([])
             groups[-1].append(settings)
         return groups
@@ -58,11 +58,11 @@ class Tiling:
             yield finished
 
     def _pieces(self, all_rows: Sequence[Ints]) -> Iterator[list[tuple[int, Ints]]]:
-        """Each piece lists some questions, by index, with the places of its cells in them."""
+        """Each piece lists some questions, by index, with the places of its queries in them."""
         asking = {index: rows for index, rows in enumerate(all_rows) if len(rows)}
-        if self.run_cells:
+        if self.run_queries:
             for index, rows in asking.items():
-                yield from ([(index, run)] for run in _split(np.arange(len(rows)), self.run_cells))
+                yield from ([(index, run)] for run in _split(np.arange(len(rows)), self.run_queries))
         elif asking:
             firsts = [block[0] for block in self.blocks(np.unique(np.concatenate(list(asking.values()))))]
             by_block = {index: _by_block(rows, firsts) for index, rows in asking.items()}
@@ -79,5 +79,5 @@ def _by_block(rows: Ints, firsts: Sequence[int]) -> list[Ints]:
     return np.split(order, np.searchsorted(rows[order], firsts[1:]))
 
 
-COARSE = Tiling(4_096, 2**22)  # where a cell costs next to nothing, and a call of the pipeline costs much
-FINE = Tiling(512, 2**14, 2**13)  # where the model predicts every cell
+COARSE = Tiling(4_096, 2**22)  # where a query costs next to nothing, and a call of the pipeline costs much
+FINE = Tiling(512, 2**14, 2**13)  # where the model predicts every query

@@ -9,12 +9,14 @@ import pytest
 from PIL import Image
 from pypdf import PdfReader
 
+from reportgen import internals
 from reportgen.errors import OutputError, ReportgenWarning
 from reportgen.progress import silent
 from reportgen.render import write_report
 from reportgen.render.characters import uncovered_in
+from reportgen.render.figures.plot import Plot, PlotAxis, Rule
 from reportgen.render.output.pages import Pages
-from reportgen.render.output.pdf_images import stand_in
+from reportgen.render.output.pdf import stand_in
 from reportgen.render.output.pictures import Pictures
 from reportgen.render.report import report_document
 from tests.render import samples
@@ -164,3 +166,33 @@ def test_a_template_cannot_pull_a_local_file_into_the_pdf(tmp_path, address):
 def test_a_damaged_image_is_an_error_and_not_a_gap(tmp_path):
     with pytest.raises(OutputError, match="an image is damaged"):
         write_report(samples.bare(logo={"media_type": "image/png", "base64": "AAAA"}), tmp_path, ["pdf"])
+
+
+def write_with_template(folder, body):
+    (folder / "report.html.j2").write_text(body, encoding="utf-8")
+    with pytest.warns(ReportgenWarning):
+        return write_report(samples.bare(), folder / "out", ["pdf"], templates=folder, jobs=1)[0]
+
+
+def test_a_character_without_a_font_in_a_template_is_an_error(tmp_path):
+    with pytest.raises(OutputError, match=r"no font has \[U\+0378\]"):
+        write_with_template(tmp_path, f"<p>{UNASSIGNED}</p>")
+
+
+@pytest.fixture
+def one_figure(monkeypatch):
+    """Lets a template show a plot as `picture(plot)`."""
+    plot, fill = Plot(PlotAxis(), PlotAxis(), [Rule(1)]), Pages.fill
+    monkeypatch.setattr(Pages, "fill", lambda *given, **named: fill(*given, plot=plot, **named))
+
+
+def test_a_figure_that_the_swap_cannot_find_is_an_error(tmp_path, monkeypatch, one_figure):
+    monkeypatch.setattr(internals, "image_streams", lambda pdf: [])
+    with pytest.raises(OutputError, match="places for 0 figures, and there are 1"):
+        write_with_template(tmp_path, '<img src="{{ picture(plot) }}">')
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_template_may_hide_a_figure(tmp_path, one_figure):
+    file = write_with_template(tmp_path, '<p>Text</p><img style="display: none" src="{{ picture(plot) }}">')
+    assert not PdfReader(file).pages[0].images

@@ -13,7 +13,8 @@ from typing import Any
 import pandas as pd
 
 from reportgen.data.labels import folded, label_text, tidy
-from reportgen.models.model import NUMERIC, DataPreview, Expected, Model
+from reportgen.models.families.family import Family, derives_from
+from reportgen.models.model import NUMERIC, DataPreview, Expected, Model, Unusable
 
 _CLASSIFYING = ("Logloss", "CrossEntropy", "MultiClass", "Focal")
 _RANKING = ("Yeti", "Pair", "Query", "Stochastic", "Lambda")
@@ -35,13 +36,22 @@ _MULTIPLIER = 0x4906BA494954CB65  # by which it turns a level's hash into a key 
 _MOST_SPELLINGS = 50_000
 
 
-def load(path: Path, form: str = "cbm") -> Any:
+def matches_file(suffix: str, head: bytes) -> bool:
+    is_json = head.lstrip().startswith(b"{") and (b'"features_info"' in head or b'"ctr_data"' in head)
+    return suffix == ".cbm" or head.startswith(b"CBM1") or is_json
+
+
+def load(path: Path) -> Any:
     import catboost
 
+    with path.open("rb") as file:
+        form = "json" if file.read(64).lstrip().startswith(b"{") else "cbm"
     return catboost.CatBoost().load_model(str(path), format=form)
 
 
 def describe(estimator: Any) -> Model:
+    if not estimator.is_fitted():
+        raise Unusable("This CatBoost model has not been fitted.", "Save the model after `fit`.")
     loss = estimator.get_all_params().get("loss_function", "")
     model = Model(
         "CatBoost model",
@@ -51,16 +61,12 @@ def describe(estimator: Any) -> Model:
         expectations=partial(expectations, estimator),
         output="score" if loss.startswith(_RANKING) else "value",
         estimator=estimator,
-        libraries=("catboost",),
     )
     if not loss.startswith(_CLASSIFYING) and not len(estimator.classes_):
         # The generic class gives raw sums, where the regressor undoes these losses' logarithm.
-        logged = loss.startswith(("Poisson", "Tweedie"))
-        return (
-            replace(model, predict=partial(estimator.predict, prediction_type="Exponent"))
-            if logged
-            else model
-        )
+        if loss.startswith(("Poisson", "Tweedie")):
+            return replace(model, predict=partial(estimator.predict, prediction_type="Exponent"))
+        return model
     cut = float(estimator.get_metadata().get("binclass_probability_threshold", 0.5))
     return replace(
         model,
@@ -93,22 +99,17 @@ def expectations(estimator: Any, preview: DataPreview) -> list[Expected]:
     }
     for feature in stored["features_info"]["categorical_features"]:
         position, counted = feature["flat_feature_index"], _counted_keys(stored, feature["feature_index"])
-        split_on = set(
-            feature.get("values", ())
-        )  # of a feature with so few levels that it is one-hot encoded
-
-        def known(
-            texts: Iterable[str], counted: set[int] = counted, split_on: set[int] = split_on
-        ) -> list[str]:
-            return [
-                t for t in texts if hashes[t] in split_on or _MULTIPLIER**2 * hashes[t] % 2**64 in counted
-            ]
-
-        levels = {text for value in values[position] for text in known(spellings[value])[:1]}
+        split_on = set(feature.get("values", ()))  # if it has so few levels that it is one-hot encoded
+        known = {
+            text
+            for text, hashed in hashes.items()
+            if hashed in split_on or _MULTIPLIER**2 * hashed % 2**64 in counted
+        }
+        matches = ([text for text in spellings[value] if text in known] for value in values[position])
+        levels = {texts[0] for texts in matches if texts}
         present = {folded(value) for value in values[position]}
-        blanks = [blank for blank in known(_BLANKS) if not blank or folded(blank) not in present] or known(
-            _BLANKS
-        )
+        trained = [blank for blank in _BLANKS if blank in known]
+        blanks = [blank for blank in trained if not blank or folded(blank) not in present] or trained
         closed = bool(counted) or (bool(split_on) and not levels and not blanks and len(present) > 1)
         expected[position] = Expected("categorical", _typed(levels), closed, "text", (blanks or _BLANKS)[0])
     return expected
@@ -159,3 +160,15 @@ def _typed(levels: set[str]) -> tuple[Any, ...]:
     if all(re.fullmatch(r"0|-?[1-9]\d{0,17}", level) for level in levels):
         return tuple(sorted(map(int, levels)))
     return tuple(sorted(levels))
+
+
+CATBOOST = Family(
+    "CatBoost",
+    "catboost",
+    matches=partial(derives_from, "catboost"),
+    describe=describe,
+    matches_file=matches_file,
+    load=load,
+    names=names,
+    expectations=expectations,
+)

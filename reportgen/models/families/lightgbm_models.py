@@ -1,17 +1,22 @@
 """LightGBM boosters and their scikit-learn wrappers."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from reportgen.arrays import Floats, Ints
 from reportgen.data.labels import label_finder
+from reportgen.models.families.family import Family, derives_from
 from reportgen.models.model import NUMERIC, DataPreview, Expected, Model, Unusable, category_of, two_columns
+from reportgen.models.trees import Tree, TreeModel, category_codes, dense, set_bits, single_precision
 
 _BINARY = ("binary", "cross_entropy")
 _RANKING = ("lambdarank", "rank_xendcg")
+_ZERO = float(np.float32(1e-35))  # LightGBM takes anything smaller for zero
 
 
 def load(path: Path) -> Any:
@@ -27,24 +32,24 @@ def load(path: Path) -> Any:
 def describe(booster: Any) -> Model:
     header = booster.dump_model(num_iteration=1)
     objective = header.get("objective", "custom").split()[0]
-    common = {
-        "description": "LightGBM booster",
-        "names": names(booster),
-        "width": booster.num_feature(),
-        "expectations": partial(expectations, booster),
-        "estimator": booster,
-        "libraries": ("lightgbm",),
-    }
-    if objective in _BINARY or header["num_class"] > 1:
-        return Model(
-            predict=lambda frame: two_columns(booster.predict(frame)),
-            output="score" if objective == "custom" else "probability",
-            classes=tuple(range(max(2, header["num_class"]))),
-            classes_named=False,
-            **common,
-        )
-    unknown_scale = objective in (*_RANKING, "custom")
-    return Model(predict=booster.predict, output="score" if unknown_scale else "value", **common)
+    model = Model(
+        "LightGBM booster",
+        booster.predict,
+        names=names(booster),
+        width=booster.num_feature(),
+        expectations=partial(expectations, booster),
+        output="score" if objective in (*_RANKING, "custom") else "value",
+        estimator=booster,
+    )
+    if objective not in _BINARY and header["num_class"] <= 1:
+        return model
+    return replace(
+        model,
+        predict=lambda frame: two_columns(booster.predict(frame)),
+        output="score" if objective == "custom" else "probability",
+        classes=tuple(range(max(2, header["num_class"]))),
+        classes_named=False,
+    )
 
 
 def names(estimator: Any) -> tuple[str, ...] | None:
@@ -66,24 +71,92 @@ def expectations(estimator: Any, preview: DataPreview) -> list[Expected]:
         if seen and not -1 <= seen["min_value"] <= seen["max_value"] < len(levels):
             return -np.inf
         finder, values = label_finder(levels), preview.values(position)[:200]
-        return sum(bool(finder.all(value)) for value in values) / max(1, len(values)) + bool(
-            seen and seen["values"]
-        )
+        share_known = sum(bool(finder.all(value)) for value in values) / max(1, len(values))
+        return share_known + bool(seen and seen["values"])
 
-    for position, levels in zip(_owners(lists, len(ranges), fit), lists, strict=True):
+    for position, levels in zip(_columns_of(lists, len(ranges), fit), lists, strict=True):
         expected[position] = category_of(levels)
     return expected
 
 
-def _owners(lists: Sequence[Any], width: int, fit: Callable[[int, Any], float]) -> list[int]:
-    """LightGBM stores its lists of levels in column order, but not their columns. These fit them best."""
+def _columns_of(lists: Sequence[Any], width: int, fit: Callable[[int, Any], float]) -> list[int]:
+    """LightGBM stores its lists of levels in column order, but not their columns. Finds the best match."""
     best: list[tuple[float, list[int]]] = [(0.0, [])]  # for the first n lists, over the columns so far
     for position in range(width):
         for placed in reversed(range(max(0, len(lists) - width + position), min(len(best), len(lists)))):
-            total, owners = best[placed]
-            candidate = (total + fit(position, lists[placed]), [*owners, position])
+            total, columns = best[placed]
+            candidate = (total + fit(position, lists[placed]), [*columns, position])
             if placed + 1 == len(best):
                 best.append(candidate)
             elif candidate[0] > best[placed + 1][0]:
                 best[placed + 1] = candidate
     return best[-1][1]
+
+
+def read_trees(estimator: Any, class_index: int | None) -> TreeModel | None:
+    booster = getattr(estimator, "booster_", estimator)
+    # The text form stops at the best iteration, as predict does, and is far quicker to get than the JSON.
+    header, *texts = booster.model_to_string().partition("end of trees")[0].split("\nTree=")
+    fields = [dict(line.split("=", 1) for line in text.splitlines() if "=" in line) for text in texts]
+    if any(tree.get("is_linear") == "1" for tree in fields):
+        return None
+    margin_count = booster.num_model_per_iteration()
+    trees, zero_is_missing = [], np.zeros(booster.num_feature(), dtype=bool)
+    for position, text in enumerate(fields):
+        tree, zero_columns = _tree(text, position % margin_count)
+        trees.append(tree)
+        zero_is_missing[zero_columns] = True
+
+    def numbers(values: Any) -> Floats:
+        whole = isinstance(values, np.ndarray) and values.dtype.kind in "iu"
+        matrix = (
+            single_precision(values) if whole else dense(category_codes(values, booster.pandas_categorical))
+        )
+        return np.where(np.abs(matrix) <= _ZERO, np.where(zero_is_missing, np.nan, 0), matrix)
+
+    divisor = len(trees) // margin_count if "\naverage_output" in header else 1
+    return TreeModel(trees, numbers, np.zeros(margin_count), step_cost=15, divisor=divisor)
+
+
+def _tree(text: dict[str, str], margin: int) -> tuple[Tree, Ints]:
+    """The tree, and the columns in which it takes zero for missing."""
+
+    def read(key: str, dtype: Any = np.int64) -> np.ndarray:
+        return np.array(text.get(key, "").split(), dtype=dtype)
+
+    column, threshold, kind = read("split_feature"), read("threshold", float), read("decision_type")
+    value, by_category, missing_kind = read("leaf_value", float), kind & 1 > 0, kind >> 2 & 3
+    # A node that saw no missing value in training takes one for zero.
+    missing_right = by_category | np.where(missing_kind == 0, threshold < 0, kind & 2 == 0)
+    bounds, words = read("cat_boundaries"), read("cat_threshold")
+    categories = {
+        int(node): set_bits(words[bounds[int(threshold[node])] : bounds[int(threshold[node]) + 1]])
+        for node in np.flatnonzero(by_category)
+    }
+    # Leaves are numbered apart, as -1, -2 and so on. Here they follow the inner nodes.
+    left, right = (
+        np.where(side < 0, len(kind) + ~side, side) for side in map(read, ("left_child", "right_child"))
+    )
+
+    def padded(inner: np.ndarray) -> np.ndarray:
+        return np.concatenate([inner, np.full(len(value), -1)])
+
+    splits = padded(column), padded(threshold), padded(missing_right)
+    values = np.concatenate([np.zeros(len(kind)), value])
+    tree = Tree(padded(left), padded(right), *splits, values, categories, margin)
+    return tree, column[(missing_kind == 1) & ~by_category]
+
+
+LIGHTGBM = Family(
+    "LightGBM",
+    "lightgbm",
+    matches=lambda model: derives_from("lightgbm", model) and not hasattr(model, "fit"),
+    describe=describe,
+    matches_file=lambda suffix, head: suffix == ".txt" or head.split()[:1] == [b"tree"],
+    load=load,
+    trees=read_trees,
+    underscores_names=True,
+    names=names,
+    expectations=expectations,
+    descriptions={f"LGBM{job}": f"LightGBM {job.lower()}" for job in ("Classifier", "Regressor", "Ranker")},
+)

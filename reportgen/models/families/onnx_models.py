@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.data.labels import label_text
+from reportgen.models.families.family import Family
 from reportgen.models.model import Expected, Model, Unusable, stored_levels, two_columns
 
 _KEEPING_COLUMNS = ("Cast", "Identity", "Reshape", "Flatten", "Imputer")
@@ -44,15 +45,13 @@ def describe(proto: Any) -> Model:
         names=tuple(inputs) if len(inputs) == len(dtypes) > 1 else None,
         width=len(dtypes),
         expectations=lambda _: expected,
-        libraries=("onnxruntime",),
     )
     if classes is not None:
         return replace(model, classes=tuple(classes))
     if (columns := _output_columns(graph)) > 1:
         return replace(model, classes=tuple(range(columns)), classes_named=False)
-    return (
-        replace(model, output="value") if any("Regressor" in node.op_type for node in graph.node) else model
-    )
+    is_regressor = any("Regressor" in node.op_type for node in graph.node)
+    return replace(model, output="value") if is_regressor else model
 
 
 def _output_name(graph: Any) -> str:
@@ -139,3 +138,16 @@ class _Runner:
         if isinstance(output, list):  # one mapping from class to probability for each row
             return np.array([[row[label] for label in classes or ()] for row in output])
         return two_columns(output.ravel()) if classes and output.size == len(frame) else output
+
+
+ONNX = Family(
+    "ONNX",
+    "onnx",
+    matches=lambda model: type(model).__name__ == "ModelProto",
+    describe=describe,
+    matches_file=lambda suffix, head: suffix == ".onnx",
+    load=load,
+    distribution="onnxruntime",
+    requires=("onnxruntime",),
+    underscores_names=True,
+)

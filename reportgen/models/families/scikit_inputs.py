@@ -8,15 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
-from sklearn.impute import SimpleImputer
+from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+from reportgen import internals
 from reportgen.data.labels import label_text
-from reportgen.models.families.boosters import BOOSTERS, library_of
+from reportgen.models.families.family import Family, family_of, package_of
 from reportgen.models.model import NUMERIC, DataPreview, Expected, stored_levels
-
-_TAKING_ANYTHING = ("sklearn.dummy", "sklearn.feature_extraction", "sklearn.impute._base")
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class _Source:
 
 
 Sources = list[_Source | None]
-Dataset = Callable[[], Any]  # a few rows as they reach a step; only computed for steps of unknown effect
+LazyRows = Callable[[], Any]  # a few rows as they reach a step; only computed for steps of unknown effect
 
 
 def members(estimator: Any) -> list[Any]:
@@ -39,29 +38,27 @@ def members(estimator: Any) -> list[Any]:
         return [fold.estimator for fold in estimator.calibrated_classifiers_]
     if kind.startswith(("Voting", "Stacking", "OneVs")):
         return list(getattr(estimator, "estimators_", ()))
-    if "ThresholdClassifier" in kind or kind == "FrozenEstimator":
-        return [
-            estimator.estimator
-            if kind == "FrozenEstimator"
-            else getattr(estimator, "estimator_", estimator.estimator)
-        ]
+    if kind == "FrozenEstimator":
+        return [estimator.estimator]
+    if "ThresholdClassifier" in kind:
+        return [getattr(estimator, "estimator_", estimator.estimator)]
     return [
         getattr(estimator, name) for name in ("best_estimator_", "regressor_") if hasattr(estimator, name)
     ]
 
 
-def expectations(estimator: Any, preview: DataPreview) -> list[Expected]:
-    tracer = _Tracer(preview)
+def expectations(estimator: Any, others: Sequence[Family], preview: DataPreview) -> list[Expected]:
+    tracer = _Tracer(preview, others)
     tracer.visit(estimator, [_Source(position) for position in range(preview.width)], preview.rows)
     return tracer.expected
 
 
 class _Tracer:
-    def __init__(self, preview: DataPreview) -> None:
-        self.preview = preview
+    def __init__(self, preview: DataPreview, others: Sequence[Family]) -> None:
+        self.preview, self.others = preview, others
         self.expected = [Expected()] * preview.width
 
-    def visit(self, step: Any, sources: Sources, rows: Dataset) -> Sources:
+    def visit(self, step: Any, sources: Sources, rows: LazyRows) -> Sources:
         """Records what the step knows, and returns the sources of its output columns, or none."""
         if not any(sources) or (isinstance(step, str) and step == "drop"):
             return []
@@ -82,18 +79,22 @@ class _Tracer:
             self.visit(inner, sources, rows)
         if branches:
             return []
-        if isinstance(step, FunctionTransformer) or library_of(step) not in ("sklearn", *BOOSTERS):
+        if (family := family_of(step, self.others)) and family.expectations:
+            known = {place: source.position for place, source in enumerate(sources) if source}
+            self._record(sources, family.expectations(step, self.preview.through(known, len(sources))))
+        elif isinstance(step, FunctionTransformer) or package_of(step) != "sklearn":
             return _left_unchanged(step, sources, rows)
-        self._leaf(step, sources)
+        else:
+            self._leaf(step, sources)
         return []
 
-    def _columns(self, step: ColumnTransformer, sources: Sources, rows: Dataset) -> Sources:
+    def _columns(self, step: ColumnTransformer, sources: Sources, rows: LazyRows) -> Sources:
         sources, rows = _by_name(step, sources, rows)
         if len(sources) != step.n_features_in_:
             return []
         result: Sources = [None] * max(part.stop for part in step.output_indices_.values())
         for name, inner, _ in step.transformers_:
-            places, part = step._transformer_to_input_indices[name], step.output_indices_[name]
+            places, part = internals.input_positions(step)[name], step.output_indices_[name]
             found = self.visit(inner, [sources[place] for place in places], _narrowed(rows, places))
             if len(found) == part.stop - part.start:
                 result[part] = found
@@ -112,24 +113,13 @@ class _Tracer:
         return filled + [None] * (len(step.indicator_.features_) if step.add_indicator else 0)
 
     def _leaf(self, step: Any, sources: Sources) -> None:
-        if library_of(step) in BOOSTERS:
-            self._record(sources, BOOSTERS[library_of(step)].expectations(step, self._glimpse_of(sources)))
-        elif hasattr(step, "categories_"):
+        if hasattr(step, "categories_"):
             self._record(sources, [_encoded(levels) for levels in step.categories_])
-        elif getattr(step, "_preprocessor", None) is not None:  # histogram boosting with categories
-            encoder = step._preprocessor.named_transformers_["encoder"]
-            levels = iter(encoder.categories_)
-            self._record(
-                sources, [_encoded(next(levels)) if is_one else NUMERIC for is_one in step.is_categorical_]
-            )
-        elif not type(step).__module__.startswith(_TAKING_ANYTHING) and not isinstance(
-            getattr(step, "estimator", None), Pipeline
-        ):
+        elif (encoder := internals.histogram_encoder(step)) is not None:
+            encoded = map(_encoded, encoder.categories_)
+            self._record(sources, [next(encoded) if is_one else NUMERIC for is_one in step.is_categorical_])
+        elif not _takes_anything(step):
             self._record(sources, [NUMERIC] * len(sources))
-
-    def _glimpse_of(self, sources: Sources) -> DataPreview:
-        known = {place: source.position for place, source in enumerate(sources) if source}
-        return self.preview.through(known, len(sources))
 
     def _record(self, sources: Sources, found: Sequence[Expected]) -> None:
         if len(sources) != len(found):
@@ -146,6 +136,14 @@ class _Tracer:
                 self.expected[source.position] = new
 
 
+def _takes_anything(step: Any) -> bool:
+    return (
+        type(step).__module__.startswith(("sklearn.dummy", "sklearn.feature_extraction"))
+        or isinstance(step, MissingIndicator)
+        or isinstance(getattr(step, "estimator", None), Pipeline)
+    )
+
+
 def _encoded(levels: np.ndarray) -> Expected:
     # An encoder takes None and NaN for two levels, and knows only the one that it was trained on.
     blank = None if any(level is None for level in levels) else np.nan
@@ -160,7 +158,7 @@ def _passes_through(step: Any) -> bool:
     return step is None or isinstance(step, str) or hasattr(step, "fit_resample")
 
 
-def _transformed(step: Any, rows: Dataset) -> Dataset:
+def _transformed(step: Any, rows: LazyRows) -> LazyRows:
     @cache
     def transformed() -> Any:
         try:
@@ -171,11 +169,11 @@ def _transformed(step: Any, rows: Dataset) -> Dataset:
     return transformed
 
 
-def _narrowed(rows: Dataset, places: list[int]) -> Dataset:
+def _narrowed(rows: LazyRows, places: list[int]) -> LazyRows:
     return lambda: rows().iloc[:, places] if isinstance(rows(), pd.DataFrame) else None
 
 
-def _by_name(step: ColumnTransformer, sources: Sources, rows: Dataset) -> tuple[Sources, Dataset]:
+def _by_name(step: ColumnTransformer, sources: Sources, rows: LazyRows) -> tuple[Sources, LazyRows]:
     """Behind a step of the user's own, columns may come in another order than in training."""
     if not hasattr(step, "feature_names_in_"):
         return sources, rows
@@ -183,19 +181,14 @@ def _by_name(step: ColumnTransformer, sources: Sources, rows: Dataset) -> tuple[
     if not isinstance(frame, pd.DataFrame) or len(frame.columns) != len(sources):
         return sources, rows
     named = dict(zip(frame.columns, sources, strict=True))
-    return [named.get(name) for name in step.feature_names_in_], lambda: frame.reindex(
-        columns=step.feature_names_in_
-    )
+    names = step.feature_names_in_
+    return [named.get(name) for name in names], lambda: frame.reindex(columns=names)
 
 
-def _left_unchanged(step: Any, sources: Sources, rows: Dataset) -> Sources:
+def _left_unchanged(step: Any, sources: Sources, rows: LazyRows) -> Sources:
     """For a step of the user's own: the columns that come out of it, on a few rows, as they went in."""
     after, before = _transformed(step, rows)(), rows()
-    if (
-        not isinstance(after, pd.DataFrame)
-        or not isinstance(before, pd.DataFrame)
-        or len(after) != len(before)
-    ):
+    if not all(isinstance(frame, pd.DataFrame) for frame in (after, before)) or len(after) != len(before):
         return []
     named = {name: source for name, source in zip(before.columns, sources, strict=False) if source}
 

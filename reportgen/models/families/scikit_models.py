@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -15,10 +15,14 @@ from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from reportgen.models.families.boosters import BOOSTERS, library_of
+from reportgen import internals
+from reportgen.arrays import Floats
+from reportgen.models.families.family import Family, family_of, package_of
 from reportgen.models.families.scikit_inputs import expectations, members
 from reportgen.models.model import Model, Unusable, two_columns
+from reportgen.models.trees import Tree, TreeModel, dense, set_bits, single_precision
 
+_MOST_NODES = 20_000_000  # the sweep takes about 40 bytes for each
 _WRAPPERS = (
     ("SearchCV", "chosen by a parameter search"),
     ("Calibrated", "calibrated"),
@@ -27,43 +31,57 @@ _WRAPPERS = (
 )
 
 
-def describe(estimator: Any) -> Model:
+def scikit_family(others: Sequence[Family]) -> Family:
+    """`others` are the families whose estimators may be inside a pipeline or a wrapper."""
+    return Family(
+        "scikit-learn",
+        "sklearn",
+        matches=lambda model: hasattr(model, "predict") or hasattr(model, "predict_proba"),
+        describe=partial(describe, others=[family for family in others if family.expectations]),
+        trees=read_trees,
+        distribution="scikit-learn",
+    )
+
+
+def describe(estimator: Any, others: Sequence[Family]) -> Model:
     firsts, lasts = list(_chain(estimator, 0)), list(_chain(estimator, -1))
-    _require_fitted(lasts[-1])
+    _require_fitted(lasts[-1], others)
     # LightGBM invents names for an array, and then misses them in the arrays that a pipeline hands it.
     warnings.filterwarnings("ignore", message="X does not have valid feature names, but LGBM")
-    names, width = _names(firsts), getattr(estimator, "n_features_in_", None) or None
-    as_array = names is None and width is not None and library_of(firsts[-1]) != "catboost"
-    libraries = {library for part in lasts + members(lasts[-1]) if (library := library_of(part)) in BOOSTERS}
+    names, width = _names(firsts, others), getattr(estimator, "n_features_in_", None) or None
+    # An estimator that only imitates scikit-learn's needs a frame for the types of its columns.
+    imitates = family_of(firsts[-1], others) and not isinstance(firsts[-1], BaseEstimator)
+    as_array = names is None and width is not None and not imitates
+    inner = [family_of(part, others) for part in lasts + members(lasts[-1])]
     model = Model(
-        _description(lasts),
+        _description(lasts, others),
         partial(_call, getattr(estimator, "predict", estimator), as_array),
         names=names,
         width=width,
         unused=_dropped(firsts[-1]),
-        expectations=partial(expectations, estimator),
+        expectations=partial(expectations, estimator, others),
         output="value" if isinstance(lasts[-1], BaseEstimator) and is_regressor(lasts[-1]) else None,
         estimator=estimator,
-        libraries=tuple(sorted(libraries)),
     )
+    for family in others:
+        if family in inner:
+            model = family.mark(model)
     return _as_classifier(model, lasts, as_array)
 
 
 def _as_classifier(model: Model, lasts: list[Any], as_array: bool) -> Model:
     estimator = lasts[0]
-    cutter = next((part for part in lasts if "ThresholdClassifier" in type(part).__name__), None)
+    thresholder = next((part for part in lasts if "ThresholdClassifier" in type(part).__name__), None)
     methods = [name for name in ("predict_proba", "decision_function") if hasattr(estimator, name)]
-    if cutter is not None and cutter.response_method != "auto":
-        methods = [cutter.response_method]
+    if thresholder is not None and thresholder.response_method != "auto":
+        methods = [thresholder.response_method]
     classes = getattr(estimator, "classes_", None)
-    if classes is not None and not len(classes):  # as CatBoost's regressor has
+    if classes is not None and not len(classes):  # as some libraries' regressors have
         return replace(model, output="value")
     if classes is None and methods[:1] != ["predict_proba"]:
-        return (
-            replace(model, output="score", predict=partial(_call, estimator.decision_function, as_array))
-            if methods
-            else model
-        )
+        if not methods:
+            return model
+        return replace(model, output="score", predict=partial(_call, estimator.decision_function, as_array))
     if classes is not None and np.ndim(classes[0]):
         raise Unusable("This model predicts several targets.", "Audit one at a time, through a `callable`.")
     labels = (0, 1) if classes is None else tuple(np.asarray(classes).tolist())
@@ -81,7 +99,7 @@ def _as_classifier(model: Model, lasts: list[Any], as_array: bool) -> Model:
         output="probability" if probability else "score",
         classes=labels,
         classes_named=classes is not None,
-        threshold=None if cutter is None else _threshold(cutter, labels, probability),
+        threshold=None if thresholder is None else _threshold(thresholder, labels, probability),
     )
 
 
@@ -89,11 +107,11 @@ def _call(method: Callable[[Any], Any], as_array: bool, frame: pd.DataFrame) -> 
     return method(frame.to_numpy() if as_array else frame)
 
 
-def _threshold(cutter: Any, labels: tuple[Any, ...], probability: bool) -> tuple[float, int]:
-    if hasattr(cutter, "best_threshold_"):
-        cut, label = cutter.best_threshold_, cutter._curve_scorer._get_pos_label()
+def _threshold(thresholder: Any, labels: tuple[Any, ...], probability: bool) -> tuple[float, int]:
+    if hasattr(thresholder, "best_threshold_"):
+        cut, label = thresholder.best_threshold_, internals.tuned_label(thresholder)()
     else:
-        cut, label = cutter.threshold, cutter.pos_label
+        cut, label = thresholder.threshold, thresholder.pos_label
     if cut == "auto":
         cut = 0.5 if probability else 0.0
     return float(cut), labels.index(label) if label in labels else 1
@@ -109,8 +127,9 @@ def _chain(estimator: Any, end: int) -> Iterator[Any]:
         yield from _chain(inner[0], end)
 
 
-def _require_fitted(estimator: Any) -> None:
-    if library_of(estimator) in ("sklearn", "lightgbm", "xgboost"):
+def _require_fitted(estimator: Any, others: Sequence[Family]) -> None:
+    is_known = package_of(estimator) == "sklearn" or family_of(estimator, others)
+    if is_known and isinstance(estimator, BaseEstimator):
         try:
             check_is_fitted(estimator)
         except NotFittedError as error:
@@ -118,10 +137,10 @@ def _require_fitted(estimator: Any) -> None:
             raise Unusable(cause, "Save the model after `fit`, or use `model.train`.") from error
 
 
-def _names(firsts: list[Any]) -> tuple[str, ...] | None:
+def _names(firsts: list[Any], others: Sequence[Family]) -> tuple[str, ...] | None:
     for part in firsts:
-        if library_of(part) in BOOSTERS:
-            return BOOSTERS[library_of(part)].names(part)
+        if (family := family_of(part, others)) and family.names:
+            return family.names(part)
     stored = next((part.feature_names_in_ for part in firsts if hasattr(part, "feature_names_in_")), None)
     return None if stored is None else tuple(map(str, stored))
 
@@ -133,17 +152,77 @@ def _dropped(first: Any) -> frozenset[str]:
         position
         for name, step, _ in first.transformers_
         if step != "drop"
-        for position in first._transformer_to_input_indices[name]
+        for position in internals.input_positions(first)[name]
     }
     return frozenset(name for position, name in enumerate(first.feature_names_in_) if position not in used)
 
 
-def _description(lasts: list[Any]) -> str:
+def _description(lasts: list[Any], others: Sequence[Family]) -> str:
     kinds = [type(part).__name__ for part in lasts]
     wrappers = [words for kind, words in _WRAPPERS if any(kind in name for name in kinds[:-1])]
     name = kinds[-1]
-    if library_of(lasts[-1]) == "sklearn" and not re.search("[A-Z]{2}", name):
+    if family := family_of(lasts[-1], others):
+        name = family.descriptions.get(name, name)
+    elif package_of(lasts[-1]) == "sklearn" and not re.search("[A-Z]{2}", name):
         name = "scikit-learn " + re.sub(r"(?<!^)(?=[A-Z])", " ", name).lower()
-    name = name.replace("LGBMC", "LightGBM c").replace("LGBMR", "LightGBM r")
-    name = name.replace("XGBC", "XGBoost c").replace("XGBRe", "XGBoost re")
     return ", ".join([name, *reversed(wrappers)])
+
+
+def read_trees(estimator: Any, class_index: int | None) -> TreeModel | None:
+    match type(estimator).__name__.removesuffix("Classifier").removesuffix("Regressor"):
+        case "RandomForest" | "ExtraTrees":
+            return _forest(estimator.estimators_, class_index)
+        case "DecisionTree" | "ExtraTree":
+            return _forest([estimator], class_index)
+        case "GradientBoosting" if estimator.init in (None, "zero"):
+            return _gradient_boosting(estimator)
+        case "HistGradientBoosting":
+            return _histogram_boosting(estimator)
+    return None
+
+
+def _tree(tree: Any, value: Floats, margin: int = 0) -> Tree:
+    left, right, missing_right = tree.children_left, tree.children_right, tree.missing_go_to_left == 0
+    return Tree(left, right, tree.feature, tree.threshold, missing_right, value, margin=margin)
+
+
+def _forest(estimators: list[Any], class_index: int | None) -> TreeModel | None:
+    fitted = [member.tree_ for member in estimators]
+    if sum(tree.node_count for tree in fitted) > _MOST_NODES:
+        return None
+    trees = [_tree(tree, tree.value[:, 0, class_index or 0]) for tree in fitted]
+    return TreeModel(trees, single_precision, np.zeros(1), step_cost=15, divisor=len(trees))
+
+
+def _gradient_boosting(model: Any) -> TreeModel:
+    trees = [
+        _tree(member.tree_, model.learning_rate * member.tree_.value[:, 0, 0], margin)
+        for (_, margin), member in np.ndenumerate(model.estimators_)
+    ]
+    offsets = internals.initial_margins(model)(np.zeros((1, model.n_features_in_), dtype=np.float32))[0]
+    return TreeModel(trees, single_precision, offsets, step_cost=7)
+
+
+def _histogram_boosting(model: Any) -> TreeModel:
+    def tree(predictor: Any, margin: int) -> Tree:
+        nodes, left_categories = internals.histogram_nodes(predictor)
+        return Tree(
+            left=np.where(nodes["is_leaf"], -1, nodes["left"].astype(int)),
+            right=nodes["right"].astype(int),
+            column=nodes["feature_idx"],
+            threshold=nodes["num_threshold"],
+            missing_right=nodes["missing_go_to_left"] == 0,
+            value=nodes["value"],
+            categories={
+                int(node): set_bits(left_categories[nodes["bitset_idx"][node]])
+                for node in np.flatnonzero(nodes["is_categorical"])
+            },
+            margin=margin,
+        )
+
+    def numbers(values: Any) -> Floats:
+        return dense(internals.histogram_preprocess(model)(values, reset=False))
+
+    stages = internals.histogram_trees(model)
+    trees = [tree(predictor, margin) for stage in stages for margin, predictor in enumerate(stage)]
+    return TreeModel(trees, numbers, np.ravel(internals.histogram_baseline(model)), step_cost=20)

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from reportgen import internals
+from reportgen.models.families.family import Family, package_of
 from reportgen.models.model import NUMERIC, Expected, Model, Unusable, stored_levels, two_columns
 
 
@@ -18,19 +20,16 @@ def describe(results: Any) -> Model:
     data = results.model.data
     design = getattr(data, "model_spec", None) or getattr(data, "design_info", None)
     model = _from_formula(results, design) if design is not None else _from_arrays(results)
-    model = replace(
-        model,
-        description=f"statsmodels {type(results.model).__name__}",
-        skips_incomplete=True,
-        libraries=("statsmodels",),
-    )
+    model = replace(model, description=f"statsmodels {type(results.model).__name__}", skips_incomplete=True)
     return _with_classes(model, results.model)
 
 
 def _with_classes(model: Model, fitted: Any) -> Model:
     kinds = {kind.__name__ for kind in (*type(fitted).__mro__, type(getattr(fitted, "family", None)))}
     if "MultinomialModel" in kinds:
-        return replace(model, output="probability", classes=tuple(fitted._ynames_map.values()))
+        return replace(
+            model, output="probability", classes=tuple(internals.multinomial_labels(fitted).values())
+        )
     if "OrderedModel" in kinds:
         return replace(model, output="probability", classes=tuple(fitted.labels))
     if not kinds & {"BinaryModel", "Binomial"}:
@@ -106,3 +105,12 @@ def _variables(node: ast.AST) -> list[str]:
         return [] if name in ("np", "pd", "Sum", "Treatment", "Helmert", "Poly", "Diff") else [name]
     called = node.func if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) else None
     return [name for child in ast.iter_child_nodes(node) if child is not called for name in _variables(child)]
+
+
+STATSMODELS = Family(
+    "statsmodels",
+    "statsmodels",
+    lambda model: package_of(model) == "statsmodels",
+    describe,
+    requires=("patsy",),
+)

@@ -6,11 +6,16 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from scipy.special import expit, softmax
+from scipy import sparse
+from scipy.special import expit, logit, softmax
 
+from reportgen.arrays import Floats
 from reportgen.data.labels import label_text
+from reportgen.models.families.family import Family, derives_from
 from reportgen.models.model import NUMERIC, DataPreview, Expected, Model, Unusable, category_of, two_columns
+from reportgen.models.trees import Tree, TreeModel, category_codes, single_precision
 
 
 def load(path: Path) -> Any:
@@ -36,7 +41,6 @@ def describe(booster: Any) -> Model:
         classes=tuple(range(max(2, classes))) if output == "probability" else None,
         classes_named=False,
         estimator=booster,
-        libraries=("xgboost",),
     )
 
 
@@ -110,3 +114,64 @@ def _levels(stored: dict[str, Any], preview: DataPreview, position: int) -> list
         if [len(level) for level in texts] == lengths and "".join(texts).encode().startswith(kept):
             return texts
     return []
+
+
+def read_trees(estimator: Any, class_index: int | None) -> TreeModel | None:
+    booster, missing = _booster(estimator), getattr(estimator, "missing", np.nan)
+    if (best := booster.attr("best_iteration")) is not None:
+        booster = booster[: int(best) + 1]
+    # The names of levels are not always valid UTF-8, and are not needed.
+    learner = json.loads(booster.save_raw("json").decode(errors="replace"), strict=False)["learner"]
+    if learner["gradient_booster"]["name"] != "gbtree":
+        return None
+    model, settings = learner["gradient_booster"]["model"], learner["learner_model_param"]
+    if any(int(tree["tree_param"]["size_leaf_vector"]) > 1 for tree in model["trees"]):
+        return None
+    base = np.array(json.loads(settings["base_score"]), dtype=np.float32).astype(float)
+    objective = learner["objective"]["name"].partition(":")[2]
+    link = {"logistic": logit, "poisson": np.log, "gamma": np.log, "tweedie": np.log}.get(objective, np.array)
+    offsets = link(base) + np.zeros(max(int(settings["num_class"]), 1))
+
+    def numbers(values: Any) -> Floats:
+        matrix = single_precision(category_codes(values))
+        if sparse.issparse(values):  # what is not stored is missing, not zero
+            absent = np.ones(matrix.shape, dtype=bool)
+            absent[values.tocoo().row, values.tocoo().col] = False
+            matrix[absent] = np.nan
+        return np.where(matrix == np.float32(missing), np.nan, matrix)
+
+    trees = [_tree(tree, margin) for tree, margin in zip(model["trees"], model["tree_info"], strict=True)]
+    # XGBoost adds its leaves in single precision, so its own rounding grows with the number of trees.
+    return TreeModel(trees, numbers, offsets, step_cost=7, listed_go_right=True, tolerance=5e-6)
+
+
+def _tree(tree: dict[str, Any], margin: int) -> Tree:
+    conditions = np.array(tree["split_conditions"], dtype=np.float32)  # at a leaf, its value
+    lists = zip(tree["categories_nodes"], tree["categories_segments"], tree["categories_sizes"], strict=True)
+    return Tree(
+        left=np.array(tree["left_children"]),
+        right=np.array(tree["right_children"]),
+        column=np.array(tree["split_indices"]),
+        threshold=np.nextafter(conditions.astype(float), -np.inf),  # a tie goes right
+        missing_right=np.array(tree["default_left"]) == 0,
+        value=conditions.astype(float),
+        categories={
+            node: np.array(tree["categories"][at : at + size], dtype=int) for node, at, size in lists
+        },
+        margin=margin,
+    )
+
+
+XGBOOST = Family(
+    "XGBoost",
+    "xgboost",
+    matches=lambda model: derives_from("xgboost", model) and not hasattr(model, "fit"),
+    describe=describe,
+    matches_file=lambda suffix, head: suffix in (".json", ".ubj") or head.startswith((b"{", b"binf")),
+    load=load,
+    trees=read_trees,
+    fails_on_empty_category=True,
+    names=names,
+    expectations=expectations,
+    descriptions={"XGBClassifier": "XGBoost classifier", "XGBRegressor": "XGBoost regressor"},
+)

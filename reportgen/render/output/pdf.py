@@ -1,17 +1,25 @@
-"""Prints a document's HTML as a tagged PDF/A."""
+"""Prints a document's HTML as a tagged PDF/A.
+
+The pages are laid out around tiny stand-ins, and the figures are swapped in afterwards. Giving WeasyPrint the
+figures themselves is simpler, but took 6.8 s against 3.9: layout has to wait for the drawing, and WeasyPrint
+expands each PNG's palette and compresses it again.
+"""
 
 import contextlib
 import io
-import logging
-from collections.abc import Iterator, Sequence
+import struct
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from PIL import Image
+
+from reportgen import internals
 from reportgen.errors import OutputError, Problem
 from reportgen.progress import Progress
-from reportgen.render.characters import spelled_out
+from reportgen.render.characters import code_point, spelled_out
 from reportgen.render.figures.plot import Plot
 from reportgen.render.output.pages import Pages
-from reportgen.render.output.pdf_images import finish_images, stand_in
+from reportgen.render.output.pictures import png_uri
 
 NO_PANGO = Problem(
     "The PDF needs the Pango library, which could not be loaded.",
@@ -23,6 +31,8 @@ NO_PANGO = Problem(
 )
 _VARIANTS = {"pdf/a-3": "pdf/a-3a", "pdf/a-2": "pdf/a-2a"}
 _STAGE = "Laying out the PDF"
+# A stand-in is one pixel high, and its width gives its number. No real image has that shape.
+_FIRST_WIDTH = 5_000
 
 
 def pango_is_present() -> bool:
@@ -45,14 +55,21 @@ def make_pdf(pages: Pages, data: tuple[str, bytes], uncovered: Sequence[str], pr
     variant = _VARIANTS[document.settings.pdf_standard]
     fetcher = URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
     fonts = FontConfiguration()
+    loaded: dict[str, Any] = {}  # the images of the final layout, by address
 
     def picture(plot: Plot) -> str:
         return stand_in(pages.pictures.number(plot))
 
-    def lay_out(fit: Any, cover_only: bool = False) -> Any:
+    def lay_out(fit: Any, cover_only: bool = False, cache: dict[str, Any] | None = None) -> Any:
         html = spelled_out(pages.for_print(fit, picture, cover_only), uncovered)
         # With a base, a relative address reaches the fetcher and is refused, where it would be dropped.
-        return HTML(string=html, base_url="file:///", url_fetcher=fetcher).render(fonts, pdf_variant=variant)
+        source = HTML(string=html, base_url="file:///", url_fetcher=fetcher)
+        return source.render(fonts, pdf_variant=variant, cache=cache)
+
+    def finish(_: Any, pdf: Any) -> None:
+        # A template may hide a figure, and then its stand-in is never loaded.
+        figures = pages.pictures.images()
+        _swap_images(pdf, {number: png for number, png in figures.items() if stand_in(number) in loaded})
 
     name, content = data
     attachment = Attachment(
@@ -65,41 +82,66 @@ def make_pdf(pages: Pages, data: tuple[str, bytes], uncovered: Sequence[str], pr
         url_fetcher=fetcher,
     )
     try:
-        with _logged_losses() as losses:
-            progress(_STAGE, 0, 1)
-            *roomier, tightest = document.first_page_fits
-            fit = next((fit for fit in roomier if len(lay_out(fit, cover_only=True).pages) == 1), tightest)
-            laid_out = lay_out(fit)
-            progress(_STAGE, 1, 1)
-            pdf = laid_out.write_pdf(
-                finisher=lambda _, pdf: finish_images(pdf, pages.pictures.images()),
-                pdf_variant=variant,
-                attachments=[attachment] if variant == "pdf/a-3a" else None,
-            )
+        progress(_STAGE, 0, 1)
+        *roomier, tightest = document.first_page_fits
+        fit = next((fit for fit in roomier if len(lay_out(fit, cover_only=True).pages) == 1), tightest)
+        laid_out = lay_out(fit, cache=loaded)
+        progress(_STAGE, 1, 1)
+        attachments = [attachment] if variant == "pdf/a-3a" else None
+        pdf = laid_out.write_pdf(finisher=finish, pdf_variant=variant, attachments=attachments)
     except FatalURLFetchingError as error:
         cause = f"A template asks for a file or an address, and a report may load neither ({error})."
         raise OutputError(Problem(cause, "Put the content in the template, as a `data:` URI.")) from None
-    if losses:
-        fix = "Mend or remove the image, or install a font for the character, and render again."
-        raise OutputError(Problem(f"Part of the PDF could not be drawn: {losses[0]}.", fix))
+    # WeasyPrint raises no error for a broken image or a missing character.
+    if internals.failed_images(loaded):
+        raise _not_drawn("an image is damaged or of an unknown kind", "Mend or remove it, and render again.")
+    if missing := internals.missing_characters(laid_out):
+        raise _not_drawn(f"no font has {code_point(missing[0])}", "Install one that does, and render again.")
     return pdf
 
 
-@contextlib.contextmanager
-def _logged_losses() -> Iterator[list[str]]:
-    """WeasyPrint drops a broken image or a missing character with no more than a log line."""
-    losses: list[str] = []
+def _not_drawn(cause: str, fix: str) -> OutputError:
+    return OutputError(Problem(f"Part of the PDF could not be drawn: {cause}.", fix))
 
-    def keep(record: logging.LogRecord) -> bool:
-        if str(record.msg).startswith("Failed to load image"):
-            losses.append("an image is damaged or of an unknown kind")
-        elif str(record.msg).startswith(".notdef"):
-            losses.append(f"no font has {record.getMessage().rpartition(': ')[2]}")
-        return False
 
-    logger = logging.getLogger("weasyprint")
-    logger.addFilter(keep)
-    try:
-        yield losses
-    finally:
-        logger.removeFilter(keep)
+def stand_in(number: int) -> str:
+    file = io.BytesIO()
+    Image.new("L", (_FIRST_WIDTH + number, 1)).save(file, "PNG")
+    return png_uri(file.getvalue())
+
+
+def _swap_images(pdf: Any, figures: Mapping[int, bytes]) -> None:
+    places = set()
+    for stream in internals.image_streams(pdf):
+        stream.extra["Interpolate"] = "false"  # PDF/A forbids it.
+        number = stream.extra["Width"] - _FIRST_WIDTH
+        if stream.extra["Height"] == 1 and number >= 0:
+            places.add(number)
+            if number in figures:
+                _replace(stream, figures[number])
+    if places != figures.keys():
+        cause = f"the pages have places for {len(places)} figures, and there are {len(figures)}"
+        raise _not_drawn(cause, "If no template of yours hides figures, try another version of WeasyPrint.")
+
+
+def _replace(stream: Any, png: bytes) -> None:
+    """PDF reads a PNG's compressed rows directly, given its size and palette."""
+    chunks = list(_chunks(png))
+    width, height, bits = struct.unpack_from("!IIB", dict(chunks)[b"IHDR"])
+    palette = dict(chunks)[b"PLTE"]
+    stream.stream = [b"".join(content for kind, content in chunks if kind == b"IDAT")]
+    stream.extra.update(
+        Width=width,
+        Height=height,
+        BitsPerComponent=bits,
+        ColorSpace=f"[/Indexed /DeviceRGB {len(palette) // 3 - 1} <{palette.hex()}>]",
+    )
+    stream.extra["DecodeParms"].update(Columns=width, BitsPerComponent=bits)
+
+
+def _chunks(png: bytes) -> Iterator[tuple[bytes, bytes]]:
+    position = 8  # After the signature, each chunk is a length, a kind, the content and a checksum.
+    while position < len(png):
+        length, kind = struct.unpack_from("!I4s", png, position)
+        yield kind, png[position + 8 : position + 8 + length]
+        position += 12 + length

@@ -5,20 +5,19 @@ import contextlib
 import gc
 import multiprocessing
 import re
-import signal
-import sys
-from concurrent.futures import BrokenExecutor, Future
+import warnings
+from collections.abc import Generator
+from concurrent.futures import BrokenExecutor
 from typing import Self
 
 import joblib
-from joblib.externals.loky import ProcessPoolExecutor
 
 from reportgen.progress import Progress
-from reportgen.render.figures.plot import Heat, Plot
+from reportgen.render.figures.plot import Plot
 
 _MOST_JOBS = 8
-# A helper takes about as long to start as this many plots take to draw.
-_PLOTS_PER_HELPER = 25
+# A worker takes about as long to start as this many plots take to draw.
+_PLOTS_PER_WORKER = 25
 # Users' text cannot look like this, since its quotes are escaped.
 _TOKEN = re.compile(r'(?<=src=")picture:(\d+)(?=")')
 
@@ -31,13 +30,6 @@ def _draw(plot: Plot) -> bytes:
     return png
 
 
-def _prepare_helper() -> None:
-    gc.disable()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which stops its helpers.
-    # Seaborn and pandas load these if they can. That takes seconds, and drawing needs neither.
-    sys.modules.update(scipy=None, pyarrow=None)  # type: ignore[call-overload]
-
-
 class Pictures:
     """The PNG images of one document, numbered in the order in which they were asked for."""
 
@@ -46,16 +38,16 @@ class Pictures:
         self._progress = progress
         self._plots: list[Plot] = []
         self._numbers: dict[int, int] = {}
-        self._futures: dict[int, Future[bytes]] = {}
         self._images: dict[int, bytes] = {}
-        self._helpers: ProcessPoolExecutor | None = None
+        self._from_workers: Generator[bytes, None, None] | None = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._helpers:
-            self._helpers.shutdown(kill_workers=True)
+        if self._from_workers:
+            with warnings.catch_warnings(action="ignore"):  # joblib warns of the tasks that this cancels
+                self._from_workers.close()
 
     def number(self, plot: Plot) -> int:
         if id(plot) not in self._numbers:
@@ -68,43 +60,28 @@ class Pictures:
         return f"picture:{self.number(plot)}"
 
     def start(self) -> None:
-        """Hand the plots asked for so far to helper processes, if they are worth starting."""
-        helpers = min(self._jobs - 1, len(self._plots) // _PLOTS_PER_HELPER)
-        if helpers < 1 or multiprocessing.current_process().daemon:
-            return
-        # Unlike multiprocessing's, loky's processes never run the caller's script again.
-        self._helpers = ProcessPoolExecutor(
-            helpers, initializer=_prepare_helper, env={"OPENBLAS_NUM_THREADS": "1"}
-        )
-        with contextlib.suppress(BrokenExecutor, OSError):
-            for number in self._queue():
-                self._futures[number] = self._helpers.submit(_draw, self._plots[number])
+        """Hand the plots asked for so far to worker processes, if they are worth starting."""
+        jobs = min(self._jobs, 1 + len(self._plots) // _PLOTS_PER_WORKER)
+        if jobs > 1 and not multiprocessing.current_process().daemon:
+            # Unlike multiprocessing's, loky's processes never run the caller's script again.
+            parallel = joblib.Parallel(jobs, backend="loky", return_as="generator", pre_dispatch="all")
+            with contextlib.suppress(BrokenExecutor, OSError):
+                self._from_workers = parallel(joblib.delayed(_draw)(plot) for plot in self._plots)
 
     def images(self) -> dict[int, bytes]:
-        """Finish the drawing. This process works from the back of the queue until it meets the helpers."""
-        for number in reversed(self._queue()):
-            if number not in self._images:
-                self._images[number] = self._from_helper(number) or _draw(self._plots[number])
-                self._progress("Drawing figures", len(self._images), len(self._plots))
+        """Wait for the workers. This process draws what they were not given, or what is left if they die."""
+        for number in range(len(self._images), len(self._plots)):
+            try:
+                png = next(self._from_workers, None) if self._from_workers else None
+            except BrokenExecutor:
+                png = None
+            self._images[number] = png or _draw(self._plots[number])
+            self._progress("Drawing figures", len(self._images), len(self._plots))
         return self._images
 
     def embedded_in(self, html: str) -> str:
         images = self.images()
         return _TOKEN.sub(lambda match: png_uri(images[int(match[1])]), html)
-
-    def _queue(self) -> list[int]:
-        """Heat maps go first, to a helper, where their palettes are quick to import."""
-        has_heat = [any(isinstance(mark, Heat) for mark in plot.marks) for plot in self._plots]
-        return sorted(range(len(self._plots)), key=lambda number: not has_heat[number])
-
-    def _from_helper(self, number: int) -> bytes | None:
-        future = self._futures.get(number)
-        if future is None or future.cancel():
-            return None
-        try:
-            return future.result()
-        except BrokenExecutor:
-            return None
 
 
 def png_uri(png: bytes) -> str:

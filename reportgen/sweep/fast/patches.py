@@ -11,7 +11,7 @@ from reportgen.sweep.fast.queries import Queries, split_by_part
 
 _PROBE_VALUES = 2**23
 _CACHE_BYTES = 2**28
-_Known = tuple[Ints, tuple[np.ndarray, ...]]  # each row's place in the arrays, or -1, and the arrays
+_Cached = tuple[Ints, tuple[np.ndarray, ...]]  # each row's place in the arrays, or -1, and the arrays
 
 
 @dataclass(frozen=True)
@@ -25,20 +25,22 @@ def find_patches(
 ) -> Iterator[Patch | None]:
     """None where a setting does not put the same values in every row's columns."""
     # These rows show two values of each column that varies, so no column of the feature can stay hidden.
-    witnesses = np.union1d(0, _differ(matrix, matrix[0]).argmax(axis=0))
+    varied_rows = np.union1d(0, _differ(matrix, matrix[0]).argmax(axis=0))
     together = max(1, _PROBE_VALUES // max(matrix.shape[1], 500) // max(matrix.shape[1], 1))
     for start in range(0, len(all_settings), together):
-        probes = [_probe(settings, witnesses) for settings in all_settings[start : start + together]]
+        probes = [_probe(settings, varied_rows) for settings in all_settings[start : start + together]]
         for probe, encoded in zip(probes, split_by_part(encode(probes), probes), strict=True):
             owned = np.asarray(_differ(encoded, matrix[probe.at_row]).any(axis=0))
             values = encoded[: len(probe.settings)]
             yield None if _differ(encoded, values[probe.at_setting])[:, owned].any() else Patch(owned, values)
 
 
-def _probe(settings: pd.DataFrame, witnesses: Ints) -> Queries:
-    """The first row under every setting, then each witness under the first setting."""
+def _probe(settings: pd.DataFrame, varied_rows: Ints) -> Queries:
+    """The first row under every setting, then each of `varied_rows` under the first setting."""
     picks = np.arange(len(settings))
-    return Queries(settings, np.r_[np.zeros_like(picks), witnesses], np.r_[picks, np.zeros_like(witnesses)])
+    return Queries(
+        settings, np.r_[np.zeros_like(picks), varied_rows], np.r_[picks, np.zeros_like(varied_rows)]
+    )
 
 
 def _differ(first: Floats, second: Floats) -> Mask:
@@ -50,8 +52,8 @@ class RowCache:
 
     def __init__(self, row_count: int, compute: Callable[[Ints], tuple[np.ndarray, ...]]) -> None:
         self._compute = compute
-        self._empty: _Known = (np.full(row_count, -1, dtype=np.int32), ())
-        self._state: _Known = self._empty  # only ever replaced whole, so threads need no lock
+        self._empty: _Cached = (np.full(row_count, -1, dtype=np.int32), ())
+        self._state: _Cached = self._empty  # only ever replaced whole, so threads need no lock
 
     def __getitem__(self, rows: Ints) -> tuple[np.ndarray, ...]:
         places, arrays = self._state

@@ -9,17 +9,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.special import expit, softmax
 
 from reportgen.arrays import Floats, Ints
-from reportgen.sweep.fast.ensemble import Ensemble, TreeModel
+from reportgen.models.families import FAMILIES
+from reportgen.models.families.family import stock_name
+from reportgen.models.trees import TreeModel, dense
 from reportgen.sweep.fast.patches import Patch, RowCache
-from reportgen.sweep.fast.pipelines import Parts, dense, stock_name
+from reportgen.sweep.fast.pipelines import ModelParts
 from reportgen.sweep.fast.queries import Queries, stacked
-from reportgen.sweep.fast.read_trees import read_trees
-from reportgen.sweep.fast.tree_pass import pass_cost, steps_per_row, sums_of_leaves
+from reportgen.sweep.fast.tree_pass import Ensemble, pass_cost, steps_per_row, sums_of_leaves
 
-Spread = Callable[..., Any]  # `map`, or a pool's: results come in order
-Solver = Callable[[Patch, Ints, Ints], Floats]  # the margins of cells, from their rows and settings
+Link = Callable[[Floats], Floats]  # from margins to the output under audit
+Mapper = Callable[..., Any]  # `map`, or a pool's: results come in order
+Solver = Callable[[Patch, Ints, Ints], Floats]  # the margins of queries, from their rows and settings
 
 _WIDEST = 5_000  # transformed columns; rows are held dense
 _PATCHED_VALUES = 2**21
@@ -30,14 +33,14 @@ class Declined(Exception):
     """A fast path cannot take what this model's transformers give."""
 
 
-class Path(ABC):
+class FastPath(ABC):
     name: str
     tolerance = 1e-12
-    fewest_cells = 8_000  # that pay for the probe and the check, which are two more calls of the pipeline
+    fewest_queries = 8_000  # that pay for the probe and the check, which are two more calls of the pipeline
 
-    def __init__(self, parts: Parts, table: pd.DataFrame, spread: Spread) -> None:
-        self.parts, self.table, self.spread = parts, table, spread
-        self.known = RowCache(len(table), self._matrix_and_margins)
+    def __init__(self, parts: ModelParts, table: pd.DataFrame, mapper: Mapper) -> None:
+        self.parts, self.table, self.mapper = parts, table, mapper
+        self.transformed_rows = RowCache(len(table), self._matrix_and_margins)
 
     def encode(self, rows: Ints, probes: Sequence[Queries]) -> Floats:
         return self.numbers(self.parts.transform(stacked(self.table, rows, probes)))
@@ -53,15 +56,15 @@ class Path(ABC):
     def numbers(self, transformed: Any) -> Floats:
         return dense(transformed)
 
-    def pays(self, cells: Queries) -> bool:
-        """Whether this is faster than the next path. It is reckoned, never timed, so that runs repeat."""
+    def pays(self, queries: Queries) -> bool:
+        """Whether this is faster than the next path. It is estimated, never timed, so that runs repeat."""
         return True
 
     @abstractmethod
     def solver(self, matrix: Floats) -> Solver: ...
 
 
-class ClosedForm(Path):
+class ClosedForm(FastPath):
     name = "closed form"
 
     def solver(self, matrix: Floats) -> Solver:
@@ -76,33 +79,33 @@ class ClosedForm(Path):
         return margins
 
 
-class OnePass(Path):
+class OnePass(FastPath):
     name = "one pass over the trees"
-    fewest_cells = 3_000
+    fewest_queries = 3_000
 
-    def __init__(self, parts: Parts, table: pd.DataFrame, spread: Spread, model: TreeModel) -> None:
-        super().__init__(parts, table, spread)
+    def __init__(self, parts: ModelParts, table: pd.DataFrame, mapper: Mapper, model: TreeModel) -> None:
+        super().__init__(parts, table, mapper)
         self.ensemble, self.tolerance = Ensemble(model), model.tolerance
         self.model = replace(model, trees=())
 
     def numbers(self, transformed: Any) -> Floats:
         return self.model.numbers(transformed)[:, self.ensemble.used_columns]
 
-    def pays(self, cells: Queries) -> bool:
-        predicting = len(cells) * steps_per_row(self.ensemble) * self.model.step_cost
-        return pass_cost(self.ensemble, len(cells.rows), len(cells.settings)) < predicting
+    def pays(self, queries: Queries) -> bool:
+        predicting = len(queries) * steps_per_row(self.ensemble) * self.model.step_cost
+        return pass_cost(self.ensemble, len(queries.rows), len(queries.settings)) < predicting
 
     def solver(self, matrix: Floats) -> Solver:
-        rows = self.ensemble.answers(matrix, np.ones(matrix.shape[1], dtype=bool))
+        rows = self.ensemble.split_sets(matrix, np.ones(matrix.shape[1], dtype=bool))
 
         def margins(patch: Patch, at_row: Ints, at_setting: Ints) -> Floats:
-            sums = sums_of_leaves(self.ensemble, rows, patch, self.spread)
+            sums = sums_of_leaves(self.ensemble, rows, patch, self.mapper)
             return (self.model.offsets + sums[at_row, :, at_setting]) / self.model.divisor
 
         return margins
 
 
-class PatchedColumns(Path):
+class PatchedColumns(FastPath):
     """Skips the transformers, and calls the final estimator's own predict."""
 
     name = "patched columns"
@@ -124,7 +127,7 @@ class PatchedColumns(Path):
         if not is_sparse:
             size = min(size, _PATCHED_VALUES // matrix.shape[1])
         # Other libraries run their own threads, and a user's class may not be safe to share.
-        spread = self.spread if stock_name(self.parts.estimator) else map
+        mapper = self.mapper if stock_name(self.parts.estimator) else map
 
         def margins(patch: Patch, at_row: Ints, at_setting: Ints) -> Floats:
             others, feature = (
@@ -136,7 +139,7 @@ class PatchedColumns(Path):
                 batch = slice(start, start + size)
                 return self._predict(others[at_row[batch]] + feature[at_setting[batch]])
 
-            return np.concatenate(list(spread(predict, range(0, len(at_row), size))))
+            return np.concatenate(list(mapper(predict, range(0, len(at_row), size))))
 
         return margins
 
@@ -151,19 +154,46 @@ class PatchedColumns(Path):
         return np.asarray(predict(values), dtype=float).reshape(matrix.shape[0], -1)
 
 
-def paths_for(parts: Parts, table: pd.DataFrame, spread: Spread) -> list[Path]:
+def paths_for(parts: ModelParts, table: pd.DataFrame, mapper: Mapper) -> list[FastPath]:
     """Those that suit the model, the fastest first."""
-    paths: list[Path] = []
+    paths: list[FastPath] = []
     if _is_linear(parts.estimator):
-        paths.append(ClosedForm(parts, table, spread))
+        paths.append(ClosedForm(parts, table, mapper))
     elif model := read_trees(parts.estimator, parts.predictor.class_index):
-        paths.append(OnePass(parts, table, spread, model))
+        paths.append(OnePass(parts, table, mapper, model))
     if parts.steps:
-        paths.append(PatchedColumns(parts, table, spread))
+        paths.append(PatchedColumns(parts, table, mapper))
     return paths
 
 
+def read_trees(estimator: Any, class_index: int | None) -> TreeModel | None:
+    """None for anything but a sum of trees with one number in each leaf."""
+    for family in FAMILIES:
+        if family.trees and stock_name(estimator, family.package):
+            return family.trees(estimator, class_index)
+    return None
+
+
 def _is_linear(estimator: Any) -> bool:
-    family = type(estimator).__module__.startswith("sklearn.linear_model")
+    in_linear_model = type(estimator).__module__.startswith("sklearn.linear_model")
     name = stock_name(estimator)
-    return bool(name) and (family or name.startswith("Linear")) and hasattr(estimator, "coef_")
+    return bool(name) and (in_linear_model or name.startswith("Linear")) and hasattr(estimator, "coef_")
+
+
+def candidate_links(margin_count: int, class_index: int | None) -> list[Link]:
+    if margin_count > 1:
+        return [
+            lambda margins: margins[:, class_index],
+            lambda margins: softmax(margins, axis=1)[:, class_index],
+            lambda margins: expit(margins[:, class_index]) / expit(margins).sum(axis=1),
+        ]
+    # One margin speaks for the second class, so the first class's output is its mirror image.
+    return [
+        lambda margins: margins[:, 0],
+        lambda margins: expit(margins[:, 0]),
+        lambda margins: expit(-margins[:, 0]),
+        lambda margins: -margins[:, 0],
+        lambda margins: np.exp(margins[:, 0]),
+        lambda margins: expit(2 * margins[:, 0]),
+        lambda margins: expit(-2 * margins[:, 0]),
+    ]

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from reportgen.arrays import Floats
+from reportgen import internals
+from reportgen.models.families.family import stock_name
 from reportgen.models.predictor import Predictor
 
 _WRAPPERS = {
@@ -26,30 +26,16 @@ _COLUMNWISE = {
     *("PowerTransformer", "QuantileTransformer", "SplineTransformer", "SimpleImputer", "MissingIndicator"),
     *("RFE", "RFECV", "SelectFromModel", "SelectKBest", "SelectPercentile", "VarianceThreshold"),
 }
-_ANSWERING = {"predict", "predict_proba", "decision_function", "transform"}
-
-
-def stock_name(step: Any, library: str = "sklearn") -> str:
-    """The class of an object that is just as `library` ships it, else "". A subclass may do anything."""
-    shipped = type(step).__module__.partition(".")[0] == library
-    return type(step).__name__ if shipped and _ANSWERING.isdisjoint(vars(step)) else ""
-
-
-def dense(values: Any, dtype: Any = float) -> Floats:
-    """A transformer's output, whether a frame, an array or a sparse matrix."""
-    if isinstance(values, pd.DataFrame):
-        return values.to_numpy(dtype=dtype, na_value=np.nan)
-    return np.asarray(values.toarray() if sparse.issparse(values) else values, dtype=dtype)
 
 
 @dataclass(frozen=True)
-class Parts:
+class ModelParts:
     predictor: Predictor
     steps: tuple[Any, ...]
     estimator: Any
 
     @classmethod
-    def of(cls, predictor: Predictor) -> "Parts":
+    def of(cls, predictor: Predictor) -> "ModelParts":
         *steps, estimator = _flattened(predictor.estimator) or [None]
         return cls(predictor, tuple(steps), estimator)
 
@@ -100,7 +86,7 @@ def _is_columnwise(step: Any) -> bool:
 def _mixed_positions(columns: Any) -> set[int]:
     mixed: set[int] = set()
     for name, branch, _ in columns.transformers_:
-        positions = columns._transformer_to_input_indices[name]
+        positions = internals.input_positions(columns)[name]
         if len(positions) > 1 and not _is_columnwise(branch):
             mixed.update(positions)
     return mixed

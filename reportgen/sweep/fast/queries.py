@@ -1,4 +1,4 @@
-"""One question to the model: some pairs of a row and a setting."""
+"""Queries to the model. Each is one row under one setting."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
+from reportgen import internals
 from reportgen.arrays import Ints
 
 _FEWEST_CHECKED = 48
@@ -15,7 +16,7 @@ _FEWEST_CHECKED = 48
 
 @dataclass(frozen=True)
 class Queries:
-    """Cell i is row `at_row[i]` of a block under row `at_setting[i]` of `settings`."""
+    """Query i is row `at_row[i]` of a block under row `at_setting[i]` of `settings`."""
 
     settings: pd.DataFrame
     at_row: Ints
@@ -40,14 +41,14 @@ class Queries:
 
     @cached_property
     def rows(self) -> Ints:
-        """Those of the block that have a cell."""
+        """Those of the block that have a query."""
         return np.flatnonzero(np.bincount(self.at_row))
 
     def take(self, positions: Ints) -> "Queries":
         return Queries(self.settings, self.at_row[positions], self.at_setting[positions])
 
     def spot_checks(self) -> Ints:
-        """Cells on scattered rows that between them have every setting."""
+        """Queries on scattered rows that between them have every setting."""
         drawn = np.random.default_rng(0).integers(len(self), size=_FEWEST_CHECKED + 4 * len(self.settings))
         covering = np.full(len(self.settings), drawn[0])
         covering[self.at_setting] = np.arange(len(self))
@@ -56,7 +57,7 @@ class Queries:
 
 
 def stacked(table: pd.DataFrame, rows: Ints, parts: Sequence[Queries]) -> pd.DataFrame:
-    """The cells of all parts as one frame, since each call of a pipeline has a large fixed cost."""
+    """The queries of all parts as one frame, since each call of a pipeline has a large fixed cost."""
     own_rows = np.concatenate([rows[part.at_row] for part in parts])
     columns = {name: column.array.take(own_rows) for name, column in table.items()}
     for part, stop in zip(parts, np.cumsum([len(part) for part in parts]), strict=True):
@@ -71,7 +72,7 @@ def stacked(table: pd.DataFrame, rows: Ints, parts: Sequence[Queries]) -> pd.Dat
 
 def _joined(first: ExtensionArray, second: ExtensionArray) -> ExtensionArray:
     if first.dtype == second.dtype:
-        return first._concat_same_type([first, second])
+        return internals.concat_same_type(first)([first, second])
     return pd.concat([pd.Series(array, dtype=array.dtype) for array in (first, second)]).array
 
 

@@ -3,39 +3,48 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Ints
 from reportgen.models.predictor import Predictor
-from reportgen.sweep.fast.links import Link, candidate_links
 from reportgen.sweep.fast.patches import Patch, find_patches
-from reportgen.sweep.fast.paths import Declined, PatchedColumns, Path, Solver, Spread, paths_for
-from reportgen.sweep.fast.pipelines import Parts
+from reportgen.sweep.fast.paths import (
+    Declined,
+    FastPath,
+    Link,
+    Mapper,
+    PatchedColumns,
+    Solver,
+    candidate_links,
+    paths_for,
+)
+from reportgen.sweep.fast.pipelines import ModelParts
 from reportgen.sweep.fast.queries import Queries, split_by_part, stacked
 from reportgen.sweep.plain import Sweep
 from reportgen.sweep.tiling import COARSE, FINE, Question
 
-_FEWEST_CELLS_PER_SETTING = 8
+_FEWEST_QUERIES_PER_SETTING = 8
 _SHARED_SOLVER_FROM = 0.8  # a question about a smaller share of its block is solved on its own rows
 
 
 class FastSweep(Sweep):
     def __init__(
-        self, predictor: Predictor, table: pd.DataFrame, scores: Floats, spread: Spread = map
+        self, predictor: Predictor, table: pd.DataFrame, scores: Floats, mapper: Mapper = map
     ) -> None:
         """`scores` are the model's own, for the rows as they are."""
         super().__init__(predictor, table)
         self.scores = scores
         try:
-            parts = Parts.of(predictor)
+            parts = ModelParts.of(predictor)
             self.separable = parts.separable_inputs()
-            self.paths = paths_for(parts, self.table, spread) if self.separable else []
+            self.paths = paths_for(parts, self.table, mapper) if self.separable else []
         except Exception:  # these read libraries' internals, which another version may lay out differently
             self.separable, self.paths = set(), []
-        self._predicts_cells = all(isinstance(path, PatchedColumns) for path in self.paths)
-        self.tiling = FINE if self._predicts_cells else COARSE
+        self._calls_predict = all(isinstance(path, PatchedColumns) for path in self.paths)
+        self.tiling = FINE if self._calls_predict else COARSE
 
     def across_many(self, rows: Ints, all_settings: Sequence[pd.DataFrame]) -> Iterator[Floats]:
         if not self.paths:
@@ -55,7 +64,7 @@ class FastSweep(Sweep):
             yield outputs.reshape(len(rows), len(settings))
 
     def each_many(self, questions: Sequence[Question]) -> Iterator[Floats]:
-        if self._predicts_cells:  # a row is seldom repeated often enough here to pay for patching it
+        if self._calls_predict:  # a row is seldom repeated often enough here to pay for patching it
             return super().each_many(questions)
         return self.tiling.in_pieces(questions, partial(map, self._scattered))
 
@@ -66,38 +75,35 @@ class FastSweep(Sweep):
         )
 
     def _answers(self, rows: Ints, questions: Sequence[Queries]) -> Iterator[Floats]:
-        suited = [self._suits(cells) for cells in questions]
-        trial = _Trial(self, rows, [cells for cells, suits in zip(questions, suited, strict=True) if suits])
-        answers = trial.answers()
-        for cells, suits in zip(questions, suited, strict=True):
+        suited = [self._suits(queries) for queries in questions]
+        answers = _BlockRun(self, rows, list(compress(questions, suited))).answers()
+        for queries, suits in zip(questions, suited, strict=True):
             outputs = next(answers) if suits else None
-            yield (
-                self._predict(rows[cells.at_row], cells.settings, cells.at_setting)
-                if outputs is None
-                else outputs
-            )
+            if outputs is None:
+                outputs = self._predict(rows[queries.at_row], queries.settings, queries.at_setting)
+            yield outputs
 
-    def _suits(self, cells: Queries) -> bool:
-        repeated = len(cells) >= _FEWEST_CELLS_PER_SETTING * len(cells.settings) > 0
-        return repeated and self.separable.issuperset(cells.settings)
+    def _suits(self, queries: Queries) -> bool:
+        repeated = len(queries) >= _FEWEST_QUERIES_PER_SETTING * len(queries.settings) > 0
+        return repeated and self.separable.issuperset(queries.settings)
 
 
-class _Trial:
+class _BlockRun:
     """Questions about one block of rows. They share a probe for each path, and one call of the model."""
 
     def __init__(self, sweep: FastSweep, rows: Ints, questions: Sequence[Queries]) -> None:
         self.sweep, self.rows, self.questions = sweep, rows, questions
-        self.paths = [path for path in sweep.paths if sum(map(len, questions)) >= path.fewest_cells]
-        self._prepared: dict[Path, tuple[Solver, Link, list[Patch | None]]] = {}
+        self.paths = [path for path in sweep.paths if sum(map(len, questions)) >= path.fewest_queries]
+        self._prepared: dict[FastPath, tuple[Solver, Link, list[Patch | None]]] = {}
 
     def answers(self) -> Iterator[Floats | None]:
         """None where no fast path serves."""
-        for index, cells in enumerate(self.questions):
-            paths = [path for path in self.paths if path.pays(cells)]
+        for index, queries in enumerate(self.questions):
+            paths = [path for path in self.paths if path.pays(queries)]
             attempts = (self._attempt(path, index) for path in paths)
             yield next((outputs for outputs in attempts if outputs is not None), None)
 
-    def _attempt(self, path: Path, index: int) -> Floats | None:
+    def _attempt(self, path: FastPath, index: int) -> Floats | None:
         try:
             with warnings.catch_warnings(action="ignore"):
                 outputs = self._compute(path, index)
@@ -110,10 +116,10 @@ class _Trial:
             if np.isfinite(outputs).all() and self._agree(outputs[positions], expected, path):
                 self.sweep.used.add(path.name)
                 return outputs.clip(0, 1) if self.sweep.predictor.probability else outputs
-        self.sweep.gave_way.add(path.name)
+        self.sweep.rejected.add(path.name)
         return None
 
-    def _compute(self, path: Path, index: int) -> Floats | None:
+    def _compute(self, path: FastPath, index: int) -> Floats | None:
         if path not in self._prepared:
             try:
                 self._prepared[path] = self._prepare(path)
@@ -121,32 +127,32 @@ class _Trial:
                 self.paths.remove(path)
                 raise
         solver, link, patches = self._prepared[path]
-        patch, cells = patches[index], self.questions[index]
+        patch, queries = patches[index], self.questions[index]
         if patch is None:
             return None
-        at_row = cells.at_row
-        if len(cells.rows) < _SHARED_SOLVER_FROM * len(self.rows):
-            solver = path.solver(path.known[self.rows[cells.rows]][0])
-            at_row = np.searchsorted(cells.rows, at_row)
-        return link(solver(patch, at_row, cells.at_setting))
+        at_row = queries.at_row
+        if len(queries.rows) < _SHARED_SOLVER_FROM * len(self.rows):
+            solver = path.solver(path.transformed_rows[self.rows[queries.rows]][0])
+            at_row = np.searchsorted(queries.rows, at_row)
+        return link(solver(patch, at_row, queries.at_setting))
 
-    def _prepare(self, path: Path) -> tuple[Solver, Link, list[Patch | None]]:
+    def _prepare(self, path: FastPath) -> tuple[Solver, Link, list[Patch | None]]:
         """Raises StopIteration unless some link gives every row its own score."""
-        (matrix, margins), scores = path.known[self.rows], self.sweep.scores[self.rows]
+        (matrix, margins), scores = path.transformed_rows[self.rows], self.sweep.scores[self.rows]
         links = candidate_links(margins.shape[1], self.sweep.predictor.class_index)
         link = next(link for link in links if self._agree(link(margins), scores, path))
-        all_settings = [cells.settings for cells in self.questions]
+        all_settings = [queries.settings for queries in self.questions]
         patches = list(find_patches(partial(path.encode, self.rows), matrix, all_settings))
         return path.solver(matrix), link, patches
 
     @cached_property
     def _spot_checks(self) -> list[tuple[Ints, Floats]]:
-        """For each question, some of its cells and the model's own predictions for them."""
-        positions = [cells.spot_checks() for cells in self.questions]
-        parts = [cells.take(chosen) for cells, chosen in zip(self.questions, positions, strict=True)]
+        """For each question, some of its queries and the model's own predictions for them."""
+        positions = [queries.spot_checks() for queries in self.questions]
+        parts = [queries.take(chosen) for queries, chosen in zip(self.questions, positions, strict=True)]
         expected = self.sweep.predictor(stacked(self.sweep.table, self.rows, parts))
         return list(zip(positions, split_by_part(expected, parts), strict=True))
 
-    def _agree(self, outputs: Floats, expected: Floats, path: Path) -> bool:
+    def _agree(self, outputs: Floats, expected: Floats, path: FastPath) -> bool:
         scale = 1 if self.sweep.predictor.probability else np.abs(self.sweep.scores[self.rows]).max()
         return bool(np.allclose(outputs, expected, rtol=path.tolerance, atol=path.tolerance * scale))

@@ -6,6 +6,6 @@ from reportgen.sweep.fast import paths
 @pytest.fixture
 def eager(monkeypatch):
     """Takes each fast path even on tables too small for it to pay."""
-    monkeypatch.setattr(paths.Path, "fewest_cells", 0)
-    monkeypatch.setattr(paths.OnePass, "fewest_cells", 0)
-    monkeypatch.setattr(paths.OnePass, "pays", paths.Path.pays)
+    monkeypatch.setattr(paths.FastPath, "fewest_queries", 0)
+    monkeypatch.setattr(paths.OnePass, "fewest_queries", 0)
+    monkeypatch.setattr(paths.OnePass, "pays", paths.FastPath.pays)

@@ -11,7 +11,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 from reportgen.models.predictor import Predictor
-from reportgen.sweep.fast.pipelines import Parts
+from reportgen.sweep.fast.pipelines import ModelParts
 from reportgen.sweep.plain import Sweep
 from tests.sweep.fast.helpers import (
     LEVELS,
@@ -37,9 +37,9 @@ seeds, class_counts = st.integers(0, 1000), st.sampled_from([2, 0, 3])
 
 def check(model, table, class_index, method, seed=0):
     sweep = fast_sweep(predictor_of(model, table, class_index), table)
-    subjects = [*([name] for name in table), [table.columns[0], table.columns[seed % 4 + 1]]]
-    tolerance = 1e-6 if type(Parts.of(sweep.predictor).estimator).__name__.startswith("XGB") else 1e-12
-    assert_same_as_plain(sweep, [grid(table, *names, seed=seed) for names in subjects], tolerance)
+    varied = [*([name] for name in table), [table.columns[0], table.columns[seed % 4 + 1]]]
+    tolerance = 1e-6 if type(ModelParts.of(sweep.predictor).estimator).__name__.startswith("XGB") else 1e-12
+    assert_same_as_plain(sweep, [grid(table, *names, seed=seed) for names in varied], tolerance)
     assert sweep.method == method
 
 

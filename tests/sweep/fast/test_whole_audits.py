@@ -79,4 +79,4 @@ def test_scattered_questions_in_any_blocks(family, seed, block_rows):
     expected = Sweep(predictor, table).each_many(questions)
     for ours, theirs in zip(sweep.each_many(questions), expected, strict=True):
         np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-6 if family == "XGB" else 1e-12)
-    assert sweep.used >= {LINEAR if family == "linear" else TREES} and not sweep.gave_way
+    assert sweep.used >= {LINEAR if family == "linear" else TREES} and not sweep.rejected
