@@ -213,7 +213,7 @@ def numeric_query(scored: ScoredData, feature: Feature, edges: Floats) -> AleQue
         entries.append((nearest, np.full(len(nearest), empty), weights[nearest]))
     nodes = [feature.values_of_numbers(edges), feature.values_of_levels(axis.levels)]
     values = pd.concat([part for part in nodes if len(part)], ignore_index=True)
-    return _ale_query(axis, values, entries)
+    return _query_for_steps(axis, values, entries)
 
 
 def categorical_query(scored: ScoredData, feature: Feature, order: Ints) -> AleQuery:
@@ -226,7 +226,7 @@ def categorical_query(scored: ScoredData, feature: Feature, order: Ints) -> AleQ
         (sample.rows[takes], steps[takes], sample.weights[takes])
         for steps, takes in ((nodes - 1, nodes > 0), (nodes, nodes < len(order) - 1))
     ]
-    return _ale_query(axis, feature.values_of_levels(order), entries)
+    return _query_for_steps(axis, feature.values_of_levels(order), entries)
 
 
 def covering_sample(scored: ScoredData, cell_of_row: Ints) -> Sample:
@@ -238,7 +238,9 @@ def covering_sample(scored: ScoredData, cell_of_row: Ints) -> Sample:
     return Sample(sample.rows[kept], sample.weights[kept])
 
 
-def _ale_query(axis: AleAxis, node_values: pd.Series, entries: list[tuple[Ints, Ints, Floats]]) -> AleQuery:
+def _query_for_steps(
+    axis: AleAxis, node_values: pd.Series, entries: list[tuple[Ints, Ints, Floats]]
+) -> AleQuery:
     rows, steps, weights = (np.concatenate(parts) for parts in zip(*entries, strict=True))
     nodes = np.concatenate([axis.step_starts[steps], steps + 1])
     questions, answer_of = np.unique(np.tile(rows, 2) * axis.node_count + nodes, return_inverse=True)

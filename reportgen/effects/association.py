@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from reportgen.arrays import Floats, Ints
@@ -30,11 +31,10 @@ class Associations:
 
     def _strength(self, first: str, second: str) -> float:
         """The maximal correlation of the banded features, or 0 if chance could explain it."""
-        rows, columns = self._bands[first], self._bands[second]
-        height, width = rows.max() + 1, columns.max() + 1
+        table = _cross_table(self._bands[first], self._bands[second], self._weights)
+        height, width = table.shape
         if min(height, width) < 2:
             return 0.0
-        table = np.bincount(rows * width + columns, self._weights, height * width).reshape(height, width)
         scaled = table / np.sqrt(np.outer(table.sum(axis=1), table.sum(axis=0)))
         correlation = float(np.linalg.svd(scaled, compute_uv=False)[1])
         by_chance = (np.sqrt(height) + np.sqrt(width) + 1) / np.sqrt(effective_rows(self._weights))
@@ -77,12 +77,8 @@ class LevelSimilarity:
         return np.argsort(coordinate, kind="stable")
 
     def _distances(self, feature: Feature, other: Feature) -> Floats:
-        cells = self._cells[other.name]
-        width = int(cells.max()) + 1
-        table = np.bincount(
-            feature.codes * np.int64(width) + cells, self._weights, len(feature.levels) * width
-        )
-        shares = table.reshape(-1, width) / feature.level_weights(self._weights)[:, None]
+        table = _cross_table(feature.codes, self._cells[other.name], self._weights)
+        shares = table / feature.level_weights(self._weights)[:, None]
         if other.is_categorical:
             return cdist(shares, shares, "cityblock") / 2
         cumulative = shares.cumsum(axis=1)
@@ -100,3 +96,7 @@ class LevelSimilarity:
         ranks = np.floor(np.arange(_CDF_POINTS) * (total - 1) / (_CDF_POINTS - 1)) + 1
         cells = np.searchsorted(observed.quantiles(ranks / total), feature.numbers)
         return np.where(feature.codes == REGULAR, cells, _CDF_POINTS + feature.codes).astype(np.int32)
+
+
+def _cross_table(rows: Ints, columns: Ints, weights: Floats) -> Floats:
+    return sparse.coo_array((weights, (rows, columns))).toarray()

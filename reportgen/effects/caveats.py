@@ -10,8 +10,9 @@ from reportgen.data.features import REGULAR
 from reportgen.effects.ale import AleAxis, AleFit, LocalEffects, measure_local_effects, numeric_query
 from reportgen.effects.association import Associations
 from reportgen.effects.curves import ale_places, drawn_range
-from reportgen.effects.grids import WeightedValues, bin_edges
+from reportgen.effects.grids import bin_edges
 from reportgen.effects.ice import IceCurves
+from reportgen.effects.plan import values_of
 from reportgen.effects.scale import CurveScale
 from reportgen.intake.scored_data import ScoredData
 from reportgen.result.effects import Caveat
@@ -36,9 +37,7 @@ def with_finer_bins(scored: ScoredData, sweep: Sweep, axes: Sequence[AleAxis]) -
     queries = []
     for axis in (axis for axis in axes if not axis.feature.is_categorical):
         edges = axis.edges
-        observed = WeightedValues.of(axis.feature.numbers, scored.dataset.weights).between(
-            edges[0], edges[-1]
-        )
+        observed = values_of(scored, axis.feature).between(edges[0], edges[-1])
         if len(np.setdiff1d(observed.values, edges)):
             finer = np.union1d(edges, bin_edges(observed, len(edges) - 1 + len(edges) // 2))
             queries.append(numeric_query(scored, axis.feature, finer))
@@ -132,7 +131,7 @@ class CaveatFinder:
         values, rows = np.unique(numbers, return_counts=True)
         if len(values) <= len(fit.axis.edges) and np.isin(ice.raw.points, values).all():
             return _rare([feature_value(value) for value in feature.shown(values)], rows)
-        low, high = drawn_range(feature, WeightedValues.of(feature.numbers, self.scored.dataset.weights))
+        low, high = drawn_range(feature, values_of(self.scored, feature))
         drawn = np.clip([*ice.raw.points, *fit.axis.edges], low, high)
         caveats = []
         for stretch in _thin_stretches(numbers, drawn.min(), drawn.max()):

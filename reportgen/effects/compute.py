@@ -11,13 +11,13 @@ from reportgen.effects import curves
 from reportgen.effects.ale import AleFit, LocalEffects
 from reportgen.effects.association import Associations
 from reportgen.effects.caveats import CaveatFinder, with_finer_bins
-from reportgen.effects.grids import WeightedValues, bin_of
+from reportgen.effects.grids import bin_of
 from reportgen.effects.ice import MOST_LEVELS_SHOWN, IceCurves, ice_curves, pooled_name
 from reportgen.effects.importance import Importance
 from reportgen.effects.interactions import measure_interactions
 from reportgen.effects.measure import FeatureResponse
 from reportgen.effects.pairs import WEAKEST_INTERACTION, pair_effect
-from reportgen.effects.plan import shown_features, stated_order
+from reportgen.effects.plan import shown_features, stated_order, values_of
 from reportgen.effects.scale import CurveScale
 from reportgen.effects.summaries import SplitFinder, curve_summary
 from reportgen.intake.scored_data import ScoredData
@@ -93,10 +93,8 @@ def _pairs(
         chosen = [one for pair in stated for one in interactions if one.features == pair]
     pairs = []
     for one in tracked(chosen, "Computing pairs", progress):
-        first, second = (measured[name].local for name in one.features)
-        pairs.append(
-            pair_effect(scored, sweep, scale, (first, second), one, "spec" if stated else "interaction")
-        )
+        both = (measured[one.features[0]].local, measured[one.features[1]].local)
+        pairs.append(pair_effect(scored, sweep, scale, both, one, "spec" if stated else "interaction"))
     return interactions, pairs
 
 
@@ -156,11 +154,7 @@ class EffectBuilder:
     def effect(self, ice: IceCurves, local: LocalEffects, fit: AleFit) -> Effect:
         scored, scale, feature, importance = self._scored, self._scale, ice.feature, self.importance
         weights = scored.dataset.weights
-        view = (
-            None
-            if feature.is_categorical
-            else curves.drawn_range(feature, WeightedValues.of(feature.numbers, weights))
-        )
+        view = None if feature.is_categorical else curves.drawn_range(feature, values_of(scored, feature))
         wants_curves = scored.spec.effects.importance_curves
         return Effect(
             feature=feature.name,
@@ -177,8 +171,8 @@ class EffectBuilder:
             by_group=curves.group_curves(scored, ice, local, scale),
             distribution=curves.distribution(ice, weights),
             pooled_level=pooled_name(ice.raw),
-            size=self._above_noise(float(spread(fit.at_rows(), weights))),
-            heterogeneity=self._above_noise(ice.heterogeneity),
+            size=scale.above_noise(float(spread(fit.at_rows(), weights))),
+            heterogeneity=scale.above_noise(ice.heterogeneity),
             permutation_importance=importance.permutation(ice) if importance else None,
             importance_curves=importance.curves(ice) if importance and wants_curves else None,
             reading=curve_summary(ice, fit, scale, view),
@@ -186,9 +180,6 @@ class EffectBuilder:
             split=self._splits.split(ice, scale),
             notes=list(self._notes(ice, fit)),
         )
-
-    def _above_noise(self, size: float) -> float:
-        return size if size > self._scale.rounding_noise else 0.0
 
     def _notes(self, ice: IceCurves, fit: AleFit) -> Iterator[str]:
         feature, raw, edges = ice.feature, ice.raw, fit.axis.edges

@@ -1,13 +1,11 @@
 """What is stored for drawing one feature: its curves with their bands, and where its data lies."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
 from reportgen.arrays import Floats, Mask
 from reportgen.data.features import REGULAR, Feature
-from reportgen.data.groups import Grouping
 from reportgen.effects.ale import AleFit, LocalEffects
 from reportgen.effects.grids import WeightedValues
 from reportgen.effects.ice import IceCurves, pooled_name
@@ -89,28 +87,22 @@ def group_curves(
 ) -> list[GroupCurves]:
     """A feature is not split by its own groups, each of which would cover only its own part of the axis."""
     curves = []
-    for grouping, code in groups_with_curves(scored, ice):
-        if grouping.name == ice.feature.name:
-            continue
-        members = grouping.members(code)
-        has_steps = members[local.rows].any()
-        own = ale_curve(ice, local.fit(scale.link, members), only_at_rows=True) if has_steps else None
-        pdp = pdp_curve(ice, scale, members[ice.sample.rows])
-        curves.append(GroupCurves(attribute=grouping.name, group=grouping.groups[code], pdp=pdp, ale=own))
+    for grouping in (one for one in scored.attributes if one.name != ice.feature.name):
+        for code in np.flatnonzero(grouping.take(ice.sample.rows).sizes() >= MIN_ROWS).tolist():
+            members = grouping.members(code)
+            has_steps = members[local.rows].any()
+            own = ale_curve(ice, local.fit(scale.link, members), only_at_rows=True) if has_steps else None
+            pdp = pdp_curve(ice, scale, members[ice.sample.rows])
+            curves.append(GroupCurves(attribute=grouping.name, group=grouping.groups[code], pdp=pdp, ale=own))
     return curves
-
-
-def groups_with_curves(scored: ScoredData, ice: IceCurves) -> Iterator[tuple[Grouping, int]]:
-    for grouping in scored.attributes:
-        sampled = grouping.take(ice.sample.rows).sizes()
-        yield from ((grouping, int(code)) for code in np.flatnonzero(sampled >= MIN_ROWS))
 
 
 def distribution(ice: IceCurves, weights: Floats) -> Distribution:
     feature, shares = ice.feature, weights / weights.sum()
     if feature.is_categorical:
         rows = np.bincount(feature.codes)[ice.raw.levels[ice.order]].tolist()
-        rows += [len(weights) - sum(rows)] * bool(ice.raw.pooled)
+        if ice.raw.pooled:
+            rows.append(len(weights) - sum(rows))
         return Distribution(levels=list(map(str, ice.x)), rows=rows, share=ice.shares.tolist())
     regular = feature.codes == REGULAR
     observed = WeightedValues.of(feature.numbers, weights)

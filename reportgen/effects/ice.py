@@ -11,8 +11,13 @@ from reportgen.arrays import Floats, Ints
 from reportgen.data.features import Feature
 from reportgen.data.sampling import Sample, generator
 from reportgen.effects.ale import AleAxis, AleFit, LocalEffects
-from reportgen.effects.grids import WeightedValues, grid_points
-from reportgen.effects.plan import stated_levels, stated_numbers, stated_order
+from reportgen.effects.plan import (
+    points_for,
+    stated_levels,
+    stated_numbers,
+    stated_order,
+    values_of,
+)
 from reportgen.effects.scale import CurveScale
 from reportgen.intake.scored_data import ScoredData
 from reportgen.result.base import Value
@@ -86,13 +91,8 @@ def sweep_ice(scored: ScoredData, sweep: Sweep, local_effects: Sequence[LocalEff
 
 
 def _numeric_grid(scored: ScoredData, feature: Feature) -> _IceGrid:
-    spec = scored.spec
-    points = stated_numbers(spec, feature, "grid")
-    if points is None:
-        points = grid_points(
-            WeightedValues.of(feature.numbers, scored.dataset.weights), spec.effects.grid_points
-        )
-    if (anchor := stated_numbers(spec, feature, "anchor")) is not None:
+    points = points_for(scored, feature, scored.spec.effects.grid_points)
+    if (anchor := stated_numbers(scored.spec, feature, "anchor")) is not None:
         points = np.union1d(points, anchor)
     return _IceGrid(feature, points, np.arange(len(feature.levels)), np.arange(0), np.arange(0), np.empty(0))
 
@@ -238,7 +238,5 @@ def _numeric_anchor(scored: ScoredData, feature: Feature, points: Floats) -> int
     stated, choice = stated_numbers(scored.spec, feature, "anchor"), scored.spec.effects.anchor
     if stated is None and choice != "median":
         return 0 if choice == "min" else len(points) - 1
-    wanted = (
-        WeightedValues.of(feature.numbers, scored.dataset.weights).median() if stated is None else stated[0]
-    )
+    wanted = values_of(scored, feature).median() if stated is None else stated[0]
     return int(np.abs(points - wanted).argmin())

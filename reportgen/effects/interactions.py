@@ -28,8 +28,7 @@ def measure_interactions(
     found = []
     for first, second in tracked(pairs, "Measuring interactions", progress):
         joint = next(dependences)
-        strength = float(np.sqrt(shares @ (joint - alone[first] - alone[second]) ** 2))
-        strength *= strength > scale.rounding_noise
+        strength = scale.above_noise(float(np.sqrt(shares @ (joint - alone[first] - alone[second]) ** 2)))
         joint_size = float(np.sqrt(shares @ joint**2))
         h_squared = (strength / joint_size) ** 2 if joint_size > scale.rounding_noise else None
         found.append(Interaction(features=(first, second), h_squared=h_squared, strength=strength))

@@ -14,9 +14,12 @@ from reportgen.effects.ale import (
     numeric_query,
 )
 from reportgen.effects.association import LevelSimilarity
-from reportgen.effects.grids import WeightedValues, bin_edges
 from reportgen.effects.ice import MOST_LEVELS_SHOWN, Ice, sweep_ice
-from reportgen.effects.plan import shown_features, stated_edges, stated_order
+from reportgen.effects.plan import (
+    edges_for,
+    shown_features,
+    stated_order,
+)
 from reportgen.intake.scored_data import ScoredData
 from reportgen.progress import Progress, silent, tracked
 from reportgen.sweep.plain import Sweep
@@ -39,9 +42,8 @@ def measure_all(scored: ScoredData, sweep: Sweep, progress: Progress = silent) -
     similarity = LevelSimilarity(scored.features, scored.dataset.weights)
     shown = set(shown_features(scored))
     varying = [feature for _, feature in sorted(scored.features.items()) if not feature.is_constant]
-    found = measure_local_effects(
-        scored, sweep, [_ale_query(scored, sweep, one, similarity) for one in varying]
-    )
+    queries = [_ale_query(scored, sweep, one, similarity) for one in varying]
+    found = measure_local_effects(scored, sweep, queries)
     local_effects = {one.name: next(found) for one in tracked(varying, "Measuring local effects", progress)}
     drawn = [name for name in local_effects if name in shown]
     swept = sweep_ice(scored, sweep, [local_effects[name] for name in drawn])
@@ -56,12 +58,7 @@ def measure_ice(scored: ScoredData, sweep: Sweep, local: LocalEffects) -> Ice:
 def _ale_query(scored: ScoredData, sweep: Sweep, feature: Feature, similarity: LevelSimilarity) -> AleQuery:
     spec = scored.spec
     if not feature.is_categorical:
-        edges = stated_edges(spec, feature)
-        if edges is None:
-            edges = bin_edges(
-                WeightedValues.of(feature.numbers, scored.dataset.weights), spec.effects.ale_bins
-            )
-        return numeric_query(scored, feature, edges)
+        return numeric_query(scored, feature, edges_for(scored, feature, spec.effects.ale_bins))
     order = stated_order(spec, feature)
     if order is None or len(order) > MOST_LEVELS_EXAMINED:
         few = len(feature.levels) <= MOST_LEVELS_SHOWN

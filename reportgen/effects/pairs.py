@@ -11,9 +11,13 @@ from scipy.spatial.distance import cdist
 from reportgen.arrays import Floats, Ints, sums_by
 from reportgen.data.features import REGULAR, Feature
 from reportgen.effects.ale import Link, LocalEffects, covering_sample
-from reportgen.effects.grids import WeightedValues, bin_edges, bin_of, grid_points
+from reportgen.effects.grids import bin_of
 from reportgen.effects.ice import levels_that_matter
-from reportgen.effects.plan import stated_edges, stated_levels, stated_numbers
+from reportgen.effects.plan import (
+    edges_for,
+    points_for,
+    stated_levels,
+)
 from reportgen.effects.scale import CurveScale
 from reportgen.intake.scored_data import ScoredData
 from reportgen.result.base import Value
@@ -57,11 +61,7 @@ def pdp_axis(scored: ScoredData, local: LocalEffects) -> PairAxis:
     if feature.is_categorical:
         stated = stated_levels(scored.spec, feature, "grid")
         return _level_axis(feature, _chosen_levels(local) if stated is None else stated[:MOST_STATED_POINTS])
-    points = stated_numbers(scored.spec, feature, "grid")
-    if points is None:
-        count = min(_POINTS, scored.spec.effects.grid_points)
-        points = grid_points(WeightedValues.of(feature.numbers, scored.dataset.weights), count)
-    points = _thinned(points)
+    points = _thinned(points_for(scored, feature, min(_POINTS, scored.spec.effects.grid_points)))
     nearest = np.searchsorted((points[1:] + points[:-1]) / 2, feature.numbers)
     return PairAxis(feature, points, np.where(feature.codes == REGULAR, nearest, -1), len(points))
 
@@ -71,12 +71,7 @@ def ale_axis(scored: ScoredData, local: LocalEffects) -> PairAxis:
     feature = local.axis.feature
     if feature.is_categorical:
         return _level_axis(feature, _chosen_levels(local))
-    edges = stated_edges(scored.spec, feature)
-    if edges is None:
-        edges = bin_edges(
-            WeightedValues.of(feature.numbers, scored.dataset.weights), scored.spec.effects.pair_bins
-        )
-    edges = _thinned(edges)
+    edges = _thinned(edges_for(scored, feature, scored.spec.effects.pair_bins))
     inside = (feature.numbers >= edges[0]) & (feature.numbers <= edges[-1])
     return PairAxis(feature, edges, np.where(inside, bin_of(feature.numbers, edges), -1), len(edges) - 1)
 
@@ -174,16 +169,17 @@ def _pair_summary(first: str, second: str, interaction: Interaction, scale: Curv
     if interaction.strength <= WEAKEST_INTERACTION * scale.sd:
         hardly = "hardly depends" if interaction.strength else "does not depend"
         return f"The effect of {first} {hardly} on {second}: their separate effects add up."
-    a_little = " a little" * (interaction.h_squared is not None and interaction.h_squared < _SLIGHT_SHARE)
+    share = interaction.h_squared
+    a_little = " a little" if share is not None and share < _SLIGHT_SHARE else ""
     text = (
         f"The effect of {first} depends{a_little} on {second}: together they typically move the "
         f"{scale.units.name} {scale.amount(interaction.strength)} away from what their separate effects "
         "add up to"
     )
     # H² can pass 1 for correlated features, and is then no share.
-    if interaction.h_squared is None or interaction.h_squared > 1:
+    if share is None or share > 1:
         return f"{text}."
-    return f"{text}, which is {percent(interaction.h_squared)} of the variation that the two cause."
+    return f"{text}, which is {percent(share)} of the variation that the two cause."
 
 
 def second_order_ale(

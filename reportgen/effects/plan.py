@@ -8,6 +8,7 @@ import numpy as np
 from reportgen.arrays import Floats, Ints
 from reportgen.data.features import MISSING_LABEL, Feature
 from reportgen.data.labels import find_label
+from reportgen.effects.grids import WeightedValues, bin_edges, grid_points
 from reportgen.errors import InputError, Problem, suggest
 from reportgen.intake.scored_data import ScoredData
 from reportgen.spec import Spec
@@ -19,6 +20,22 @@ def shown_features(scored: ScoredData) -> list[str]:
     return list(scored.features if scored.spec.features is None else scored.spec.features)
 
 
+def values_of(scored: ScoredData, feature: Feature) -> WeightedValues:
+    return WeightedValues.of(feature.numbers, scored.dataset.weights)
+
+
+def points_for(scored: ScoredData, feature: Feature, count: int) -> Floats:
+    """The spec's `grid`, or else `count` points from the data."""
+    stated = stated_numbers(scored.spec, feature, "grid")
+    return grid_points(values_of(scored, feature), count) if stated is None else stated
+
+
+def edges_for(scored: ScoredData, feature: Feature, bins: int) -> Floats:
+    """The spec's `ale_edges`, or else the edges of `bins` bins from the data."""
+    stated = stated_edges(scored.spec, feature)
+    return bin_edges(values_of(scored, feature), bins) if stated is None else stated
+
+
 def stated_numbers(spec: Spec, feature: Feature, key: str) -> Floats | None:
     """A numeric feature's `grid`, `ale_edges` or `anchor`, ascending."""
     points = _stated(feature, key)
@@ -28,9 +45,8 @@ def stated_numbers(spec: Spec, feature: Feature, key: str) -> Floats | None:
         numbers = np.unique([feature.number_of(point) for point in points])
     except ValueError as error:
         wanted = "dates such as 2026-01-31" if feature.kind == "date" else "numbers"
-        raise _refusal(
-            spec, feature, key, f"{feature.name!r} is {feature.kind}.", f"Give {wanted}."
-        ) from error
+        cause = f"{feature.name!r} is {feature.kind}."
+        raise _refusal(spec, feature, key, cause, f"Give {wanted}.") from error
     if len(numbers) < len(points):
         raise _refusal(spec, feature, key, "A value is listed twice.", "Remove the repeat.")
     return numbers

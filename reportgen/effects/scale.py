@@ -35,6 +35,9 @@ class CurveScale:
         """Differences below this come from the arithmetic, and not from the model."""
         return 1e-12 * (abs(self.mean) + self.sd)
 
+    def above_noise(self, size: float) -> float:
+        return size if size > self.rounding_noise else 0.0
+
     def in_sds(self, size: float) -> float:
         """For ranking. Rounded, so that sizes which differ only by rounding noise are tied."""
         return round(size / (self.sd or 1), 9)

@@ -41,9 +41,9 @@ def curve_summary(ice: IceCurves, fit: AleFit, scale: CurveScale, view: tuple[fl
     edges = fit.axis.edges
     x = np.unique(edges.clip(*view))
     y = np.interp(x, edges, fit.values[: len(edges)])
-    opening = "Among otherwise similar rows" + (
-        ", and outliers aside" if x[0] > edges[0] or x[-1] < edges[-1] else ""
-    )
+    opening = "Among otherwise similar rows"
+    if x[0] > edges[0] or x[-1] < edges[-1]:
+        opening += ", and outliers aside"
     if np.ptp(y) <= _NEGLIGIBLE * scale.sd:
         return (
             f"{opening}, {output} hardly moves with {feature.label}. "
@@ -67,8 +67,7 @@ def _levels_summary(ice: IceCurves, fit: AleFit, scale: CurveScale) -> str:
     highest, lowest = (level_name(str(x[index])) for index in (y.argmax(), y.argmin()))
     return (
         f"Among otherwise similar rows{among}, the {scale.units.name} is highest where "
-        f"{ice.feature.label} is {highest} and lowest where it is {lowest}, "
-        f"{_span(y, scale)}."
+        f"{ice.feature.label} is {highest} and lowest where it is {lowest}, {_span(y, scale)}."
     )
 
 
@@ -197,10 +196,8 @@ class SplitFinder:
         if cut.is_threshold:
             (last,) = feature.shown([feature.numbers[self._rows][cut.side].max()])
             limit = feature_value(last, feature.options.unit)
-            rest = listing(
-                [f"{'after' if feature.kind == 'date' else 'over'} {limit}", *feature.levels], "or"
-            )
-            return cut.side, (f"up to {limit}", rest)
+            beyond = f"{'after' if feature.kind == 'date' else 'over'} {limit}"
+            return cut.side, (f"up to {limit}", listing([beyond, *feature.levels], "or"))
         sides = (cut.side, ~cut.side)
         side = min(sides, key=lambda rows: (REGULAR in codes[rows], len(set(codes[rows])), codes[rows].min()))
         names = [_level_names(feature, codes[rows]) for rows in (side, ~side)]
@@ -219,9 +216,8 @@ def _level_names(feature: Feature, codes: Ints) -> list[str]:
 def _best_prefix(ranks: Ints, patterns: Floats, weights: Floats) -> tuple[float, int]:
     """The variance between the two sides of the best cut, and the last rank on its lower side."""
     share, rows = np.bincount(ranks, weights).cumsum(), np.bincount(ranks).cumsum()
-    allowed = (np.minimum(share, 1 - share) >= _SMALLEST_SIDE) & (
-        np.minimum(rows, len(ranks) - rows) >= _FEWEST_ROWS
-    )
+    allowed = np.minimum(share, 1 - share) >= _SMALLEST_SIDE
+    allowed &= np.minimum(rows, len(ranks) - rows) >= _FEWEST_ROWS
     squares = sum(np.bincount(ranks, weights * pattern).cumsum() ** 2 for pattern in patterns.T)
     gains = np.where(allowed, squares / np.where(allowed, share * (1 - share), 1), 0)
     return float(gains.max()), int(gains.argmax())

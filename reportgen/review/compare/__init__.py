@@ -7,10 +7,9 @@ from reportgen.result.audit import AuditResult
 from reportgen.result.comparison import Comparison, Side
 from reportgen.review.compare import summary
 from reportgen.review.compare.comparability import AuditPair, differences
-from reportgen.review.compare.curves import feature_changes
+from reportgen.review.compare.features import feature_changes, shifts
 from reportgen.review.compare.findings import flag_changes, transitions
 from reportgen.review.compare.groups import attribute_changes, gaps_point, metric_changes
-from reportgen.review.compare.shifts import shifts
 from reportgen.spec.report import ReportSpec, Signatory
 from reportgen.wording import listing
 

@@ -95,7 +95,8 @@ def _remaining(old: Finding, new: Finding, unlike: str) -> tuple[Change, str]:
     texts = []
     if old.severity != new.severity:
         texts.append(f"Its severity went from {old.severity} to {new.severity}.")
-    states = [d and ("expired" if d.expired else d.decision) for d in (old.disposition, new.disposition)]
+    judgements = (old.disposition, new.disposition)
+    states = [("expired" if one.expired else one.decision) if one else None for one in judgements]
     if states[0] != states[1]:
         was, now = (_DISPOSITION_WORDS.get(state, state) for state in states)
         texts.append(f"It was {was}, and now is {now}.")

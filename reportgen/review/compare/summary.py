@@ -7,7 +7,7 @@ from reportgen.result.base import Estimate
 from reportgen.result.comparison import FeatureChange, FlagChange, MetricChange, Point, Shift
 from reportgen.result.scope import Metric
 from reportgen.review.compare.comparability import AuditPair, movement, short_listing
-from reportgen.review.compare.curves import curve_units
+from reportgen.review.compare.features import curve_units
 from reportgen.wording import count, listing
 
 _MOST_NAMED = 2
