@@ -9,7 +9,7 @@ from reportgen.result.comparison import AttributeChange, GroupChange, MetricChan
 from reportgen.result.groups import NOT_ESTIMATED, AttributeSummary, GroupRow
 from reportgen.review.compare.comparability import AuditPair, movement
 from reportgen.stats import MIN_ROWS
-from reportgen.wording import number
+from reportgen.wording import number, ratio_text
 
 _METRICS_OF_DECISIONS = ("accuracy", "false_positive_rate", "false_negative_rate")
 _MOST_SENTENCES = 3
@@ -127,8 +127,8 @@ def _ratio_changes(attribute: AttributeChange) -> Iterator[_RatioChange]:
         # Against the old reference alone, a gap that reversed would read as closed.
         was, now = _ratio(old), _ratio(new)
         reference = attribute.restated_from or attribute.new_reference
-        before = f"{_written(was, attribute)} ({_versus(old.group, attribute.old_reference)})"
-        after = f"{_written(now, attribute)} ({_versus(new.group, reference)})"
+        before = f"{_printed_ratio(was, attribute)} ({_versus(old.group, attribute.old_reference)})"
+        after = f"{_printed_ratio(now, attribute)} ({_versus(new.group, reference)})"
         text = f"By {attribute.label}, the lowest ratio was {before}, and now is {after}."
         yield _RatioChange(text, was, now, attribute)
         return
@@ -148,7 +148,7 @@ def _ratio(row: GroupRow | None) -> float:
 
 def _ratio_change(attribute: AttributeChange, group: GroupChange) -> _RatioChange:
     was, now, threshold = _ratio(group.old), _ratio(group.new), attribute.thresholds[1]
-    before, after = _written(was, attribute), _written(now, attribute)
+    before, after = _printed_ratio(was, attribute), _printed_ratio(now, attribute)
     text = f"By {attribute.label}, the ratio of {_versus(group.group, attribute.old_reference)} "
     text += movement(before, after, rose=now > was)
     if threshold and min(was, now) < threshold:
@@ -162,7 +162,6 @@ def _versus(group: str, reference: str | None) -> str:
     return " to ".join(name if name[:1].isupper() else f"“{name}”" for name in (group, reference or ""))
 
 
-def _written(ratio: float, attribute: AttributeChange) -> str:
-    """With enough digits not to read as a threshold."""
-    digits = next((d for d in range(2, 6) if round(ratio, d) not in attribute.thresholds), 2)
-    return f"{ratio:.{digits}f}"
+def _printed_ratio(ratio: float, attribute: AttributeChange) -> str:
+    """With enough digits not to read as either audit's threshold."""
+    return max((ratio_text(ratio, threshold) for threshold in attribute.thresholds), key=len)
