@@ -47,11 +47,18 @@ class ReportgenWarning(UserWarning):
     """Something the user should know about output that was still produced."""
 
 
+def did_you_mean(name: str, choices: Iterable[str]) -> str:
+    """A question that names the nearest of `choices`, or "" if none is near."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    nearest = get_close_matches(name.casefold(), by_folded, n=1)
+    return f"Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+
+
 def suggest(name: str, choices: Iterable[str]) -> str:
     """The fix for a name that is not among `choices`: the nearest one, or else a short list."""
     by_folded = {choice.casefold(): choice for choice in choices}
-    if nearest := get_close_matches(name.casefold(), by_folded, n=1):
-        return f"Did you mean {by_folded[nearest[0]]!r}?"
+    if question := did_you_mean(name, by_folded.values()):
+        return question
     if not by_folded:
         return ""
     listed = ", ".join(list(by_folded.values())[:_MOST_NAMES_LISTED])

@@ -109,9 +109,8 @@ def describe_feature(spec: Spec, column: pd.Series) -> Feature:
         codes[special], levels = _levels(pd.Series(raw[special]))
     present, first_rows = np.unique(codes, return_index=True)
     level_rows = first_rows[present != REGULAR]
-    return Feature(
-        name, spec.label_of(name), kind, options, column, numbers, codes.astype(np.int32), levels, level_rows
-    )
+    codes = codes.astype(np.int32)
+    return Feature(name, spec.label_of(name), kind, options, column, numbers, codes, levels, level_rows)
 
 
 def _natural_kind(column: pd.Series) -> Kind:

@@ -39,9 +39,8 @@ def decision_rule(
     # A threshold is quoted in full: "8%" would misstate 0.0825.
     quoted = f"{number(100 * cut, 6)}%" if model.output == "probability" else number(cut, 6)
     side = f"below {quoted}" if favorable == "low" else f"{quoted} or more"
-    text = (
-        f"The decision is {'favorable' if favorable else 'positive'} when the {model.output_name} is {side}"
-    )
+    decision = "favorable" if favorable else "positive"
+    text = f"The decision is {decision} when the {model.output_name} is {side}"
     text += "." if stated is not None else ", the threshold that the model stores."
     return DecisionRule(favorable=favorable, basis="model" if stated is None else "spec", cut=cut, text=text)
 

@@ -9,7 +9,7 @@ import pandas as pd
 from reportgen.data.columns.cleaning import ColumnNeeds
 from reportgen.data.columns.numbers import numbers_in
 from reportgen.data.labels import USUAL_MISSING, find_label, folded, label_text, quoted
-from reportgen.errors import InputError, suggest
+from reportgen.errors import InputError, did_you_mean, suggest
 from reportgen.models.model import Model, Output, Task
 from reportgen.spec import Spec
 
@@ -49,9 +49,8 @@ def output_kind_of(spec: Spec, model: Model | None, columns: dict[str, pd.Series
     options, target = spec.model, columns.get(spec.data.target or "")
     if task_of(spec, model) == "regression":
         _require_regressor(spec, model)
-        return OutputKind(
-            "regression", "value", options.output_label or f"predicted {spec.data.target or 'value'}"
-        )
+        name = f"predicted {spec.data.target or 'value'}"
+        return OutputKind("regression", "value", options.output_label or name)
     classes = _named_classes(model)
     output = _scale(spec, model, columns.get(options.score_column or ""))
     labels = [] if target is None else target.cat.categories.tolist()
@@ -68,12 +67,9 @@ def output_kind_of(spec: Spec, model: Model | None, columns: dict[str, pd.Series
     if model and model.classes and not model.classes_named and find_label(label, model.classes) is None:
         what = repr(label) if label else "the positive class"
         notes.append(f"The model stores no labels. Its class 1 is taken to be {what}.")
-    name = options.output_label or (
-        "score" if output == "score" else _probability_of(label, spec.data.target)
-    )
-    return OutputKind(
-        "classification", output, name, label, model.classes if model else None, index, level, tuple(notes)
-    )
+    name = options.output_label or _output_name(output, label, spec.data.target)
+    model_classes = model.classes if model else None
+    return OutputKind("classification", output, name, label, model_classes, index, level, tuple(notes))
 
 
 def _named_classes(model: Model | None) -> tuple[Any, ...]:
@@ -82,13 +78,13 @@ def _named_classes(model: Model | None) -> tuple[Any, ...]:
 
 def _is_bare(label: str) -> bool:
     """Whether the label means nothing without its column's name."""
-    return (
-        folded(label) in ("yes", "no", "true", "false", "y", "n")
-        or label.lstrip("-").replace(".", "").isdecimal()
-    )
+    is_number = label.lstrip("-").replace(".", "").isdecimal()
+    return is_number or folded(label) in ("yes", "no", "true", "false", "y", "n")
 
 
-def _probability_of(label: str | None, target: str | None) -> str:
+def _output_name(output: Output, label: str | None, target: str | None) -> str:
+    if output == "score":
+        return "score"
     if label is None:
         return "predicted probability"
     if _is_bare(label):
@@ -144,9 +140,8 @@ def _class_index(spec: Spec, model: Model, labels: list[Any]) -> int:
     fix = suggest(wanted or "", map(label_text, classes))
     if find_label(wanted, labels) is not None:
         fix = f'Name the model\'s class for it here, and write `positive_label: "{wanted}"` under `data:`.'
-    raise InputError(
-        spec.problem(_KEYS, f"The model has no class {wanted!r}; it has {quoted(classes)}.", fix)
-    )
+    cause = f"The model has no class {wanted!r}; it has {quoted(classes)}."
+    raise InputError(spec.problem(_KEYS, cause, fix))
 
 
 def _target_level(
@@ -160,7 +155,7 @@ def _target_level(
     if position is None and (foreign or not by_class):
         cause = f"The target {target!r} has no label {quoted([wanted])}; it has {quoted(labels) or 'none'}."
         fix = suggest(label_text(wanted), map(label_text, labels))
-        if stated is None and not fix.startswith("Did you mean"):
+        if stated is None and not did_you_mean(label_text(wanted), map(label_text, labels)):
             fix = "If the target calls that class something else, write its word in `data.positive_label`."
         raise InputError(spec.problem(("data", "positive_label") if stated else _KEYS, cause, fix))
     level = wanted if position is None else labels[position]

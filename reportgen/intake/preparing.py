@@ -97,9 +97,7 @@ def load_and_match(
         notes=naming.notes + matched.notes,
     )
     feeder = Feeder(tuple(matched.feeds), fitted.encode if fitted else None)
-    return MatchedData(
-        spec, dataset, plan, record, source, output_kind, feeder, matched.advice, training=None
-    )
+    return MatchedData(spec, dataset, plan, record, source, output_kind, feeder, matched.advice, None)
 
 
 @contextmanager
@@ -158,9 +156,8 @@ def train_if_asked(
     fitted = np.flatnonzero(~held_out)
     if most_rows and len(fitted) > most_rows:
         fitted = np.random.default_rng(spec.seed).choice(fitted, most_rows, replace=False)
-    feeder = Feeder(
-        tuple(Feed(name, name, _for_training(spec, rows.table[name])) for name in spec.model.inputs or ())
-    )
+    inputs = spec.model.inputs or ()
+    feeder = Feeder(tuple(Feed(name, name, _for_training(spec, rows.table[name])) for name in inputs))
     frame = feeder(rows.table.take(fitted))
     pipeline = training.fit(spec, recipe, frame, target[fitted], rows.weights[fitted], regression)
     linear = "ridge regression" if regression else "logistic regression"
@@ -168,14 +165,13 @@ def train_if_asked(
     description = f"{kind}, trained for this audit on {count(len(fitted), 'row')}"
     model = replace(describe(pipeline), description=description)
     progress("Training", 1, 1)
+    class_index = None if regression else 1
     return replace(
         matched,
         dataset=rows.without(~held_out, "Used to train the model"),
         training=rows.take(fitted),
         source=replace(matched.source, model=model),
-        output_kind=replace(
-            matched.output_kind, classes=model.classes, class_index=None if regression else 1
-        ),
+        output_kind=replace(matched.output_kind, classes=model.classes, class_index=class_index),
         feeder=feeder,
     )
 

@@ -153,6 +153,5 @@ def _data_record(record: DataRecord, rows: Dataset) -> DataRecord:
             f"The true outcome is missing in {count(unknown, 'row')}. "
             "Such rows count in the curves and the decision rates, but not in performance or error rates."
         )
-    return record.model_copy(
-        update={"rows_used": len(rows.table), "left_out": list(rows.left_out), "notes": notes}
-    )
+    changes = {"rows_used": len(rows.table), "left_out": list(rows.left_out), "notes": notes}
+    return record.model_copy(update=changes)

@@ -43,9 +43,8 @@ def data_source(spec: Spec, data: Any) -> Path | pd.DataFrame:
         cause = f"The data is a {type(data).__module__.partition('.')[0]} {type(data).__name__}."
         raise InputError(Problem(cause, "Pass a pandas DataFrame, or the path of a file.", "data"))
     if data is None and not spec.data.path:
-        raise InputError(
-            spec.problem(("data",), "No data is named.", "Add `path:` under `data:`, or use --data.")
-        )
+        fix = "Add `path:` under `data:`, or use --data."
+        raise InputError(spec.problem(("data",), "No data is named.", fix))
     path = spec.resolve(spec.data.path or "") if data is None else _expanded(data)
     if not os.path.exists(path):  # noqa: PTH110 - `Path.exists` raises on a name that is too long
         cause, fix = missing_file(path)

@@ -51,9 +51,8 @@ def check_spec(spec: Spec, data: Path | None = None) -> Checkup:
         raise InputError(*dict.fromkeys(problems))
     source = data_source(spec, data)
     scale = open_dataset(source).count_rows() / scoring.data.rows_read if Path(source).is_dir() else 1
-    rows = round(
-        scale * len(matched.dataset.table) * (spec.model.train.test_share if spec.model.train else 1)
-    )
+    audited_share = spec.model.train.test_share if spec.model.train else 1
+    rows = round(scale * len(matched.dataset.table) * audited_share)
     seconds = scale * reading + _model_seconds(scored, rows) + _report_seconds(scored)
     decision, tried = scored.decision.text, len(scoring.scores)
     if scored.decision.basis == "median" and scored.decision.favorable and tried < rows:

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from reportgen.data.columns.distinct_values import holds_quantities
 from reportgen.data.formats import sheets
 from reportgen.data.formats.raw_table import RawTable
 from reportgen.data.formats.reading import explained_failures, read_table
@@ -25,6 +24,7 @@ from reportgen.spec.loading import as_spec
 
 _SURVEYED_ROWS = 200_000
 _COMMENT_COLUMN = 36
+_PLAIN_YAML = re.compile(r"[^\W\d][\w./-]*( [\w./-]+)*|0|[1-9]\d*")
 _YAML_WORDS = ("yes", "no", "true", "false", "on", "off", "null", "y", "n")
 
 
@@ -107,9 +107,7 @@ def _value(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_value, value))}]"
     text = label_text(value)
-    is_plain = (
-        re.fullmatch(r"[^\W\d][\w./-]*( [\w./-]+)*|0|[1-9]\d*", text) and text.lower() not in _YAML_WORDS
-    )
+    is_plain = _PLAIN_YAML.fullmatch(text) and text.lower() not in _YAML_WORDS
     return text if is_plain else json.dumps(text, ensure_ascii=not text.isprintable())
 
 
@@ -141,10 +139,7 @@ class _SpecWriter:
         survey, width = self.survey, self.model.width if self.model else None
         taken = {self.target, survey.weight, *survey.identifiers}
         spare = [name for name in survey.names if name not in taken]
-        numbers = [
-            name for name in spare if name in survey.columns and holds_quantities(survey.columns[name])
-        ]
-        choices = [spare, numbers]
+        choices = [spare, [name for name in spare if name in survey.numbers]]
         choices += [[name for name in names if name not in self.candidates[:1]] for names in choices]
         return next((names for names in choices if len(names) == width), spare)
 
@@ -168,9 +163,8 @@ class _SpecWriter:
         for key, value in source.items():
             lines.append(_nested(key, value, self.model.description if self.model and key == "path" else ""))
         if self.scores:
-            lines.append(
-                _nested("score_column", self.scores, "recorded scores; give --model to get curves too")
-            )
+            about = "recorded scores; give --model to get curves too"
+            lines.append(_nested("score_column", self.scores, about))
         elif not source:
             if not self.target:
                 self.to_do.append("Name the column to predict in `data.target`, or give --model.")
@@ -191,9 +185,7 @@ class _SpecWriter:
 
     def _output_lines(self) -> list[str]:
         model = self.model
-        is_quantity = (
-            len(self.labels) > MOST_CLASSES and self.survey.columns[self.target or ""].dtype.kind in "iuf"
-        )
+        is_quantity = len(self.labels) > MOST_CLASSES and self.target in self.survey.numbers
         if (model and model.output == "value") or is_quantity:
             return [_nested("task", "regression")]
         if model and model.classes:
@@ -208,9 +200,8 @@ class _SpecWriter:
             lines.append(_nested("positive_class", self.positive, about))
         elif self.labels:
             self.to_do.append("State `model.positive_class`: the label that a high output stands for.")
-            lines.append(
-                _nested("positive_class", None, f"TO DO: which of {quoted(self.labels)} a high output means")
-            )
+            about = f"TO DO: which of {quoted(self.labels)} a high output means"
+            lines.append(_nested("positive_class", None, about))
         if model and model.output is None:
             lines.append(_nested("# output", "score", "if it is not a probability; or `task: regression`"))
         return lines
@@ -232,9 +223,8 @@ class _SpecWriter:
         if self.survey.weight:
             lines.append(_nested("# weight", self.survey.weight, "if this column weights the rows"))
         if self.survey.score and self.model:
-            lines.append(
-                _nested("# recorded_scores", self.survey.score, "if the model should reproduce these")
-            )
+            about = "if the model should reproduce these"
+            lines.append(_nested("# recorded_scores", self.survey.score, about))
         return lines
 
     def fairness_sections(self) -> list[str]:
@@ -244,19 +234,17 @@ class _SpecWriter:
             output = f"{(self.model and self.model.output) or 'probability'} of {quoted([self.positive])}"
         question = f"is a high or a low {output} good for the person?"
         self.to_do.append(f"State `outcome.favorable`: {question}")
+        about = "suggested from the columns' names; add and remove as needed"
         lines = [
             "",
             "outcome:",
             _nested("favorable", None, f"TO DO: {question} Write high or low"),
             _nested("# threshold", None, "outputs from this value up are positive decisions"),
             "",
-            _line(
-                "sensitive_attributes", None, "suggested from the columns' names; add and remove as needed"
-            ),
+            _line("sensitive_attributes", None, about),
         ]
         for name in sensitive:
-            values = self.survey.columns[name]
-            if values.dtype.kind in "iuf" and values.nunique() > MOST_CLASSES:
+            if name in self.survey.numbers and self.survey.columns[name].nunique() > MOST_CLASSES:
                 comment = "or {bands: [40, 62]}" if is_age(name) else ""
             else:
                 comment = quoted(self.survey.labels(name))

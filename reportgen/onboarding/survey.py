@@ -3,12 +3,13 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
 from reportgen.data.columns.cleaning import ColumnNeeds, Conventions, clean_column
-from reportgen.data.columns.distinct_values import Unreadable
+from reportgen.data.columns.distinct_values import Unreadable, holds_quantities
 from reportgen.data.formats.raw_table import UNNAMED, RawTable
 from reportgen.data.labels import USUAL_MISSING, find_label, folded, label_text, name_finder, tidy
 from reportgen.intake.matching.columns import is_identifier
@@ -55,9 +56,12 @@ class TableSurvey:
 
     def labels(self, name: str) -> list[Any]:
         values = self.columns[name].dropna().unique().tolist()
-        return sorted(
-            (v for v in values if folded(label_text(v)) not in USUAL_MISSING - {"none"}), key=label_text
-        )
+        missing = USUAL_MISSING - {"none"}
+        return sorted((value for value in values if folded(label_text(value)) not in missing), key=label_text)
+
+    @cached_property
+    def numbers(self) -> list[str]:
+        return [name for name, values in self.columns.items() if holds_quantities(values)]
 
     @property
     def identifiers(self) -> list[str]:
@@ -65,41 +69,36 @@ class TableSurvey:
 
     @property
     def sensitive(self) -> list[str]:
-        return [
-            name
-            for name, values in self.columns.items()
-            if _SENSITIVE.search(_words(name))
-            and not _AGE_OF_A_THING.search(_words(name))
-            and values.nunique() > 1
-            and (values.dtype.kind in "iuf" or values.nunique() <= MAX_GROUPS)
-        ]
+        named = [name for name in self.columns if _SENSITIVE.search(_words(name))]
+        of_people = [name for name in named if not _AGE_OF_A_THING.search(_words(name))]
+        return [name for name in of_people if self._varies(name, MAX_GROUPS)]
 
     @property
     def weight(self) -> str | None:
-        return next((name for name in self._spare_numbers() if _WEIGHT.search(_words(name))), None)
+        return self._spare_number_named(_WEIGHT)
 
     @property
     def score(self) -> str | None:
-        return next((name for name in self._spare_numbers() if _SCORE.search(_words(name))), None)
+        return self._spare_number_named(_SCORE)
 
     def targets(self) -> list[str]:
         """The columns that could hold true outcomes, likeliest first."""
         taken = {*(self.stored_inputs or ()), *self.sensitive, *self.identifiers, self.weight}
         spare = [name for name in reversed(self.columns) if name not in taken and name in self.names]
-        spare = [name for name in spare if self._could_be_outcomes(self.columns[name])]
+        spare = [name for name in spare if self._varies(name, MOST_CLASSES)]
         classes = self.model.classes if self.model else None
         if classes:
             spare = [name for name in spare if self.columns[name].nunique() <= MOST_CLASSES]
             matching = [name for name in spare if self.holds_classes(name)]
             spare = matching or [name for name in spare if len(self.labels(name)) == len(classes)]
         elif self.model and self.model.output == "value":
-            spare = [name for name in spare if self.columns[name].dtype.kind in "iuf" and name != self.score]
+            spare = [name for name in spare if name in self.numbers and name != self.score]
         return sorted(spare, key=lambda name: not self.is_named_like_a_target(name))
 
-    @staticmethod
-    def _could_be_outcomes(values: pd.Series) -> bool:
-        levels = values.nunique()
-        return levels > 1 and (values.dtype.kind in "iuf" or levels <= MOST_CLASSES)
+    def _varies(self, name: str, most_levels: int) -> bool:
+        """Whether the column holds several numbers, or from two to `most_levels` levels."""
+        levels = self.columns[name].nunique()
+        return levels > 1 and (name in self.numbers or levels <= most_levels)
 
     def holds_classes(self, name: str) -> bool:
         classes, labels = (self.model and self.model.classes) or (), self.labels(name)
@@ -109,11 +108,9 @@ class TableSurvey:
     def is_named_like_a_target(name: str) -> bool:
         return bool(_TARGET.search(_words(name)))
 
-    def _spare_numbers(self) -> list[str]:
-        inputs = self.stored_inputs or ()
-        return [
-            name for name, values in self.columns.items() if values.dtype.kind in "iuf" and name not in inputs
-        ]
+    def _spare_number_named(self, pattern: re.Pattern[str]) -> str | None:
+        spare = (name for name in self.numbers if name not in (self.stored_inputs or ()))
+        return next((name for name in spare if pattern.search(_words(name))), None)
 
 
 def _words(name: str) -> str:

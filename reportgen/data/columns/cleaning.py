@@ -101,9 +101,8 @@ def _is_declared_text(column: pd.Series, distinct: DistinctValues) -> bool:
     if isinstance(column.dtype, pd.CategoricalDtype):
         return True
     decimals = distinct.matching(r"-?\d+\.\d+").sum()
-    return distinct.values.inferred_type == "string" and decimals <= max(
-        _MOST_CODES, len(distinct.values) / 2
-    )
+    few_decimals = decimals <= max(_MOST_CODES, len(distinct.values) / 2)
+    return distinct.values.inferred_type == "string" and few_decimals
 
 
 def _are_dates(distinct: DistinctValues, given: Mask, declared_text: bool) -> bool:
@@ -179,9 +178,8 @@ def _as_levels(
         cleaned.repairs.append(f"{quoted(blanked)} was read as a missing value.")
     if respelled := [(value, level) for value, level in changes if level is not None]:
         value, level = respelled[0]
-        example = (
-            f", such as {quoted([value])} as {quoted([level])}" if len(values) <= _MOST_LEVELS_NAMED else ""
-        )
+        may_name = len(values) <= _MOST_LEVELS_NAMED
+        example = f", such as {quoted([value])} as {quoted([level])}" if may_name else ""
         cleaned.repairs.append(f"other spellings of a level were read as that level{example}.")
     doubtful = [level for key, level in others.items() if key in USUAL_MISSING - conventions.missing]
     if doubtful and not needs.closed:

@@ -75,9 +75,8 @@ class DistinctValues:
         return np.array([float(v) if isinstance(v, kinds) else np.nan for v in self.values], dtype=float)
 
     def among(self, lowercase: Collection[str]) -> Mask:
-        return np.array(
-            pc.is_in(pc.utf8_lower(self.text), pa.array(list(lowercase), self.text.type)), dtype=bool
-        )
+        words = pa.array(list(lowercase), self.text.type)
+        return np.array(pc.is_in(pc.utf8_lower(self.text), words), dtype=bool)
 
     def matching(self, pattern: str) -> Mask:
         return np.array(pc.match_substring_regex(self.text, f"^(?:{pattern})$"), dtype=bool)

@@ -69,14 +69,12 @@ class LevelRule:
 def usual_spellings(distinct: DistinctValues, preferred: Collection[str]) -> dict[str, Any]:
     """For each level: the spec's spelling if the data has it too, else the commonest without padding."""
     values = distinct.values.tolist()
-    all_one_type = len({isinstance(value, str) for value in values}) == 1 and all(
-        isinstance(value, str | int | float) for value in values
-    )
+    all_numbers = all(isinstance(value, int | float) for value in values)
     ranked = []
     for value, rows in zip(values, distinct.counts.tolist(), strict=True):
         text = label_text(value)
         neat = tidy(text)
-        level = value if all_one_type and not isinstance(value, str) else neat
+        level = value if all_numbers else neat
         ranked.append((neat not in preferred, neat != text, -rows, len(neat), neat, _key(value), level))
     return {key: level for *_, key, level in sorted(ranked, key=lambda entry: entry[:5], reverse=True)}
 

@@ -105,24 +105,20 @@ def _in_numpy(column: pd.Series) -> pd.Series:
     """Models know NaN, but few know pandas' own missing value."""
     if isinstance(column.dtype, np.dtype):
         return column
-    return pd.Series(
-        column.to_numpy(float, na_value=np.nan)
-        if column.hasnans
-        else column.to_numpy(column.dtype.numpy_dtype)
-    )
+    if column.hasnans:
+        return pd.Series(column.to_numpy(float, na_value=np.nan))
+    return pd.Series(column.to_numpy(column.dtype.numpy_dtype))
 
 
 def not_numbers(distinct: DistinctValues, wrong: Mask) -> Unreadable:
     cause = f"should hold numbers, but holds {quoted(distinct.examples(wrong)[:3])}."
     if (wrong & distinct.matching(r".*\d\s*%")).any():
-        return Unreadable(cause, "12% could mean 12 or 0.12, so export the column as plain numbers.")
-    if (wrong & distinct.matching(r"[-+]?[\d.,]+")).any():
-        return Unreadable(
-            cause, "Check `data.decimal` and `data.thousands`, and that all rows use the same marks."
-        )
-    return Unreadable(
-        cause, "If that means a missing value, list it in `data.missing`; otherwise correct it."
-    )
+        fix = "12% could mean 12 or 0.12, so export the column as plain numbers."
+    elif (wrong & distinct.matching(r"[-+]?[\d.,]+")).any():
+        fix = "Check `data.decimal` and `data.thousands`, and that all rows use the same marks."
+    else:
+        fix = "If that means a missing value, list it in `data.missing`; otherwise correct it."
+    return Unreadable(cause, fix)
 
 
 def choose_decimal(

@@ -16,11 +16,11 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import IO, Any
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
+from reportgen.data.formats.parquet import series_of
 from reportgen.data.formats.raw_table import (
     HEAD_ROWS,
     RawTable,
@@ -68,7 +68,10 @@ def read_delimited(path: Path, spec: Spec, expected: Collection[str]) -> RawTabl
         cause = f"{encoding!r} is not a text encoding."
         raise InputError(spec.problem(("data", "encoding"), cause, fix)) from error
     # One column at a time, so that each is freed as soon as it is converted.
-    series = [_series(columns.pop(0)) for _ in range(len(columns))]
+    series = []
+    while columns:
+        pa.default_memory_pool().release_unused()
+        series.append(series_of(columns.pop(0)))
     table = table_of(layout.header, series, layout.rows_above)
     table.decimal = "." if layout.separator == "," else None
     return table
@@ -213,14 +216,6 @@ def _rows(lines: Iterator[str], path: Path, layout: _CsvLayout) -> Iterator[list
 def _ragged(cells: int, named: int, layout: _CsvLayout, where: str) -> Problem:
     cause = f"This line has {count(cells, 'cell')} where the header has {named}"
     cause += f", with {layout.separator!r} between them."
-    advice = (
-        "Put quotes around a value that holds the separator" if cells > named else "Complete or remove it"
-    )
+    quoting = "Put quotes around a value that holds the separator"
+    advice = quoting if cells > named else "Complete or remove it"
     return Problem(cause, f"{advice}, or set `data.separator` or `data.header_row`.", where)
-
-
-def _series(column: pa.ChunkedArray) -> pd.Series:
-    pa.default_memory_pool().release_unused()  # what the columns before this one took
-    return pd.Series(
-        pd.arrays.ArrowStringArray(column) if column.type == pa.string() else column.to_numpy(), copy=False
-    )

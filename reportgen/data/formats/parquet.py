@@ -58,7 +58,7 @@ def read_parquet(path: Path, most_rows: int | None = None) -> RawTable:
 
 def from_arrow(table: pa.Table) -> RawTable:
     names = _data_columns(table.schema)
-    return RawTable(names, [_series(table[name]) for name in names], typed=True)
+    return RawTable(names, [series_of(table[name]) for name in names], typed=True)
 
 
 def _is_row_label(name: str) -> bool:
@@ -69,7 +69,7 @@ def _data_columns(schema: pa.Schema) -> list[str]:
     return [name for name in schema.names if not _is_row_label(name)]
 
 
-def _series(column: pa.ChunkedArray) -> pd.Series:
+def series_of(column: pa.ChunkedArray) -> pd.Series:
     if pa.types.is_decimal(column.type):
         column = column.cast(pa.string()).cast(pa.float64())  # the direct cast is off in the last digit
     if column.type in (pa.string(), pa.large_string()):

@@ -15,7 +15,7 @@ from reportgen.data.formats import parquet, sheets
 from reportgen.data.formats.delimited import OPENERS, read_delimited
 from reportgen.data.formats.raw_table import RawTable, require_few_columns
 from reportgen.data.labels import label_text, name_finder
-from reportgen.errors import InputError, Problem, ReportgenError, suggest
+from reportgen.errors import InputError, Problem, ReportgenError, did_you_mean
 from reportgen.files import file_sha256, folder_sha256
 from reportgen.spec import Spec
 
@@ -40,10 +40,10 @@ def read_table(
 
 
 def data_sha256(source: Path | pd.DataFrame) -> str:
+    if isinstance(source, Path) and source.is_dir():
+        return folder_sha256(source, parquet.parquet_files(source))
     if isinstance(source, Path):
-        return (
-            folder_sha256(source, parquet.parquet_files(source)) if source.is_dir() else file_sha256(source)
-        )
+        return file_sha256(source)
     digest = hashlib.sha256()
     for name, column in source.items():
         values = column.map(repr) if column.dtype == object else column  # lists in cells have no hash
@@ -55,8 +55,7 @@ def data_sha256(source: Path | pd.DataFrame) -> str:
 def missing_file(path: Path) -> tuple[str, str]:
     """The cause and, if a file beside it has a similar name, the fix."""
     beside = next(os.walk(path.parent), ("", [], []))[2]
-    hint = suggest(path.name, beside)
-    return f"There is no file {str(path)!r}.", hint if hint.startswith("Did you mean") else ""
+    return f"There is no file {str(path)!r}.", did_you_mean(path.name, beside)
 
 
 @contextmanager

@@ -86,15 +86,10 @@ class _NameResolver:
         for position, header in enumerate(map(tidy, self.headers)):
             if position not in self.names and times[header] == 1 and header not in naming.positions:
                 naming.others[header] = position
-        respelled = [
-            (self.headers[p], name) for name, p in naming.positions.items() if self.headers[p] != name
-        ]
-        if respelled:
-            header, name = respelled[0]
-            which = (
-                f"{count(len(respelled), 'column name')} in the data differed in case, spaces or punctuation"
-            )
-            naming.repairs.insert(0, f"{which}: {header!r} was read as {name!r}.")
+        if respelled := [p for p, name in sorted(self.names.items()) if self.headers[p] != name]:
+            which = f"{count(len(respelled), 'column name')} in the data"
+            example = f"{self.headers[respelled[0]]!r} was read as {self.names[respelled[0]]!r}"
+            naming.repairs.insert(0, f"{which} differed in case, spaces or punctuation: {example}.")
         naming.spec = self._respelled_spec()
         return naming
 
@@ -134,9 +129,7 @@ class _NameResolver:
         if model is not None and model.names is not None:
             self._by_stored_names(model, source.keys)
         else:
-            positions = (
-                [self.finder.one(name) for name in listed] if listed else self._all_columns(source.keys)
-            )
+            positions = list(map(self.finder.one, listed)) if listed else self._all_columns(source.keys)
             width = model.width if model else None
             for index, position in enumerate(positions):
                 name = None if position is None else self.names[position]
@@ -200,9 +193,8 @@ class _NameResolver:
         if absent and len(listed) == len(stored) and in_place:
             for name, column in zip(stored, listed, strict=True):
                 if name not in matched:
-                    self.naming.repairs.append(
-                        f"The column {column!r} was given to the model as its input {name!r}."
-                    )
+                    repair = f"The column {column!r} was given to the model as its input {name!r}."
+                    self.naming.repairs.append(repair)
             return dict(zip(stored, listed, strict=True))
         if absent:
             self._problem(_INPUTS, f"The model also needs {quoted(absent)}.", "Add that, or remove `inputs`.")
@@ -245,13 +237,12 @@ class _NameResolver:
             )
 
         scores = spec.model.score_column
+        of_model = {"inputs": self.naming.inputs or None, "score_column": scores and name(scores)}
         columns = {key: name(column) for key in _DATA_KEYS if (column := getattr(spec.data, key))}
         notes = keyed(("report", "feature_notes"), spec.report.feature_notes)
         return spec.model_copy(
             update={
-                "model": spec.model.model_copy(
-                    update={"inputs": self.naming.inputs or None, "score_column": scores and name(scores)}
-                ),
+                "model": spec.model.model_copy(update=of_model),
                 "data": spec.data.model_copy(update=columns),
                 "features": spec.features and keyed(("features",), spec.features),
                 "sensitive_attributes": keyed(("sensitive_attributes",), spec.sensitive_attributes),

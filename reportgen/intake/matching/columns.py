@@ -98,10 +98,9 @@ def match_columns(
         matched.notes += [f"In {name!r}, {note}" for note in cleaned.notes if name != spec.data.target]
     matched.feeds = [feeds.get(name or "") or Feed(None, model_name) for name, model_name in naming.feeds]
     for feed in matched.feeds:
-        if feed.has_missing and isinstance(feed.expected.blank, str) and feed.expected.blank:
-            matched.repairs.append(
-                f"In {feed.column!r}, the model was given {feed.expected.blank!r} for a missing value."
-            )
+        blank = feed.expected.blank
+        if feed.has_missing and isinstance(blank, str) and blank:
+            matched.repairs.append(f"In {feed.column!r}, the model was given {blank!r} for a missing value.")
     return matched
 
 
@@ -154,9 +153,8 @@ def _refuse_words_for_codes(column: pd.Series, expected: Expected) -> None:
     distinct = DistinctValues.of(column.iloc[:_HEAD_ROWS])
     words = ~distinct.among({"", "true", "false", "yes", "no", *USUAL_MISSING})
     if words.sum() > 1 and distinct.matching(r"\pL.*")[words].all():
-        cause = (
-            f"holds words such as {quoted(distinct.examples(words)[:3])}, but the model takes numbers there."
-        )
+        examples = quoted(distinct.examples(words)[:3])
+        cause = f"holds words such as {examples}, but the model takes numbers there."
         fix = "Export the codes that it was trained on, or save it in a pipeline with its encoder."
         raise Unreadable(cause, fix)
 
@@ -179,18 +177,16 @@ def _count_unseen(
     unseen = rows[[finder.one(level) is None for level in rows.index]]
     total = int(unseen.sum())
     if total > rows.sum() / 2:
-        cause = (
-            f"In {percent(total / rows.sum())} of the rows, {name!r} holds levels that the model never saw"
-        )
+        share = percent(total / rows.sum())
+        cause = f"In {share} of the rows, {name!r} holds levels that the model never saw"
         fix = f"It knows {quoted(expected.levels)}. " * bool(expected.levels)
         fix += "Check that this is the right column, coded as it was in training."
         raise InputError(Problem(f"{cause}: {quoted(unseen.index)}.", fix, data_name))
     if total:
         smallest = spec.report.min_cell or 1
         common = unseen.index[unseen >= max(smallest, 1 if len(rows) <= 100 else _ROWS_TO_NAME_A_LEVEL)]
-        amount = (
-            f"{count(total, 'row')} ({percent(total / len(values))})" if total >= smallest else "a few rows"
-        )
+        share = percent(total / len(values))
+        amount = f"{count(total, 'row')} ({share})" if total >= smallest else "a few rows"
         such_as = f" ({quoted(common)})" if len(common) else ""
         matched.notes.append(
             f"The model never saw {count(len(unseen), 'level')} of {name!r}{such_as}, found in {amount}. "

@@ -81,9 +81,8 @@ def spellings_asked(model: Model, naming: ColumnNames, preview: DataPreview) -> 
         return asked
     finder, names = name_finder(frame.columns), list(frame.columns)
     for _ in names:
-        found = {
-            finder.one(name): name for name in _names_missed(model, frame.set_axis(names, axis=1).copy())
-        }
+        missed = _names_missed(model, frame.set_axis(names, axis=1).copy())
+        found = {finder.one(name): name for name in missed}
         new = {
             place: name
             for place, name in found.items()

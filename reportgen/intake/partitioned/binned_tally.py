@@ -29,9 +29,8 @@ class ScoreBins:
     @classmethod
     def from_pilot(cls, scores: Floats, cut: float | None, combinations: int) -> "ScoreBins":
         """Half the edges follow these scores' quantiles, and half are even, in case other rows differ."""
-        shares = np.linspace(
-            0, 1, np.clip(_MOST_BUCKETS // (2 * combinations), _FEWEST_BINS, _MOST_BINS) // 2
-        )
+        bins = np.clip(_MOST_BUCKETS // (2 * combinations), _FEWEST_BINS, _MOST_BINS)
+        shares = np.linspace(0, 1, bins // 2)
         edges = [np.array([-np.inf]), np.quantile(scores, shares), scores.min() + np.ptp(scores) * shares]
         # Rates can be given at these other thresholds too. They are rounded, so that none is a row's score.
         decimals = 2 - int(np.floor(np.log10(scores.std() or 1)))

@@ -37,9 +37,8 @@ class Partition:
         headers = list(dict.fromkeys(plan.headers[name] for name in plan.rules))
         if not (path := Path(self.fragment.path)).exists():
             fix = "Every Dask worker must see the folder at the same path, as on a shared drive."
-            raise InputError(
-                Problem("The process that was to read this file cannot find it.", fix, str(path))
-            )
+            cause = "The process that was to read this file cannot find it."
+            raise InputError(Problem(cause, fix, str(path)))
         with explained_failures(path):
             raw = from_arrow(self.fragment.to_table(self.schema, columns=headers, use_threads=False))
         return plan.apply(raw)
