@@ -82,7 +82,7 @@ def _version(distribution: str) -> str | None:
 
 
 def _prediction(scored: ScoredData) -> Spread:
-    tally, (low, high) = scored.tally, scored.score_range
+    tally, (low, high) = scored.tally, scored.tally.score_range
     mean = np.average(tally.score, weights=tally.weight)
     variance = np.average((tally.score - mean) ** 2 + tally.score_variance, weights=tally.weight)
     return Spread(min=low, mean=float(mean), max=high, sd=float(np.sqrt(variance)))
@@ -90,9 +90,9 @@ def _prediction(scored: ScoredData) -> Spread:
 
 def _residual(scored: ScoredData) -> Spread | None:
     tally = scored.tally
-    if scored.residual_range is None or tally.target is None or tally.squared_error is None:
+    if tally.residual_range is None or tally.target is None or tally.squared_error is None:
         return None
-    known, (low, high) = ~np.isnan(tally.target), scored.residual_range
+    known, (low, high) = ~np.isnan(tally.target), tally.residual_range
     mean = np.average((tally.target - tally.score)[known], weights=tally.weight[known])
     variance = np.average(tally.squared_error[known], weights=tally.weight[known]) - mean**2
     return Spread(min=low, mean=float(mean), max=high, sd=float(np.sqrt(max(variance, 0))))

@@ -19,7 +19,7 @@ from reportgen.checks.verdicts import (
     reference_finding,
 )
 from reportgen.data.features import Feature
-from reportgen.data.sampling import Draw, Sample
+from reportgen.data.sampling import PrioritySampler, Sample
 from reportgen.groups.comparisons import Contrast
 from reportgen.intake.decision import is_favored
 from reportgen.result.findings import Finding, Region
@@ -151,7 +151,7 @@ def _where_common(
 def _shuffled(context: CheckContext, name: str) -> tuple[Sample, Floats]:
     """Outputs once each sampled row has been given the value of another, drawn at random."""
     strata = [grouping.strata() for grouping in context.scored.attributes]
-    sample = Draw.stratified(context.weights, strata, _SHUFFLE_ROWS, context.spec.seed).sample()
+    sample = PrioritySampler.stratified(context.weights, strata, _SHUFFLE_ROWS, context.spec.seed).sample()
     chances = sample.weights / sample.weights.sum()
     donors = context.random(ID, name).choice(sample.rows, len(sample.rows), p=chances)
     values = context.scored.features[name].column.take(donors).reset_index(drop=True)

@@ -84,6 +84,3 @@ class PrioritySampler:
         if isinstance(size, int) and size < len(rows):
             rows = np.sort(rows[np.argpartition(self.tickets[rows], size)[:size]])
         return Sample(rows, self.row_weights[rows])
-
-
-Draw = PrioritySampler

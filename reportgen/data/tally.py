@@ -25,6 +25,8 @@ class Tally:
     absolute_error: Floats | None
     squared_error: Floats | None
     codes: Mapping[str, Ints]  # by the grouping's name
+    score_range: tuple[float, float]
+    residual_range: tuple[float, float] | None  # None if no row has a target
     exact_cuts: Floats | None = None  # thresholds that no bucket straddles; None if that holds for all
 
     @classmethod
@@ -32,6 +34,7 @@ class Tally:
         cls, scores: Floats, weights: Floats, target: Floats | None, codes: Mapping[str, Ints]
     ) -> "Tally":
         residual = None if target is None else target - scores
+        known = np.empty(0) if residual is None else residual[~np.isnan(residual)]
         return cls(
             rows=np.ones(len(scores), dtype=np.int64),
             weight=weights,
@@ -42,6 +45,8 @@ class Tally:
             absolute_error=None if residual is None else np.abs(residual),
             squared_error=None if residual is None else residual**2,
             codes=codes,
+            score_range=(float(scores.min()), float(scores.max())),
+            residual_range=(float(known.min()), float(known.max())) if len(known) else None,
         )
 
     def effective_rows(self, buckets: Mask | Ints | slice = slice(None)) -> float:

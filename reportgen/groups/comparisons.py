@@ -157,7 +157,7 @@ class Population:
     @cached_property
     def sd(self) -> float:
         output = self.everyone.output
-        varies = self.scored.score_range[0] < self.scored.score_range[1]
+        varies = self.scored.tally.score_range[0] < self.scored.tally.score_range[1]
         return float(np.sqrt(output.variance * (output.rows - 1) / output.rows)) if varies else 0.0
 
     @cached_property

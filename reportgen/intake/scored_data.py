@@ -3,19 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from reportgen.arrays import Floats
 from reportgen.data.dataset import Dataset
 from reportgen.data.features import Feature, describe_feature
-from reportgen.data.groups import Grouping, build_groupings
+from reportgen.data.groups import Grouping, build_groupings, numeric_ages
 from reportgen.data.sampling import PrioritySampler
 from reportgen.data.tally import Tally
 from reportgen.intake.decision import decision_rule, weighted_median
 from reportgen.intake.scoring import Scoring
 from reportgen.intake.workers import Workers
 from reportgen.models.predictor import Predictor
-from reportgen.regulations.defaults import apply_profile
+from reportgen.regulations import regulation_of
 from reportgen.result.scope import DecisionRule, ModelRecord
 from reportgen.spec import Spec
 
@@ -34,8 +32,6 @@ class ScoredData:
     tally: Tally
     decision: DecisionRule
     draw: PrioritySampler  # which of the working rows are behind the curves
-    residual_range: tuple[float, float] | None
-    score_range: tuple[float, float]
     workers: Workers = field(default_factory=Workers)
 
     @property
@@ -62,37 +58,30 @@ class ScoredData:
 def scored_data_of(scoring: Scoring) -> ScoredData:
     """For any scoring: the audited model's, another model's, or a segment's."""
     dataset, scores = scoring.dataset, scoring.scores
-    spec = apply_profile(scoring.spec, dataset.table)
+    spec = spec_with_profile(scoring)
     groupings = build_groupings(spec, dataset.table)
     codes = {grouping.name: grouping.codes for grouping in groupings}
     tally = Tally.of_rows(scores, dataset.weights, dataset.target, codes)
-    residual_range = None
-    if dataset.target is not None and not np.isnan(residuals := dataset.target - scores).all():
-        residual_range = (float(np.nanmin(residuals)), float(np.nanmax(residuals)))
     if len(scores) > (size := working_size(spec, len(scores))):
         sample = _sampler(scoring, groupings, size, spec.seed + 1).sample()
         scoring = scoring.sampled(sample)
-        groupings = tuple(grouping.with_codes(grouping.codes[sample.rows]) for grouping in groupings)
-    return assemble(
-        spec, scoring, groupings, tally, residual_range, (float(scores.min()), float(scores.max()))
-    )
+        groupings = tuple(grouping.take(sample.rows) for grouping in groupings)
+    return assemble(spec, scoring, groupings, tally)
 
 
-def assemble(
-    spec: Spec,
-    scoring: Scoring,
-    groupings: tuple[Grouping, ...],
-    tally: Tally,
-    residual_range: tuple[float, float] | None,
-    score_range: tuple[float, float],
-) -> ScoredData:
+def spec_with_profile(scoring: Scoring) -> Spec:
+    spec = scoring.spec
+    return regulation_of(spec.profile).with_defaults(spec, numeric_ages(spec, scoring.dataset.table))
+
+
+def assemble(spec: Spec, scoring: Scoring, groupings: tuple[Grouping, ...], tally: Tally) -> ScoredData:
     """`scoring` and `groupings` hold the working rows."""
     median = weighted_median(tally.score, tally.weight)
     decision = decision_rule(spec, scoring.model, scoring.model_threshold, median)
     names = scoring.predictor.inputs if scoring.predictor else ()
     features = {name: describe_feature(spec, scoring.dataset.table[name]) for name in names}
     draw = _sampler(scoring, groupings, _curve_rows(spec, len(scoring.dataset.table)), spec.seed)
-    return ScoredData(spec, scoring, features, groupings, tally, decision, draw, residual_range, score_range)
+    return ScoredData(spec, scoring, features, groupings, tally, decision, draw)
 
 
 def working_size(spec: Spec, row_count: int) -> int:
@@ -104,5 +93,5 @@ def _curve_rows(spec: Spec, row_count: int) -> int:
 
 
 def _sampler(scoring: Scoring, groupings: tuple[Grouping, ...], size: int, seed: int) -> PrioritySampler:
-    strata = [grouping.codes for grouping in groupings if not grouping.is_intersection]
+    strata = [grouping.strata() for grouping in groupings if not grouping.is_intersection]
     return PrioritySampler.stratified(scoring.dataset.weights, strata, size, seed)

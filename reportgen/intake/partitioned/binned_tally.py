@@ -108,6 +108,7 @@ def tally_of(buckets: pd.DataFrame, names: Sequence[str], bins: ScoreBins, has_t
     # Rounding must not carry a mean across the cut.
     score = (bins.center + mean("score")).clip(buckets["lowest"].to_numpy(), buckets["highest"].to_numpy())
     cut = weighted_median(score, buckets["weight"].to_numpy()) if bins.cut is None else bins.cut
+    residuals = float(buckets["lowest_residual"].min()), float(buckets["highest_residual"].max())
     return Tally(
         rows=buckets["rows"].to_numpy(),
         weight=buckets["weight"].to_numpy(),
@@ -118,5 +119,7 @@ def tally_of(buckets: pd.DataFrame, names: Sequence[str], bins: ScoreBins, has_t
         absolute_error=of_target("absolute"),
         squared_error=of_target("squared"),
         codes={name: buckets.index.get_level_values(2 + at).to_numpy() for at, name in enumerate(names)},
+        score_range=(float(buckets["lowest"].min()), float(buckets["highest"].max())),
+        residual_range=None if np.isnan(residuals[0]) else residuals,
         exact_cuts=np.union1d(bins.exact_cuts, cut),
     )

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, compress
 from pathlib import Path
 from typing import Any
 
@@ -27,22 +27,21 @@ from reportgen.intake.partitioned.binned_tally import (
     tally_of,
 )
 from reportgen.intake.partitioned.partitions import (
-    Partition,
     PartitionCounts,
     PartitionScores,
     ScoringJob,
+    Task,
     count_partition,
     joined,
     partitions_of,
     score_partition,
 )
 from reportgen.intake.preparing import load_and_match
-from reportgen.intake.scored_data import ScoredData, assemble, working_size
+from reportgen.intake.scored_data import ScoredData, assemble, spec_with_profile, working_size
 from reportgen.intake.scoring import Scoring, scoring_of, thinned
 from reportgen.intake.sources import data_source
 from reportgen.intake.workers import Workers
 from reportgen.progress import Progress, tracked
-from reportgen.regulations.defaults import apply_profile
 from reportgen.result.scope import DataRecord, LeftOut
 from reportgen.spec import Spec
 from reportgen.wording import count, number
@@ -65,20 +64,15 @@ def large_folder(spec: Spec, model: Any, data: Any) -> Path | None:
 
 
 def scored_folder(spec: Spec, model: Any, folder: Path, workers: Workers, progress: Progress) -> ScoredData:
-    pilot = scoring_of(
-        thinned(load_and_match(spec, model, folder, GATHERED_ROWS), _PILOT_ROWS), data_sha256(folder)
-    )
-    spec, partitions = apply_profile(pilot.spec, pilot.dataset.table), partitions_of(folder)
+    first_rows = thinned(load_and_match(spec, model, folder, GATHERED_ROWS), _PILOT_ROWS)
+    pilot = scoring_of(first_rows, data_sha256(folder))
+    spec, partitions = spec_with_profile(pilot), partitions_of(folder)
 
     found = workers.map(count_partition, (pilot.plan,), partitions)
     counts = [next(found) for _ in tracked(partitions, "Reading", progress)]
     job = _scoring_job(spec, pilot, counts)
     starts = accumulate((part.rows for part in counts), initial=0)
-    tasks = [
-        (partition, start)
-        for partition, start, part in zip(partitions, starts, counts, strict=False)
-        if part.rows
-    ]
+    tasks = list(compress(zip(partitions, starts, strict=False), (part.rows for part in counts)))
 
     scored = _score(pilot, job, tasks, workers, progress)
     if job.bins.cut is None and np.ptp(middle := around_median(scored.buckets)):
@@ -89,10 +83,7 @@ def scored_folder(spec: Spec, model: Any, folder: Path, workers: Workers, progre
     tally = tally_of(buckets, names, job.bins, pilot.dataset.target is not None)
     scoring = _working_rows(pilot, job, scored)
     scoring = replace(scoring, data=_data_record(pilot.as_read, job, counts, buckets, len(tasks)))
-    residuals = float(buckets["lowest_residual"].min()), float(buckets["highest_residual"].max())
-    scores = float(buckets["lowest"].min()), float(buckets["highest"].max())
-    groupings = job.scheme.apply(scoring.dataset.table)
-    return assemble(spec, scoring, groupings, tally, None if np.isnan(residuals[0]) else residuals, scores)
+    return assemble(spec, scoring, job.scheme.apply(scoring.dataset.table), tally)
 
 
 def _scoring_job(spec: Spec, pilot: Scoring, counts: Sequence[PartitionCounts]) -> ScoringJob:
@@ -120,11 +111,7 @@ def _groups(
 
 
 def _score(
-    pilot: Scoring,
-    job: ScoringJob,
-    tasks: Sequence[tuple[Partition, int]],
-    workers: Workers,
-    progress: Progress,
+    pilot: Scoring, job: ScoringJob, tasks: Sequence[Task], workers: Workers, progress: Progress
 ) -> PartitionScores:
     """The sum of all partitions, added in their own order whichever worker finishes first."""
     results = workers.map(score_partition, (pilot.predictor, job), tasks)
@@ -136,9 +123,8 @@ def _score(
         candidates.append(part.candidates)
         draws.append(part.draw)
         recorded += part.recorded
-    return PartitionScores(
-        buckets[0], joined(job.plan, candidates), pd.concat(draws, ignore_index=True), recorded
-    )
+    draw = pd.concat(draws, ignore_index=True)
+    return PartitionScores(buckets[0], joined(job.plan, candidates), draw, recorded)
 
 
 def _working_rows(pilot: Scoring, job: ScoringJob, scored: PartitionScores) -> Scoring:

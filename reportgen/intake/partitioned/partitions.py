@@ -44,6 +44,10 @@ class Partition:
         return plan.apply(raw)
 
 
+# With the number of rows before the partition, so that each row gets the ticket it has in one file.
+Task = tuple[Partition, int]
+
+
 def partitions_of(folder: Path) -> list[Partition]:
     """In the order of the rows."""
     dataset = open_dataset(folder.absolute())
@@ -117,10 +121,7 @@ class PartitionScores:
     recorded: int  # rows whose recorded score was reproduced
 
 
-def score_partition(
-    predictor: Predictor | None, job: ScoringJob, task: tuple[Partition, int]
-) -> PartitionScores:
-    """`task` counts the rows before the partition, so each row gets the ticket it has in one file."""
+def score_partition(predictor: Predictor | None, job: ScoringJob, task: Task) -> PartitionScores:
     (partition, rows_before), spec = task, job.plan.spec
     rows = partition.read(job.plan)
     table, codes = rows.table, job.scheme.codes(rows.table)

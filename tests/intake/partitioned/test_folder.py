@@ -80,7 +80,8 @@ def test_pieces_give_the_sums_and_the_sample_of_one_file(written, large, case):
     for cut in parts.tally.exact_cuts:
         for side in (np.less, np.greater):
             assert parts.tally.rows[side(parts.tally.score, cut)].sum() == side(whole.tally.score, cut).sum()
-    assert (parts.score_range, parts.residual_range) == (whole.score_range, whole.residual_range)
+    assert parts.tally.score_range == whole.tally.score_range
+    assert parts.tally.residual_range == whole.tally.residual_range
 
     pd.testing.assert_frame_equal(parts.dataset.table, whole.dataset.table[list(parts.dataset.table)])
     np.testing.assert_array_equal(parts.scores, whole.scores)
