@@ -9,8 +9,8 @@ from reportgen.audit.suppression import suppressed
 from reportgen.checks.custom import load_custom_checks
 from reportgen.checks.run import run_checks
 from reportgen.effects.compute import EffectResults, compute_effects
+from reportgen.effects.grids import plan_problems
 from reportgen.effects.measure import measure_all
-from reportgen.effects.plan import plan_problems
 from reportgen.errors import InputError
 from reportgen.intake.opening import open_scored_data
 from reportgen.progress import Progress, silent

@@ -11,15 +11,15 @@ from reportgen.errors import InputError, Problem
 from reportgen.files import write_together
 from reportgen.wording import count
 
+SpecToWrite = Annotated[Path, typer.Option("--output", "-o", metavar="SPEC", help="The spec to write.")]
+
 
 def init(
     data: Annotated[Path, typer.Option(metavar="FILE", help="The table to audit on.")],
     model: Annotated[
         str | None, typer.Option(metavar="FILE", help="A saved model, or file.py:name. Pickles run code.")
     ] = None,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="SPEC", help="The spec to write.")] = Path(
-        "audit.yaml"
-    ),
+    output: SpecToWrite = Path("audit.yaml"),
     sheet: Annotated[str | None, typer.Option(help="The workbook's sheet.")] = None,
     encoding: Annotated[str | None, typer.Option(help="A text file's encoding, if not UTF-8.")] = None,
     trust: Annotated[
@@ -33,8 +33,8 @@ def init(
     if output.exists() and not force:
         fix = "Choose another name with -o, or add --force to replace it."
         raise InputError(Problem("This file exists already.", fix, str(output)))
-    reading = {key: value for key, value in (("sheet", sheet), ("encoding", encoding)) if value}
-    starter = starter_spec(data, model, output.parent, reading, trust.replace(",", " ").split())
+    data_keys = {key: value for key, value in (("sheet", sheet), ("encoding", encoding)) if value}
+    starter = starter_spec(data, model, output.parent, data_keys, trust.replace(",", " ").split())
     write_together(output.parent, {output.name: starter.text.encode()})
     typer.echo(f"Wrote {output}. Read it through, and:")
     for step in [*starter.to_do, f"Run `reportgen run {output}`."]:

@@ -10,9 +10,8 @@ from reportgen.data.features import REGULAR
 from reportgen.effects.ale import AleAxis, AleFit, LocalEffects, measure_local_effects, numeric_query
 from reportgen.effects.association import Associations
 from reportgen.effects.curves import ale_places, drawn_range
-from reportgen.effects.grids import bin_edges
+from reportgen.effects.grids import bin_edges, values_of
 from reportgen.effects.ice import IceCurves
-from reportgen.effects.plan import values_of
 from reportgen.effects.scale import CurveScale
 from reportgen.intake.scored_data import ScoredData
 from reportgen.result.effects import Caveat

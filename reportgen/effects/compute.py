@@ -11,13 +11,11 @@ from reportgen.effects import curves
 from reportgen.effects.ale import AleFit, LocalEffects
 from reportgen.effects.association import Associations
 from reportgen.effects.caveats import CaveatFinder, with_finer_bins
-from reportgen.effects.grids import bin_of
+from reportgen.effects.grids import bin_of, shown_features, stated_order, values_of
 from reportgen.effects.ice import MOST_LEVELS_SHOWN, IceCurves, ice_curves, pooled_name
 from reportgen.effects.importance import Importance
-from reportgen.effects.interactions import measure_interactions
 from reportgen.effects.measure import FeatureResponse
-from reportgen.effects.pairs import WEAKEST_INTERACTION, pair_effect
-from reportgen.effects.plan import shown_features, stated_order, values_of
+from reportgen.effects.pairs import WEAKEST_INTERACTION, measure_interactions, pair_effect
 from reportgen.effects.scale import CurveScale
 from reportgen.effects.summaries import SplitFinder, curve_summary
 from reportgen.intake.scored_data import ScoredData

@@ -11,7 +11,7 @@ from reportgen.arrays import Floats, Ints
 from reportgen.data.features import Feature
 from reportgen.data.sampling import Sample, generator
 from reportgen.effects.ale import AleAxis, AleFit, LocalEffects
-from reportgen.effects.plan import (
+from reportgen.effects.grids import (
     points_for,
     stated_levels,
     stated_numbers,

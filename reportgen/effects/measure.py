@@ -14,12 +14,12 @@ from reportgen.effects.ale import (
     numeric_query,
 )
 from reportgen.effects.association import LevelSimilarity
-from reportgen.effects.ice import MOST_LEVELS_SHOWN, Ice, sweep_ice
-from reportgen.effects.plan import (
+from reportgen.effects.grids import (
     edges_for,
     shown_features,
     stated_order,
 )
+from reportgen.effects.ice import MOST_LEVELS_SHOWN, Ice, sweep_ice
 from reportgen.intake.scored_data import ScoredData
 from reportgen.progress import Progress, silent, tracked
 from reportgen.sweep.plain import Sweep

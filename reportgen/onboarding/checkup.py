@@ -9,7 +9,7 @@ import numpy as np
 
 from reportgen.audit.branding import read_logo, require_templates
 from reportgen.data.formats.parquet import open_dataset
-from reportgen.effects.plan import plan_problems, shown_features
+from reportgen.effects.grids import plan_problems, shown_features
 from reportgen.errors import InputError, Problem
 from reportgen.intake.preparing import collecting, group_problems, load_and_match, train_if_asked
 from reportgen.intake.scored_data import ScoredData, scored_data_of

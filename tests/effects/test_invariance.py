@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from reportgen.effects import interactions, pairs
+from reportgen.effects import pairs
 from reportgen.models.predictor import Predictor
 from tests.audits import audit, numbers_in
 
@@ -60,8 +60,7 @@ def test_column_order_changes_nothing(seed, order):
 def test_batch_size_changes_nothing(monkeypatch):
     whole = run(people(0))
     monkeypatch.setattr(Predictor, "batch_rows", 257)
-    for module in (interactions, pairs):
-        monkeypatch.setattr(module, "_MOST_ANSWERS_AT_ONCE", 3000)
+    monkeypatch.setattr(pairs, "_MOST_ANSWERS_AT_ONCE", 3000)
     assert run(people(0)) == pytest.approx(whole, abs=1e-12)
 
 

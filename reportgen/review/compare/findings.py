@@ -69,8 +69,8 @@ def _title(finding: Finding, audits: AuditPair) -> str:
     who = f"{finding.group} ({attribute})" if finding.group and attribute else finding.group or attribute
     what = finding.feature and finding.feature != finding.attribute and audits.label(finding.feature)
     question = finding.question and _QUESTIONS.get(finding.question, finding.question.replace("_", " "))
-    subject = ", ".join(part for part in (what, who, question) if part)
-    return audits.check_title(finding.check) + (f": {subject}" if subject else "")
+    about = ", ".join(part for part in (what, who, question) if part)
+    return audits.check_title(finding.check) + (f": {about}" if about else "")
 
 
 def _why_unlike(old: Finding, new: Finding, audits: AuditPair) -> str:
