@@ -30,6 +30,7 @@ class Family:
     names: Callable[[Any], tuple[str, ...] | None] | None = None
     expectations: Callable[[Any, DataPreview], Sequence[Expected]] | None = None
     descriptions: Mapping[str, str] = field(default_factory=dict)  # by class name
+    harmless_warnings: tuple[str, ...] = ()
 
     def mark(self, model: Model) -> Model:
         """Records that the model is of this family, or wraps one that is."""

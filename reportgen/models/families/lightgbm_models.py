@@ -159,4 +159,6 @@ LIGHTGBM = Family(
     names=names,
     expectations=expectations,
     descriptions={f"LGBM{job}": f"LightGBM {job.lower()}" for job in ("Classifier", "Regressor", "Ranker")},
+    # It invents names for an array, and then misses them in the arrays that a pipeline hands it.
+    harmless_warnings=("X does not have valid feature names, but LGBM",),
 )

@@ -46,8 +46,6 @@ def scikit_family(others: Sequence[Family]) -> Family:
 def describe(estimator: Any, others: Sequence[Family]) -> Model:
     firsts, lasts = list(_chain(estimator, 0)), list(_chain(estimator, -1))
     _require_fitted(lasts[-1], others)
-    # LightGBM invents names for an array, and then misses them in the arrays that a pipeline hands it.
-    warnings.filterwarnings("ignore", message="X does not have valid feature names, but LGBM")
     names, width = _names(firsts, others), getattr(estimator, "n_features_in_", None) or None
     # An estimator that only imitates scikit-learn's needs a frame for the types of its columns.
     imitates = family_of(firsts[-1], others) and not isinstance(firsts[-1], BaseEstimator)
@@ -66,6 +64,8 @@ def describe(estimator: Any, others: Sequence[Family]) -> Model:
     for family in others:
         if family in inner:
             model = family.mark(model)
+            for message in family.harmless_warnings:
+                warnings.filterwarnings("ignore", message=message)
     return _as_classifier(model, lasts, as_array)
 
 

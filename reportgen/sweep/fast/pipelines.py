@@ -8,17 +8,10 @@ import pandas as pd
 
 from reportgen import internals
 from reportgen.models.families.family import stock_name
+from reportgen.models.families.scikit_inputs import members
 from reportgen.models.predictor import Predictor
 
-_WRAPPERS = {
-    "GridSearchCV": "best_estimator_",
-    "RandomizedSearchCV": "best_estimator_",
-    "HalvingGridSearchCV": "best_estimator_",
-    "HalvingRandomSearchCV": "best_estimator_",
-    "FixedThresholdClassifier": "estimator_",
-    "TunedThresholdClassifierCV": "estimator_",
-    "FrozenEstimator": "estimator",
-}
+_WRAPPERS = ("SearchCV", "ThresholdClassifier", "ThresholdClassifierCV", "FrozenEstimator")
 # Each output column of these depends on one input column of the same row.
 _COLUMNWISE = {
     *("Binarizer", "KBinsDiscretizer", "OneHotEncoder", "OrdinalEncoder", "TargetEncoder"),
@@ -60,8 +53,8 @@ class ModelParts:
 
 def _flattened(step: Any) -> list[Any]:
     name = stock_name(step)
-    if name in _WRAPPERS:
-        return _flattened(getattr(step, _WRAPPERS[name], step.estimator))
+    if name.endswith(_WRAPPERS):
+        return _flattened(members(step)[0])
     if name == "Pipeline":
         return [inner for _, outer in step.steps for inner in _flattened(outer)]
     return [] if step is None or isinstance(step, str) else [step]

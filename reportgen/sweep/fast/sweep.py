@@ -54,9 +54,8 @@ class FastSweep(Sweep):
         for group in self.tiling.groups(all_settings, len(blocks[0])):
             answers = [self._grids(block, group) for block in blocks]
             # Several blocks are finished one at a time, while each one's transformed rows are at hand.
-            yield from map(
-                np.vstack, zip(*(answers if len(blocks) == 1 else map(list, answers)), strict=True)
-            )
+            by_block = answers if len(blocks) == 1 else map(list, answers)
+            yield from map(np.vstack, zip(*by_block, strict=True))
 
     def _grids(self, rows: Ints, group: Sequence[pd.DataFrame]) -> Iterator[Floats]:
         answers = self._answers(rows, [Queries.grid(len(rows), settings) for settings in group])
