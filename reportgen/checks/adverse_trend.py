@@ -9,14 +9,7 @@ import numpy as np
 from reportgen import stats
 from reportgen.checks.context import CheckContext, NotApplicable, value_text
 from reportgen.checks.trend_curve import Fall, TrendCurve, steepest_step
-from reportgen.checks.verdicts import (
-    Measurement,
-    Threshold,
-    Verdict,
-    identity,
-    judge,
-    not_applicable,
-)
+from reportgen.checks.verdicts import Measurement, Threshold, Verdict, identity, judge, not_applicable
 from reportgen.data.features import Feature
 from reportgen.data.groups import is_age
 from reportgen.groups.comparisons import GroupComparison
@@ -89,9 +82,8 @@ def _attribute_trends(context: CheckContext, comparison: GroupComparison) -> Ite
     feature, options = context.scored.features.get(name), context.spec.sensitive_attributes[name]
     if feature is None or feature.is_categorical or not _is_ordered(context, comparison):
         lack = "an input of the model" if feature is None else "a quantity that varies in this data"
-        yield not_applicable(
-            ID, comparison, f"The attribute {label} is not {lack}, so it has no trend.", feature=name
-        )
+        reason = f"The attribute {label} is not {lack}, so it has no trend."
+        yield not_applicable(ID, comparison, reason, feature=name)
         return
     feature = _without_unknowns(feature, comparison)
     if len(np.unique(feature.numbers[np.isfinite(feature.numbers)])) < 2:
@@ -101,9 +93,8 @@ def _attribute_trends(context: CheckContext, comparison: GroupComparison) -> Ite
     direction = -1 if options.protected == "low" else 1
     yield _measure_trend(context, curve, context.sign, direction, identity(ID, (name,), name))
     if options.protected == "both":
-        yield _measure_trend(
-            context, curve, context.sign, -1, identity(ID, (name,), name, question="low_end")
-        )
+        low_end = identity(ID, (name,), name, question="low_end")
+        yield _measure_trend(context, curve, context.sign, -1, low_end)
     if options.protected_from is not None:
         yield _protected_range(context, comparison, curve.facing(context.sign, 1), options.protected_from)
 
@@ -122,9 +113,8 @@ def _expectation_trends(context: CheckContext) -> Iterator[_Trend | Finding]:
             yield Finding(**identity(ID, (), name), status="not_applicable", summary=reason)
         elif feature.options.expect_output:
             sign = 1 if feature.options.expect_output == "increasing" else -1
-            yield _measure_trend(
-                context, TrendCurve.measure(context, feature), sign, 1, identity(ID, (), name)
-            )
+            curve = TrendCurve.measure(context, feature)
+            yield _measure_trend(context, curve, sign, 1, identity(ID, (), name))
 
 
 def _measure_trend(
@@ -146,10 +136,8 @@ def _protected_range(
     name, group = comparison.grouping.name, f"{feature_value(start)} and over"
     first = int(np.searchsorted(curve.nodes, start))
     if not 0 < first < len(curve.nodes):
-        reason = (
-            f"The data has no row with {comparison.grouping.label} "
-            f"{'under ' + feature_value(start) if not first else group}."
-        )
+        empty = group if first else f"under {feature_value(start)}"
+        reason = f"The data has no row with {comparison.grouping.label} {empty}."
         return not_applicable(ID, comparison, reason, feature=name, group=group, question="protected_range")
     fall, numbers = curve.shortfall_from(first, WIDE), curve.feature.numbers
     few = min(context.people(numbers >= start), context.people(numbers < start)) < MIN_ROWS
@@ -162,9 +150,8 @@ def _protected_range(
 def _finding(context: CheckContext, trend: _Trend, verdicts: list[Verdict]) -> Finding:
     """Reports the worse of the wide and the narrow window, so the trend is clear only if both are."""
     order = ("clear", "inconclusive", "flagged")
-    lead = max(
-        range(len(verdicts)), key=lambda k: (order.index(verdicts[k].status), verdicts[k].multiple or 0)
-    )
+    ranks = [(order.index(verdict.status), verdict.multiple or 0) for verdict in verdicts]
+    lead = ranks.index(max(ranks))
     verdict, fall = verdicts[lead], trend.falls[lead]
     if trend.protected_from is not None:
         statement, fields = _describe_range(context, trend, fall, trend.protected_from)
@@ -230,9 +217,8 @@ def _describe_range(
     context: CheckContext, trend: _Trend, fall: Fall, start: float
 ) -> tuple[str, dict[str, Any]]:
     curve, feature, size = trend.curve, trend.curve.feature, fall.estimate.value or 0
-    best = " to ".join(
-        dict.fromkeys(value_text(feature, curve.nodes[node]) for node in (fall.start, fall.end))
-    )
+    ends = (value_text(feature, curve.nodes[node]) for node in (fall.start, fall.end))
+    best = " to ".join(dict.fromkeys(ends))
     gap = f"{context.units.amount(size)} {'worse' if size > 0 else 'better'}" if size else "no worse"
     group = trend.about["group"]
     statement = (
@@ -252,10 +238,4 @@ def _chart(context: CheckContext, trend: _Trend) -> Chart:
     values, margins = trend.sign * curve.values, np.quantile(np.abs(curve.errors), 0.95, axis=0)
     line = stats.curve(feature.shown(curve.nodes[order]), values[order], margins[order])
     series = [Series(label=f"Effect of {feature.label}", curve=line)]
-    return Chart(
-        kind=feature.kind,
-        x_label=feature.axis_label,
-        y_label=f"Effect on the {context.units.name}",
-        series=series,
-        measures="change",
-    )
+    return context.chart(feature, series)

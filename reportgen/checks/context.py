@@ -8,14 +8,13 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from reportgen.arrays import Floats, Mask
-from reportgen.checks.verdicts import (
-    Threshold,
-)
+from reportgen.checks.verdicts import Threshold
 from reportgen.data.features import Feature
 from reportgen.data.sampling import generator
 from reportgen.effects.ale import AleFit
 from reportgen.effects.measure import FeatureResponse
 from reportgen.groups.comparisons import GroupComparison, Population
+from reportgen.result.findings import Chart, Series
 from reportgen.spec.checks import CheckSettings
 from reportgen.stats import effective_rows
 from reportgen.sweep.plain import Sweep
@@ -79,14 +78,17 @@ class CheckContext(Population):
 
     def group_sizes(self, comparison: GroupComparison) -> list[float]:
         """The effective number of working rows in each group."""
-        groups = (
-            self.weights[comparison.grouping.member_rows(code)] for code in range(len(comparison.statistics))
-        )
-        return self.once(("sizes", comparison.grouping.name), lambda: [*map(effective_rows, groups)])
+        grouping = comparison.grouping
+        groups = (self.weights[grouping.member_rows(code)] for code in range(len(grouping.groups)))
+        return self.once(("sizes", grouping.name), lambda: [*map(effective_rows, groups)])
 
     def change(self, amount: float) -> str:
         """A change in the output, as a verb and its size: "falls 12 points"."""
         return f"{'rises' if amount > 0 else 'falls'} {self.units.amount(amount)}"
+
+    def chart(self, feature: Feature, series: list[Series], y_label: str = "") -> Chart:
+        y, x = y_label or f"Effect on the {self.units.name}", feature.axis_label
+        return Chart(kind=feature.kind, x_label=x, y_label=y, series=series, measures="change")
 
     def output_threshold(self, settings: CheckSettings, stated: float | None, sds: float) -> Threshold:
         """A threshold in the output's units: as the spec states it, or else a multiple of SD."""
@@ -114,6 +116,5 @@ def rate_text(share: float) -> str:
 
 def share_threshold(settings: CheckSettings, stated: float | None, default: float) -> Threshold:
     value = default if stated is None else stated
-    return Threshold(
-        value, "share", points(value), settings.source or ("Default" if value == default else SET_IN_SPEC)
-    )
+    source = settings.source or ("Default" if value == default else SET_IN_SPEC)
+    return Threshold(value, "share", points(value), source)

@@ -82,9 +82,8 @@ def _draft(
     measurement, zigzags = pair.unmeasured(threshold), _zigzags(context, pair, margin)
     if zigzags:
         excess = difference(zigzags.own.estimate(), zigzags.other.estimate())
-        measurement = Measurement(
-            excess, threshold, zigzags.own.p_against(zigzags.other), contrast.test_count, pair.doubt
-        )
+        p_value = zigzags.own.p_against(zigzags.other)
+        measurement = Measurement(excess, threshold, p_value, contrast.test_count, pair.doubt)
     return Draft(measurement, partial(_finding, context, pair, zigzags))
 
 
@@ -137,9 +136,8 @@ def _count(context: CheckContext, pair: IcePair, columns: Ints, curves: Floats, 
     own_turns = _doubling_back(curves)
     own, other = np.split(np.min([_reversals(left, own_turns) for left in leftovers], axis=0), [split])
     cut = float(WeightedValues.of(other, pair.other.weights).quantiles([_USUAL_QUANTILE])[0]) + margin
-    return _Zigzags(
-        columns, own, cut, Share.of(own > cut, pair.own.weights), Share.of(other > cut, pair.other.weights)
-    )
+    own_share, other_share = Share.of(own > cut, pair.own.weights), Share.of(other > cut, pair.other.weights)
+    return _Zigzags(columns, own, cut, own_share, other_share)
 
 
 def _at_the_groups_levels(pair: IcePair, curves: Floats) -> Floats:
@@ -159,13 +157,11 @@ def _at_the_groups_levels(pair: IcePair, curves: Floats) -> Floats:
 
 def _finding(context: CheckContext, pair: IcePair, zigzags: _Zigzags | None, verdict: Verdict) -> Finding:
     contrast, label = pair.contrast, pair.feature.label
-    fields = contrast_identity(ID, contrast, feature=pair.feature.name) | {
-        "measure": "excess share of people whose result zigzags"
-    }
+    fields = contrast_identity(ID, contrast, feature=pair.feature.name)
+    fields["measure"] = "excess share of people whose result zigzags"
     if zigzags is None:
-        return verdict.finding(
-            f"curves of {label} cannot be compared between {contrast.who} and {contrast.whom}", **fields
-        )
+        statement = f"curves of {label} cannot be compared between {contrast.who} and {contrast.whom}"
+        return verdict.finding(statement, **fields)
     excess, alike = zigzags.excess, ", adjusted to the same level" if zigzags.leveled else ""
     statement = (
         f"as {label} rises, the {context.units.name} zigzags for {rate_text(zigzags.own.value)} of "
@@ -202,7 +198,6 @@ def _figure(context: CheckContext, pair: IcePair, zigzags: _Zigzags) -> dict[str
     # The region holds the middle 80% of the unusual movement.
     movement = np.abs(np.diff(curves - typical, axis=1)).sum(axis=0).cumsum()
     first, last = np.searchsorted(movement, [0.1 * movement[-1], 0.9 * movement[-1]])
-    region = Region(
-        start=names[columns[first]], end=names[columns[last + 1]], label=f"zigzags for {contrast.group}"
-    )
-    return {"chart": pair.chart(f"Effect on the {context.units.name}", series), "region": region}
+    start, end = names[columns[first]], names[columns[last + 1]]
+    region = Region(start=start, end=end, label=f"zigzags for {contrast.group}")
+    return {"chart": context.chart(pair.feature, series), "region": region}

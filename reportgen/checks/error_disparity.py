@@ -41,9 +41,8 @@ class _ErrorMetric:
 
 def run(context: CheckContext) -> list[Finding]:
     if not context.everyone.outcomes.rows:
-        raise NotApplicable(
-            NO_TARGET if context.scored.tally.target is None else "No row has a true outcome."
-        )
+        has_target = context.scored.tally.target is not None
+        raise NotApplicable("No row has a true outcome." if has_target else NO_TARGET)
     settings, model = context.spec.checks.error_disparity, context.scored.model
     if model.task == "regression":
         threshold = context.output_threshold(settings, settings.threshold, _SDS)

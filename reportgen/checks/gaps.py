@@ -45,9 +45,8 @@ class GapPart:
 
 def carried_by(context: CheckContext, comparison: GroupComparison, feature: str) -> list[GapPart]:
     """The part of each group's gap that the feature carries."""
-    return context.once(
-        ("carried", comparison.grouping.name, feature), lambda: _carried_by(context, comparison, feature)
-    )
+    key = ("carried", comparison.grouping.name, feature)
+    return context.once(key, lambda: _carried_by(context, comparison, feature))
 
 
 def _carried_by(context: CheckContext, comparison: GroupComparison, feature: str) -> list[GapPart]:
@@ -62,11 +61,8 @@ def _carried_by(context: CheckContext, comparison: GroupComparison, feature: str
 
     paths = fit.axis.accumulate(np.eye(len(fit.steps)))
     loads = (node_shares - node_shares[comparison.reference]) @ (paths - fit.node_shares @ paths)
-    variances = (
-        of_rows
-        + of_rows[comparison.reference]
-        + ((loads @ fit.step_covariance) * loads).sum(axis=1).clip(min=0)
-    )
+    of_curve = ((loads @ fit.step_covariance) * loads).sum(axis=1).clip(min=0)
+    variances = of_rows + of_rows[comparison.reference] + of_curve
     bends, bend_variances = _inside_bins(context, comparison, feature)
     values = means + bends - (means + bends)[comparison.reference]
     variances += bend_variances + bend_variances[comparison.reference]
@@ -134,9 +130,8 @@ def _breakdown(context: CheckContext, contrast: Contrast, parts: dict[str, list[
 
 def single_aucs(context: CheckContext, comparison: GroupComparison, feature: Feature) -> list[Auc]:
     """How well the feature tells each group from the reference: by its order, or by the rates in its bins."""
-    folds = context.once(
-        ("folds",), lambda: context.random("folds").integers(_FOLDS, size=len(context.weights))
-    )
+    total = len(context.weights)
+    folds = context.once(("folds",), lambda: context.random("folds").integers(_FOLDS, size=total))
     sizes = context.group_sizes(comparison)
     candidates: list[list[Auc]] = [[] for _ in sizes]
     for bins in context.once(("bins", feature.name), lambda: [*_binnings(feature)]):

@@ -1,23 +1,20 @@
 """A group's ICE curves beside the reference's, where both have data."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Floats, Ints, Mask
 from reportgen.checks.context import CheckContext
-from reportgen.checks.verdicts import (
-    Measurement,
-    Threshold,
-)
+from reportgen.checks.verdicts import Measurement, Threshold
 from reportgen.data.features import REGULAR, Feature
 from reportgen.effects.ice import Ice
 from reportgen.groups.comparisons import Contrast, GroupComparison
 from reportgen.result.base import Curve
-from reportgen.result.findings import Chart, Series
+from reportgen.result.findings import Series
 from reportgen.stats import curve, undefined
 
 _LEAST_OVERLAP, _LEAST_OVERLAP_ROWS = 0.05, 10
@@ -31,6 +28,11 @@ class GroupIce:
     outputs: Floats  # rows by columns
     shares: Floats  # how much of the whole group lies at each column
     size: float  # the effective number of rows behind `shares`
+
+    def where(self, chosen: Mask) -> "GroupIce":
+        return replace(
+            self, rows=self.rows[chosen], weights=self.weights[chosen], outputs=self.outputs[chosen]
+        )
 
 
 @dataclass(frozen=True)
@@ -63,9 +65,8 @@ class IcePair:
 
     def unmeasured(self, threshold: Threshold) -> Measurement:
         doubt = self.doubt or "they have no values in common"
-        return Measurement(
-            undefined("The groups have no values in common."), threshold, 1, self.contrast.test_count, doubt
-        )
+        estimate = undefined("The groups have no values in common.")
+        return Measurement(estimate, threshold, 1, self.contrast.test_count, doubt)
 
     def settings(self) -> pd.Series:
         """The feature's value at each column."""
@@ -83,15 +84,6 @@ class IcePair:
         x = [names[column] for column in columns]
         line = Curve(x=x, y=values.tolist()) if margins is None else curve(x, values, margins)
         return Series.model_validate({"label": label, "curve": line, **style})
-
-    def chart(self, y_label: str, series: list[Series]) -> Chart:
-        return Chart(
-            kind=self.feature.kind,
-            x_label=self.feature.axis_label,
-            y_label=y_label,
-            series=series,
-            measures="change",
-        )
 
 
 def ice_pairs(

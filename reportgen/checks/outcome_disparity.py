@@ -32,9 +32,8 @@ def run(context: CheckContext) -> list[Finding]:
         drafts.append(reference_finding(ID, comparison))
         for contrast in comparison.contrasts():
             own, other = (side.selection_rate for side in contrast.statistics)
-            measurement = Measurement(
-                own.ratio_to(other), threshold, own.p_against(other), contrast.test_count, contrast.doubt
-            )
+            ratio, p_value = own.ratio_to(other), own.p_against(other)
+            measurement = Measurement(ratio, threshold, p_value, contrast.test_count, contrast.doubt)
             drafts.append(Draft(measurement, partial(_finding, context, contrast)))
     return decide(drafts)
 
@@ -42,11 +41,9 @@ def run(context: CheckContext) -> list[Finding]:
 def _finding(context: CheckContext, contrast: Contrast, verdict: Verdict) -> Finding:
     own, other = contrast.statistics
     ratio, rule = verdict.measurement.estimate.value, context.scored.decision
-    gets = (
-        "gets the favorable decision"
-        if rule.basis != "median"
-        else "scores on the favorable side of the median"
-    )
+    gets = "gets the favorable decision"
+    if rule.basis == "median":
+        gets = "scores on the favorable side of the median"
     statement = (
         f"{contrast.who} {gets} {rate_text(own.selection_rate.value)} of the time, against "
         f"{rate_text(other.selection_rate.value)} for {contrast.whom}"

@@ -49,16 +49,13 @@ def run(context: CheckContext) -> list[Finding]:
             drafts.append(reference_finding(ID, comparison, feature=feature.name))
             if len(comparison.statistics) < 2:
                 continue
-            parts, aucs = (
-                carried_by(context, comparison, feature.name),
-                single_aucs(context, comparison, feature),
-            )
+            parts = carried_by(context, comparison, feature.name)
+            aucs = single_aucs(context, comparison, feature)
             for contrast in comparison.contrasts():
                 part, auc = parts[contrast.code], aucs[contrast.code]
                 measurement = _measurement(settings, threshold, contrast, part, auc)
-                drafts.append(
-                    Draft(measurement, partial(_finding, context, contrast, feature, part, auc, shuffled))
-                )
+                write = partial(_finding, context, contrast, feature, part, auc, shuffled)
+                drafts.append(Draft(measurement, write))
     return decide(drafts)
 
 
@@ -75,11 +72,8 @@ def _measurement(
     if carries_little or auc.value > settings.min_auc:
         return measurement
     source = settings.source or ("Default" if settings.min_auc == ProxySettings().min_auc else SET_IN_SPEC)
-    return replace(
-        measurement,
-        estimate=auc.estimate(),
-        threshold=Threshold(settings.min_auc, "number", number(settings.min_auc), source),
-    )
+    least_auc = Threshold(settings.min_auc, "number", number(settings.min_auc), source)
+    return replace(measurement, estimate=auc.estimate(), threshold=least_auc)
 
 
 def _finding(
@@ -93,9 +87,8 @@ def _finding(
 ) -> Finding:
     fields, label = contrast_identity(ID, contrast, feature=feature.name), feature.label
     if not auc.rows:
-        return verdict.finding(
-            f"there are too few rows to tell whether {label} reveals {contrast.who}", **fields
-        )
+        statement = f"there are too few rows to tell whether {label} reveals {contrast.who}"
+        return verdict.finding(statement, **fields)
     harm = "against" if context.sign * part.value < 0 else "in favor of"
     moves = f"moves the {context.units.name} by {context.units.amount(part.value)} {harm} {contrast.who}"
     if not part.value:

@@ -9,11 +9,7 @@ from pydantic import ValidationError
 from reportgen.checks.context import CheckContext, NotApplicable
 from reportgen.checks.custom import CheckFunction, load_custom_checks
 from reportgen.checks.gaps import gap_breakdowns
-from reportgen.checks.verdicts import (
-    ALPHA,
-    capitalized,
-    not_applicable,
-)
+from reportgen.checks.verdicts import ALPHA, capitalized, not_applicable
 from reportgen.effects.measure import FeatureResponse
 from reportgen.groups.comparisons import GroupComparison, is_small
 from reportgen.groups.tables import attribute_summaries, group_rows
@@ -107,9 +103,8 @@ def _not_tested(context: CheckContext, runs: list[CheckRun]) -> Iterator[str]:
     for run in runs:
         # With the model at hand, a check of direct use is idle only when there is none to find.
         moot = traits_of(run.check).about_direct_use and context.measured and context.sd > 0
-        if run.state in ("off", "error") or (
-            run.state == "not_applicable" and context.comparisons and not moot
-        ):
+        missed = run.state == "not_applicable" and context.comparisons and not moot
+        if missed or run.state in ("off", "error"):
             idle.setdefault(run.reason, []).append(run.title.lower())
     for reason, titles in idle.items():
         yield f"{capitalized(listing(titles))}: not checked. {reason}"
@@ -148,10 +143,7 @@ def _ahead_of_named_reference(context: CheckContext, comparison: GroupComparison
     for contrast in () if comparison.picked_by_rate else comparison.contrasts():
         own, reference = (side.selection_rate for side in contrast.statistics)
         behind = reference.value < context.spec.checks.outcome_disparity.min_ratio * own.value
-        if (
-            behind
-            and not contrast.doubt
-            and own.p_against(reference) * (len(comparison.statistics) - 1) < ALPHA
-        ):
+        p_value = own.p_against(reference) * (len(comparison.statistics) - 1)
+        if behind and not contrast.doubt and p_value < ALPHA:
             return contrast.who
     return None

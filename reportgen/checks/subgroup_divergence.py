@@ -58,9 +58,8 @@ def run(context: CheckContext) -> list[Finding]:
         for measured in context.others(comparison):
             if measured.ice is not None:
                 drafts.append(reference_finding(ID, comparison, feature=measured.feature.name))
-                for pair in map(
-                    ice_pairs(context, comparison, measured.feature, measured.ice), comparison.contrasts()
-                ):
+                pair_of = ice_pairs(context, comparison, measured.feature, measured.ice)
+                for pair in map(pair_of, comparison.contrasts()):
                     measurement = _measurement(context, pair, threshold)
                     drafts.append(Draft(measurement, partial(_finding, context, pair)))
     return decide(drafts)
@@ -77,9 +76,8 @@ def _curve_gap(context: CheckContext, pair: IcePair) -> _CurveGap:
     gaps = []
     for scale, curves in enumerate(scales):
         own, other = np.split(curves - (curves @ focus)[:, None], [len(pair.own.rows)])
-        values = np.average(own, axis=0, weights=pair.own.weights) - np.average(
-            other, axis=0, weights=pair.other.weights
-        )
+        values = np.average(own, axis=0, weights=pair.own.weights)
+        values -= np.average(other, axis=0, weights=pair.other.weights)
         # Differences in the last digits of the outputs are no gap.
         values[np.abs(values) < 1e-9 * np.abs(outputs).max()] = 0
         gaps.append(_CurveGap((own, other), values, float(np.abs(values) @ focus), bool(scale)))
@@ -100,17 +98,13 @@ def _measurement(context: CheckContext, pair: IcePair, threshold: Threshold) -> 
         errors_of_means(curves, side.weights, rng) for curves, side in zip(gap.curves, sides, strict=True)
     )
     # The rows also decide where the groups overlap.
-    overlaps = np.minimum(
-        *(redrawn_shares(side.shares, side.size, rng) * side.shares.sum() for side in sides)
-    )
-    draws = _mean_distance(
-        gap.values + errors, overlaps / np.maximum(overlaps.sum(axis=1, keepdims=True), 1e-300)
-    )
+    own, other = (redrawn_shares(side.shares, side.size, rng) * side.shares.sum() for side in sides)
+    overlaps = np.minimum(own, other)
+    focus = overlaps / np.maximum(overlaps.sum(axis=1, keepdims=True), 1e-300)
+    estimate = from_draws(gap.size, _mean_distance(gap.values + errors, focus), floor=0)
     null = _mean_distance(np.asarray(errors), pair.overlap / pair.overlap.sum())
     p_value = p_from_null(gap.size, null, min(effective_rows(side.weights) for side in sides))
-    return Measurement(
-        from_draws(gap.size, draws, floor=0), threshold, p_value, contrast.test_count, pair.doubt
-    )
+    return Measurement(estimate, threshold, p_value, contrast.test_count, pair.doubt)
 
 
 def _finding(context: CheckContext, pair: IcePair, verdict: Verdict) -> Finding:
@@ -128,9 +122,8 @@ def _finding(context: CheckContext, pair: IcePair, verdict: Verdict) -> Finding:
         f"the effect of {label} on the {context.units.name} differs by {context.units.amount(size)} "
         f"on average {between}"
     )
-    return verdict.finding(
-        statement, **fields, people_affected=contrast.statistics[0].rows, next_step=_NEXT_STEP
-    )
+    people = contrast.statistics[0].rows
+    return verdict.finding(statement, **fields, people_affected=people, next_step=_NEXT_STEP)
 
 
 def _figure(context: CheckContext, pair: IcePair, gap: _CurveGap) -> dict[str, Any]:
@@ -149,7 +142,7 @@ def _figure(context: CheckContext, pair: IcePair, gap: _CurveGap) -> dict[str, A
             contrast.reference, other, columns, other_margin, group=contrast.reference, role="reference"
         ),
     ]
-    y_label = "Effect beyond the shared curve" if gap.on_odds else f"Effect on the {context.units.name}"
+    y_label = "Effect beyond the shared curve" if gap.on_odds else ""
     # The place to point at is where the gap is wide and people are many.
     width = np.abs(gap.values) * np.sqrt(pair.overlap)
     widest = shared[width[shared].argmax()]
@@ -164,20 +157,17 @@ def _figure(context: CheckContext, pair: IcePair, gap: _CurveGap) -> dict[str, A
         details.append(
             "That curve is removed first, since a gap in overall level alone makes it look different."
         )
+    label = f"differs for {contrast.group}"
     if feature.is_categorical:
-        marked = [
-            k for k in np.argsort(-width, kind="stable")[:_MOST_LEVELS_MARKED] if width[k] >= width.max() / 2
-        ]
-        levels = [str(names[column]) for column in marked]
-        region = Region(levels=levels, label=f"differs for {contrast.group}")
+        largest = np.argsort(-width, kind="stable")[:_MOST_LEVELS_MARKED]
+        levels = [str(names[column]) for column in largest if width[column] >= width.max() / 2]
+        region = Region(levels=levels, label=label)
         if len(levels) > 1:
             details.append(f"The groups differ most at {listing([_quoted(one, feature) for one in levels])}.")
     else:
         start, end = _stretch(gap.values[columns], pair.overlap[columns])
-        region = Region(
-            start=names[columns[start]], end=names[columns[end]], label=f"differs for {contrast.group}"
-        )
-    return {"chart": pair.chart(y_label, series), "region": region, "details": details}
+        region = Region(start=names[columns[start]], end=names[columns[end]], label=label)
+    return {"chart": context.chart(feature, series, y_label), "region": region, "details": details}
 
 
 def _quoted(value: float | str, feature: Feature) -> str:
@@ -198,12 +188,7 @@ def _what_carries_it(context: CheckContext, pair: IcePair, gap: _CurveGap) -> st
     if contrast.grouping.name not in context.measured:
         return f"The model does not use {label}, so other inputs that go with it carry the difference."
     chosen = np.isin(pair.own.rows, context.scored.draw.plain(_SWAP_ROWS, pair.own.rows).rows)
-    own = replace(
-        pair.own,
-        rows=pair.own.rows[chosen],
-        weights=pair.own.weights[chosen],
-        outputs=pair.own.outputs[chosen],
-    )
+    own = pair.own.where(chosen)
     settings = pair.settings().to_frame(pair.feature.name)
     settings[contrast.grouping.name] = reference_value(context, contrast, len(settings))
     swapped = replace(own, outputs=context.sweep.across(own.rows, settings), shares=pair.other.shares)

@@ -60,18 +60,15 @@ class TrendCurve:
         ]
         paths = [nodes[stops[k] : stops[k + 1] + 1] for k in range(len(samples))]
         steps, errors = [], []
-        for sample, outputs in zip(
-            samples, _walk(context, feature, [s.rows for s in samples], paths), strict=True
-        ):
+        walks = _walk(context, feature, [sample.rows for sample in samples], paths)
+        for sample, outputs in zip(samples, walks, strict=True):
             changes = np.diff(outputs, axis=1)
             steps.append(np.average(changes, axis=0, weights=sample.weights))
             errors.append(errors_of_means(changes, sample.weights, rng))
 
         shares, rows = _node_shares(nodes, observed), effective_rows(weights)
-        values, drift = (
-            np.cumsum([0, *np.concatenate(steps)]),
-            np.pad(np.hstack(errors), [(0, 0), (1, 0)]).cumsum(1),
-        )
+        values = np.cumsum([0, *np.concatenate(steps)])
+        drift = np.pad(np.hstack(errors), [(0, 0), (1, 0)]).cumsum(1)
         centered = values - shares @ values, drift - (drift @ shares)[:, None]
         return cls(feature, nodes, *centered, shares, redrawn_shares(shares, rows, rng), rows)
 
@@ -85,7 +82,7 @@ class TrendCurve:
         )
 
     def largest_fall(self, width: float) -> Fall:
-        """Of the moving average over this share of the rows."""
+        """The largest fall of the moving average over a share `width` of the rows."""
 
         def size(values: Floats, shares: Floats) -> Floats:
             averages = _moving_averages(values, shares, width)
@@ -96,9 +93,8 @@ class TrendCurve:
         peak = int(averages[: trough + 1].argmax())
         # The fall ends where the curve first gets down to the low average, and starts where it last was high.
         slack, places = _LEVEL_SLACK * (averages[peak] - averages[trough]), np.arange(len(self.nodes))
-        high = (self.values >= averages[peak] - slack) & (
-            np.cumsum(self.shares) > _POSITIONS[peak] * (1 - width)
-        )
+        from_peak = np.cumsum(self.shares) > _POSITIONS[peak] * (1 - width)
+        high = (self.values >= averages[peak] - slack) & from_peak
         end = int(((self.values <= averages[trough] + slack) & (places > high.argmax())).argmax())
         return self._fall(size, int(places[high & (places < end)].max(initial=0)), end, floor=0)
 
@@ -114,9 +110,8 @@ class TrendCurve:
             return earlier(values, shares).max(axis=1) - later
 
         begins = _POSITIONS[earlier(self.values, self.shares).argmax()] * max(total - width, 0)
-        start, end = np.searchsorted(
-            np.cumsum(self.shares), [begins + 1e-9, min(begins + width, total) - 1e-9]
-        )
+        window = [begins + 1e-9, min(begins + width, total) - 1e-9]
+        start, end = np.searchsorted(np.cumsum(self.shares), window)
         return self._fall(size, int(start), int(end), floor=-math.inf)
 
     def _fall(self, size: Callable[[Floats, Floats], Floats], start: int, end: int, floor: float) -> Fall:
@@ -144,9 +139,8 @@ def steepest_step(context: CheckContext, curve: TrendCurve, fall: Fall) -> Cliff
     observed, whole, part = np.unique(feature.numbers), None, 1.0
     while len(between := observed[(observed >= low) & (observed <= high)]) > 2:
         path = np.unique(between[np.linspace(0, len(between) - 1, _ZOOM_POINTS).round().astype(int)])
-        changes = np.diff(
-            np.average(_walk(context, feature, [rows], [path])[0], axis=0, weights=context.weights[rows])
-        )
+        (outputs,) = _walk(context, feature, [rows], [path])
+        changes = np.diff(np.average(outputs, axis=0, weights=context.weights[rows]))
         whole = whole or changes.sum() or math.inf
         step = int((changes / whole).argmax())
         low, high, part = path[step], path[step + 1], changes[step] / whole
