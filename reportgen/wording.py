@@ -28,9 +28,11 @@ def percent(share: float) -> str:
     return f"{number(points, 3 if 99 < points < 100 else 2)}%"
 
 
-def ratio_text(ratio: float, threshold: float | None = None) -> str:
-    """Two decimals, and more where two would make the ratio read as the threshold itself."""
-    decimals = next((d for d in range(2, 7) if round(ratio, d) != threshold), 2)
+def ratio_text(ratio: float, threshold: float | None = None, decimals: int = 2) -> str:
+    """With more decimals where rounding would put the ratio on its threshold, or across it."""
+    if threshold is not None:
+        sides = {d: (round(ratio, d) < threshold, round(ratio, d) > threshold) for d in range(decimals, 10)}
+        decimals = next(d for d in sides if sides[d] == sides[9])
     return f"{ratio:.{decimals}f}"
 
 

@@ -22,12 +22,12 @@ from reportgen.render.figures.plot import (
     leveled,
     number_figures,
 )
-from reportgen.render.figures.style import NumberFormats, named, ratio, sentence_case
+from reportgen.render.figures.style import NumberFormats, named, sentence_case
 from reportgen.render.figures.theme import INK, THRESHOLD_PEN, Pen, accent_color, nth_pen
 from reportgen.render.finding_index import STATUSES
 from reportgen.result.base import Curve, Estimate
 from reportgen.result.comparison import AttributeChange, Comparison, Curves, FeatureChange, GroupChange, Shift
-from reportgen.wording import number, percent
+from reportgen.wording import number, percent, ratio_text
 
 _MOST_DRAWN_FEATURES = 15
 _MOST_DRAWN_SHIFTS = 6
@@ -89,7 +89,7 @@ def comparison_document(comparison: Comparison) -> Document:
         context={
             "comparison": comparison,
             "formats": drawer.formats,
-            "ratio": ratio,
+            "ratio_text": ratio_text,
             "tally": Counter(flag.change for flag in comparison.flags),
             "moves": Counter({(move.old, move.new): move.findings for move in comparison.transitions}),
             "statuses": STATUSES,
@@ -176,7 +176,7 @@ class ChangeFigures:
 
     def _ratio(self, estimate: Estimate, attribute: AttributeChange, which: Which) -> str:
         threshold = attribute.thresholds[_BOTH.index(which)]
-        return ratio(estimate.value or 0, threshold, self.formats[which].ratio_digits)
+        return ratio_text(estimate.value or 0, threshold, self.formats[which].ratio_digits)
 
     def curves(self, feature: FeatureChange) -> list[Figure]:
         sides = {which: curves for which in _BOTH if (curves := getattr(feature, which))}

@@ -3,12 +3,14 @@ import datetime
 import pytest
 
 from reportgen.errors import InputError
+from reportgen.render.comparison import comparison_document
 from reportgen.render.filters import as_yaml
 from reportgen.result.base import Estimate
+from reportgen.review.compare import compare_results
 from reportgen.spec import load_spec
 from reportgen.spec.report import SECTIONS
 from tests.render import samples
-from tests.render.reading import elements, figures_by_flag, page_of, section_of, words
+from tests.render.reading import elements, figures_by_flag, page_for, page_of, section_of, words
 
 RULE = {
     "profile": "nyc-ll144",
@@ -163,17 +165,23 @@ def test_local_law_144_has_three_decimals_and_the_rules_table():
         assert part in words(page, "scope")
 
 
-def test_a_ratio_just_under_its_threshold_is_not_rounded_onto_it():
-    near = samples.estimate(0.7978)
-    flag = samples.flag("outcome_disparity", unit="ratio", estimate=near, threshold=0.8)
-    page = page_of(
-        samples.result(
-            findings=[flag],
-            groups=[samples.group("Male", 0.6, True), samples.group("Female", 0.5, impact_ratio=near)],
-        )
-    )
-    assert "0.798 (" in words(page, "findings")
-    assert " 0.798 " in words(page, "outcomes")
+@pytest.mark.parametrize(
+    ("ratio", "threshold", "text"),
+    [(0.7978, 0.8, "0.798"), (0.799996, 0.8, "0.799996"), (0.826, 0.828, "0.826"), (2.4 / 3, 0.8, "0.80")],
+)
+def test_a_ratio_is_printed_one_way_and_on_its_side_of_the_threshold(ratio, threshold, text):
+    near = samples.estimate(ratio)
+    flag = samples.flag("outcome_disparity", unit="ratio", estimate=near, threshold=threshold)
+    by_cutoff = samples.curve([0.2, 0.4], [ratio, 0.9])
+    women = samples.group("Female", 0.5, impact_ratio=near, ratio_by_threshold=by_cutoff)
+    result = samples.result(findings=[flag], groups=[samples.group("Male", 0.6, True), women])
+    page = page_of(result)
+    assert f" {text} (" in words(page, "findings")
+    for place in (f" {text} 0.", f"The ratio is {text}, for Female", f"The ratio runs from {text},"):
+        assert place in words(page, "outcomes")
+    compared = page_for(comparison_document(compare_results(result, result)))
+    assert f" {text} 0." in words(compared, "flags")
+    assert words(compared, "groups").count(f" {text} 0.") == 2
 
 
 def test_suppressed_counts_say_so():

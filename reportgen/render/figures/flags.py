@@ -7,11 +7,12 @@ from dataclasses import replace
 from reportgen.render.figures.feature_axis import FeatureAxis, LevelAxis, NumberAxis, dots
 from reportgen.render.figures.labels import MOST_ROWS, legend_names, names_axis, rows_height
 from reportgen.render.figures.plot import Column, Figure, Mark, Plot, PlotAxis, Rule, Span
-from reportgen.render.figures.style import NumberFormats, ReportStyle, ratio, sentence_case
+from reportgen.render.figures.style import NumberFormats, ReportStyle, sentence_case
 from reportgen.render.figures.theme import ONE_ROW, THRESHOLD_PEN, Pen, nth_pen
 from reportgen.result.effects import Effect
 from reportgen.result.findings import Chart, Finding
 from reportgen.result.traits import traits_of
+from reportgen.wording import ratio_text
 
 _SHORTEST_CHART = 1.3  # inches
 
@@ -47,7 +48,7 @@ def measured(value: float, finding: Finding, style: NumberFormats) -> str:
 
 def _without_unit(value: float, finding: Finding, style: NumberFormats) -> str:
     if finding.unit == "ratio":
-        return ratio(value, finding.threshold, style.ratio_digits)
+        return ratio_text(value, finding.threshold, style.ratio_digits)
     return style.scale_of(finding.unit).bare(value)
 
 

@@ -115,7 +115,7 @@ def threshold_figure(
         marks.append(Rule(threshold, THRESHOLD_PEN))
     (low, low_at, group), high = min(points), max(points)[0]
     where = f"for {named(group)} at a cutoff of {style.output.level(low_at)}"
-    caption = f"The ratio runs from {low:.2f}, {where}, to {high:.2f}."
+    caption = f"The ratio runs from {style.impact_ratio(low)}, {where}, to {style.impact_ratio(high)}."
     position = style.output.level_axis(f"Cutoff on the {result.model.output_name}")
     plot = _with_legend(
         Plot(position, PlotAxis("Impact ratio", (0, min(max(high, 1.05), _WIDEST_RATIO))), marks)

@@ -9,7 +9,7 @@ from reportgen.render.figures.plot import PlotAxis
 from reportgen.render.figures.theme import Pen, accent_color, nth_pen
 from reportgen.result.audit import AuditResult
 from reportgen.result.findings import Unit
-from reportgen.wording import OutputUnits, number
+from reportgen.wording import OutputUnits, number, ratio_text
 
 _NIL = 1e-6
 
@@ -23,13 +23,6 @@ def sentence_case(text: str) -> str:
 def named(group: str) -> str:
     """A group's or a level's name inside a sentence, where “under 40” needs quotes and Female does not."""
     return group if group[:1].isupper() else f"“{group}”"
-
-
-def ratio(value: float, threshold: float | None, digits: int = 2) -> str:
-    """With more digits where rounding would put it on the threshold, as 0.798 on 0.80."""
-    while threshold and digits < 5 and round(value, digits) == threshold != round(value, 9):
-        digits += 1
-    return f"{value:.{digits}f}"
 
 
 def with_unit(label: str, unit: str | None) -> str:
@@ -133,7 +126,7 @@ class ReportStyle(NumberFormats):
         return self._labels.get(column) or self._spec.label_of(column)
 
     def impact_ratio(self, value: float) -> str:
-        return ratio(value, self.ratio_threshold, self.ratio_digits)
+        return ratio_text(value, self.ratio_threshold, self.ratio_digits)
 
     def group_pen(self, attribute: str | None, group: str | None) -> Pen:
         groups = self._groups[attribute]
