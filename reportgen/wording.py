@@ -36,6 +36,10 @@ def ratio_text(ratio: float, threshold: float | None = None, decimals: int = 2) 
     return f"{ratio:.{decimals}f}"
 
 
+def capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def count(amount: float, noun: str, plural: str = "") -> str:
     whole = round(amount)
     return f"{whole:,} {noun if whole == 1 else plural or noun + 's'}"

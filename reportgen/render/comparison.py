@@ -98,7 +98,7 @@ def comparison_document(comparison: Comparison) -> Document:
             "features": features,
             "shift_figures": shifts,
         },
-        first_page_fits=_LAYOUTS,
+        cover_layouts=_LAYOUTS,
     )
 
 
@@ -176,7 +176,7 @@ class ChangeFigures:
 
     def _ratio(self, estimate: Estimate, attribute: AttributeChange, which: Which) -> str:
         threshold = attribute.thresholds[_BOTH.index(which)]
-        return ratio_text(estimate.value or 0, threshold, self.formats[which].ratio_digits)
+        return ratio_text(estimate.value or 0, threshold, self.formats[which].ratio_decimals)
 
     def curves(self, feature: FeatureChange) -> list[Figure]:
         sides = {which: curves for which in _BOTH if (curves := getattr(feature, which))}

@@ -36,7 +36,7 @@ class Document:
     contents: Sequence[ContentsEntry]
     context: Mapping[str, Any]
     """Variables for the templates."""
-    first_page_fits: Sequence[Any] = (None,)
+    cover_layouts: Sequence[Any] = (None,)
     """Values for `layout`, roomiest first. The PDF takes the first that keeps the cover on one page."""
     notices: Sequence[str] = ()
     """Told to the user as warnings, and printed in the document."""

@@ -42,7 +42,7 @@ def report_document(result: AuditResult, templates: Path | None) -> Document:
             "sections": sections,
             "statuses": STATUSES,
         },
-        first_page_fits=cover_layouts(len(index.matters)),
+        cover_layouts=cover_layouts(len(index.matters)),
         notices=_templates_notice(result.provenance.templates_sha256, templates),
     )
 

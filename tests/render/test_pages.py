@@ -174,7 +174,8 @@ def test_a_ratio_is_printed_one_way_and_on_its_side_of_the_threshold(ratio, thre
     flag = samples.flag("outcome_disparity", unit="ratio", estimate=near, threshold=threshold)
     by_cutoff = samples.curve([0.2, 0.4], [ratio, 0.9])
     women = samples.group("Female", 0.5, impact_ratio=near, ratio_by_threshold=by_cutoff)
-    result = samples.result(findings=[flag], groups=[samples.group("Male", 0.6, True), women])
+    spec = {"checks": {"outcome_disparity": {"min_ratio": threshold}}}
+    result = samples.result(spec=spec, findings=[flag], groups=[samples.group("Male", 0.6, True), women])
     page = page_of(result)
     assert f" {text} (" in words(page, "findings")
     for place in (f" {text} 0.", f"The ratio is {text}, for Female", f"The ratio runs from {text},"):

@@ -137,7 +137,7 @@ def test_no_text_leaves_the_page_or_its_table_cell():
 
     document = report_document(crowded(), None)
     html = Pages(document, None, Pictures(1, silent)).for_print(
-        document.first_page_fits[-1], lambda _: stand_in(0)
+        document.cover_layouts[-1], lambda _: stand_in(0)
     )
 
     def overflowing(box, right):

@@ -48,7 +48,7 @@ def measured(value: float, finding: Finding, style: NumberFormats) -> str:
 
 def _without_unit(value: float, finding: Finding, style: NumberFormats) -> str:
     if finding.unit == "ratio":
-        return ratio_text(value, finding.threshold, style.ratio_digits)
+        return ratio_text(value, finding.threshold, style.ratio_decimals)
     return style.scale_of(finding.unit).bare(value)
 
 

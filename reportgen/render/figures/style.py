@@ -5,11 +5,12 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
+from reportgen.regulations import regulation_of
 from reportgen.render.figures.plot import PlotAxis
 from reportgen.render.figures.theme import Pen, accent_color, nth_pen
 from reportgen.result.audit import AuditResult
 from reportgen.result.findings import Unit
-from reportgen.wording import OutputUnits, number, ratio_text
+from reportgen.wording import OutputUnits, capitalized, number, ratio_text
 
 _NIL = 1e-6
 
@@ -17,7 +18,7 @@ _NIL = 1e-6
 def sentence_case(text: str) -> str:
     """Names such as eGFR and debt_ratio stay as they are."""
     first = text.partition(" ")[0]
-    return text[:1].upper() + text[1:] if first.islower() and not re.search(r"[_\d]", first) else text
+    return capitalized(text) if first.islower() and not re.search(r"[_\d]", first) else text
 
 
 def named(group: str) -> str:
@@ -97,7 +98,7 @@ class NumberFormats:
             units = OutputUnits(f"log-odds of {about}", False, "log-odds")
         # Small effects are drawn against the largest, so that noise looks as flat as it is.
         self.curves = UnitFormat(units, largest_effect)
-        self.ratio_digits = 3 if profile == "nyc-ll144" else 2
+        self.ratio_decimals = regulation_of(profile).ratio_decimals
 
     def scale_of(self, unit: Unit) -> UnitFormat:
         """The scale of a finding's estimate."""
@@ -126,7 +127,7 @@ class ReportStyle(NumberFormats):
         return self._labels.get(column) or self._spec.label_of(column)
 
     def impact_ratio(self, value: float) -> str:
-        return ratio_text(value, self.ratio_threshold, self.ratio_digits)
+        return ratio_text(value, self.ratio_threshold, self.ratio_decimals)
 
     def group_pen(self, attribute: str | None, group: str | None) -> Pen:
         groups = self._groups[attribute]

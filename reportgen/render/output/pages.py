@@ -73,7 +73,7 @@ class Pages:
             "accent": accent_color(document.settings.color),
             "paged": False,
             "cover_only": False,
-            "layout": document.first_page_fits[0],
+            "layout": document.cover_layouts[0],
         }
         try:
             text = self._env.get_template(name).render(shared | dict(document.context) | variables)

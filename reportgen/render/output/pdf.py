@@ -60,8 +60,8 @@ def make_pdf(pages: Pages, data: tuple[str, bytes], uncovered: Sequence[str], pr
     def picture(plot: Plot) -> str:
         return stand_in(pages.pictures.number(plot))
 
-    def lay_out(fit: Any, cover_only: bool = False, cache: dict[str, Any] | None = None) -> Any:
-        html = spelled_out(pages.for_print(fit, picture, cover_only), uncovered)
+    def lay_out(layout: Any, cover_only: bool = False, cache: dict[str, Any] | None = None) -> Any:
+        html = spelled_out(pages.for_print(layout, picture, cover_only), uncovered)
         # With a base, a relative address reaches the fetcher and is refused, where it would be dropped.
         source = HTML(string=html, base_url="file:///", url_fetcher=fetcher)
         return source.render(fonts, pdf_variant=variant, cache=cache)
@@ -83,9 +83,11 @@ def make_pdf(pages: Pages, data: tuple[str, bytes], uncovered: Sequence[str], pr
     )
     try:
         progress(_STAGE, 0, 1)
-        *roomier, tightest = document.first_page_fits
-        fit = next((fit for fit in roomier if len(lay_out(fit, cover_only=True).pages) == 1), tightest)
-        laid_out = lay_out(fit, cache=loaded)
+        *roomier, tightest = document.cover_layouts
+        layout = next(
+            (layout for layout in roomier if len(lay_out(layout, cover_only=True).pages) == 1), tightest
+        )
+        laid_out = lay_out(layout, cache=loaded)
         progress(_STAGE, 1, 1)
         attachments = [attachment] if variant == "pdf/a-3a" else None
         pdf = laid_out.write_pdf(finisher=finish, pdf_variant=variant, attachments=attachments)
