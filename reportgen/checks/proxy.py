@@ -25,7 +25,7 @@ from reportgen.intake.decision import is_favored
 from reportgen.result.findings import Finding, Region
 from reportgen.spec.checks import ProxySettings
 from reportgen.stats import Auc, normal_p
-from reportgen.wording import number
+from reportgen.wording import number, ratio_text
 
 ID = "proxy"
 _SDS = 0.1
@@ -165,7 +165,8 @@ def _after_shuffling(
     own, other = np.add(before, moves).clip(0, 1)
     if not other > 1e-9:
         return []
+    least = context.spec.checks.outcome_disparity.min_ratio
     return [
         f"With {label} shuffled among people, the ratio of the two groups’ favorable rates goes from "
-        f"{before[0] / before[1]:.2f} to about {own / other:.2f}."
+        f"{ratio_text(before[0] / before[1], least)} to about {ratio_text(own / other, least)}."
     ]
