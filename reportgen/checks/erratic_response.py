@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from reportgen.arrays import Floats, Ints
 from reportgen.checks.context import CheckContext, points, rate_text, share_threshold
-from reportgen.checks.ice_pairs import IcePair, beyond_shared_odds, ice_pairs, log_odds
+from reportgen.checks.ice_pairs import IcePair, beyond_shared_odds, bounded_log_odds, ice_pairs
 from reportgen.checks.verdicts import (
     Draft,
     Measurement,
@@ -131,7 +131,7 @@ def _count(context: CheckContext, pair: IcePair, columns: Ints, curves: Floats, 
     strengths = curves @ shape / (shape @ shape or 1)
     leftovers = [curves - typical, curves - strengths[:, None] * shape]
     if context.units.probability:
-        odds, evenly = log_odds(curves), np.full(len(columns), 1 / len(columns))
+        odds, evenly = bounded_log_odds(curves), np.full(len(columns), 1 / len(columns))
         leftovers.append(beyond_shared_odds(curves, odds, _typical(odds[split:]), evenly))
     own_turns = _doubling_back(curves)
     own, other = np.split(np.min([_reversals(left, own_turns) for left in leftovers], axis=0), [split])
@@ -146,7 +146,7 @@ def _at_the_groups_levels(pair: IcePair, curves: Floats) -> Floats:
     Noise that everyone has in log-odds swings a probability most near one half, and hardly at all near 0.
     """
     split = len(pair.own.rows)
-    own, other = np.split(log_odds(curves), [split])
+    own, other = np.split(bounded_log_odds(curves), [split])
     levels, weights = other.mean(axis=1), pair.other.weights
     order = np.argsort(levels, kind="stable")
     ranks = np.empty(len(order))

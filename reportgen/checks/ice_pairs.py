@@ -15,10 +15,10 @@ from reportgen.effects.ice import Ice
 from reportgen.groups.comparisons import Contrast, GroupComparison
 from reportgen.result.base import Curve
 from reportgen.result.findings import Series
-from reportgen.stats import curve, undefined
+from reportgen.stats import curve, log_odds, log_odds_floor, undefined
 
 _LEAST_OVERLAP, _LEAST_OVERLAP_ROWS = 0.05, 10
-_LEAST_PROBABILITY = 1e-12
+_MOST_LOG_ODDS = -logit(1e-12)  # nearer to 1 than this, probabilities differ mostly by rounding
 
 
 @dataclass(frozen=True)
@@ -112,11 +112,8 @@ def _column_of_rows(feature: Feature, ice: Ice) -> Ints:
     return np.where(feature.codes == REGULAR, nearest, of_levels[feature.codes])
 
 
-def log_odds(probabilities: Floats) -> Floats:
-    """A forest's exact 0 is treated as half of the least probability that it does give."""
-    margins = np.minimum(probabilities, 1 - probabilities)
-    least = max(margins.min(where=margins > 0, initial=0.01) / 2, _LEAST_PROBABILITY)
-    return logit(probabilities.clip(least, 1 - least))
+def bounded_log_odds(probabilities: Floats) -> Floats:
+    return log_odds(probabilities, log_odds_floor(probabilities)).clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS)
 
 
 def beyond_shared_odds(probabilities: Floats, odds: Floats, shared: Floats, focus: Floats) -> Floats:
