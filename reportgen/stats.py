@@ -24,15 +24,18 @@ def effective_rows(weights: Floats) -> float:
     return float(weights.sum() ** 2 / (weights**2).sum()) if len(weights) else 0.0
 
 
-def mean_with_margin(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """The mean down the rows, and half the width of its interval: NaN when one row is all there is."""
-    shares = weights / weights.sum()
+def _weighted_mean(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The mean down the rows, and that mean's variance: NaN when one row is all there is."""
+    shares, rows = weights / weights.sum(), effective_rows(weights)
     mean = np.einsum("i,i...->...", shares, values)
-    rows = effective_rows(weights)
-    if rows < 2:
-        return mean, np.full_like(mean, np.nan)
-    variance = np.einsum("i,i...->...", shares**2, (values - mean) ** 2) * rows / (rows - 1)
-    return mean, special.stdtrit(rows - 1, 0.975) * np.sqrt(variance)
+    squares = np.einsum("i,i...->...", shares**2, (values - mean) ** 2)
+    return mean, squares * rows / (rows - 1 if rows >= 2 else math.nan)
+
+
+def mean_with_margin(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The mean down the rows, and half the width of its interval."""
+    mean, variance = _weighted_mean(values, weights)
+    return mean, special.stdtrit(effective_rows(weights) - 1, 0.975) * np.sqrt(variance)
 
 
 def spread(values: Floats, weights: Floats) -> Floats:
@@ -208,13 +211,17 @@ class Mean:
     rows: float  # effective
 
     @classmethod
-    def of(
-        cls, values: Floats, weights: Floats, rows: float | None = None, within: Floats | float = 0
-    ) -> "Mean":
-        """Where each value is the mean of a cell of rows, `within` is the variance inside it."""
+    def of(cls, values: Floats, weights: Floats) -> "Mean":
         if not len(values):
             return cls(math.nan, math.nan, 0)
-        rows = effective_rows(weights) if rows is None else rows
+        (mean, variance), rows = _weighted_mean(values, weights), effective_rows(weights)
+        return cls(float(mean), float(variance) * rows, rows)
+
+    @classmethod
+    def of_buckets(cls, values: Floats, weights: Floats, rows: float, within: Floats | float) -> "Mean":
+        """From each bucket's mean and inner variance. A tally has no row weights, hence Kish's size."""
+        if not len(values):
+            return cls(math.nan, math.nan, 0)
         mean = float(np.average(values, weights=weights))
         spread = float(np.average((values - mean) ** 2 + within, weights=weights))
         return cls(mean, spread * rows / (rows - 1) if rows > 1 else math.nan, rows)

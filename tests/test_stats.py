@@ -4,12 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import roc_auc_score
+from statsmodels.regression.linear_model import WLS
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint, proportions_ztest
 
 from reportgen.checks.verdicts import Measurement, Threshold, judge
 from reportgen.result.base import Estimate
-from reportgen.stats import Auc, Mean, Share, difference, errors_of_means, holm, p_from_null
+from reportgen.stats import Auc, Mean, Share, difference, errors_of_means, holm, mean_with_margin, p_from_null
 from tests.checks.audits import ends
 
 counts = st.integers(1, 400).flatmap(lambda rows: st.tuples(st.integers(0, rows), st.just(rows)))
@@ -121,3 +122,13 @@ def test_flagged_and_clear_both_need_evidence(numbers, p_value, doubt, status, s
     (verdict,) = judge([Measurement(estimate, Threshold(1, "number", "1", "Test"), p_value, 1, doubt)])
     assert (verdict.status, verdict.severity) == (status, severity)
     assert ("only just" in verdict.finding("it moves").summary) == (severity == "marginal")
+
+
+def test_a_weighted_mean_has_one_interval_that_of_a_robust_regression_on_a_constant():
+    values = np.random.default_rng(0).exponential(size=50)
+    weights = 1 + values
+    rows = weights.sum() ** 2 / (weights**2).sum()
+    robust = WLS(values, np.ones(50), weights).fit(cov_type="HC0")
+    mean, (value, margin) = Mean.of(values, weights), mean_with_margin(values, weights)
+    assert mean.error == pytest.approx(robust.bse[0] * np.sqrt(rows / (rows - 1)))
+    assert mean.estimate().high == pytest.approx(value + margin)

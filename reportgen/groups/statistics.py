@@ -1,4 +1,4 @@
-"""The statistics of one set of the tally's cells: a group, or everyone."""
+"""The statistics of one set of the tally's buckets: a group, or everyone."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -52,7 +52,7 @@ class GroupStatistics:
         return Share(float(self.weights[chosen].sum()), float(self.weights.sum()), self.effective_rows)
 
     def mean(self, values: Floats, within: Floats | float = 0) -> Mean:
-        return Mean.of(values, self.weights, self.effective_rows, within)
+        return Mean.of_buckets(values, self.weights, self.effective_rows, within)
 
     @cached_property
     def favored(self) -> Mask:
@@ -68,14 +68,14 @@ class GroupStatistics:
 
     @cached_property
     def outcomes(self) -> "Outcomes":
-        """The cells whose true outcome is known."""
+        """The buckets whose true outcome is known."""
         target = self.tally.target
         known = self.index[:0] if target is None else self.index[~np.isnan(target[self.index])]
         return Outcomes(self.tally, self.rule, known)
 
 
 class Outcomes(GroupStatistics):
-    """Cells with a true outcome. The error rates and the AUC are for a classifier only."""
+    """Buckets with a true outcome. The error rates and the AUC are for a classifier only."""
 
     def _column(self, values: Floats | None) -> Floats:
         return np.empty(0) if values is None else values[self.index]
@@ -90,7 +90,7 @@ class Outcomes(GroupStatistics):
 
     @cached_property
     def residual_variances(self) -> Floats:
-        """Inside each cell."""
+        """Inside each bucket."""
         return np.maximum(self.squared_errors - (self.target - self.scores) ** 2, 0)
 
     @cached_property
