@@ -12,6 +12,7 @@ class Problem:
     cause: str
     fix: str = ""
     where: str = ""
+    init_fix: str | None = None  # replaces `fix` for `reportgen init`, which has flags and no spec
 
     def __str__(self) -> str:
         text = f"{self.cause} {self.fix}".strip()

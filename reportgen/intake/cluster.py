@@ -18,6 +18,7 @@ from distributed.client import ClosedClientError
 
 from reportgen.errors import InputError, OutputError, Problem
 from reportgen.intake.workers import Workers, job_count
+from reportgen.models.families import FAMILIES
 from reportgen.spec import Spec
 
 _KEYS = ("execution", "dask")
@@ -27,7 +28,7 @@ _POLL_SECONDS = 2
 _MOST_PENDING = 512  # tasks; their results wait on the workers until their turn comes
 _SAME_PACKAGES = "Give the scheduler and the workers this version of reportgen and of the model's libraries."
 # Another version of one of these may load the model without complaint, and give other numbers.
-_COMPARED = ("reportgen", "numpy", "pandas", "sklearn", "lightgbm", "xgboost", "catboost", "statsmodels")
+_COMPARED = ("reportgen", "numpy", "pandas", *(family.package for family in FAMILIES))
 _DISCONNECTED = (CancelledError, ClosedClientError, OSError)
 
 

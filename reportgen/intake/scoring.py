@@ -74,7 +74,7 @@ def predictor_of(model: Model, matched: MatchedData) -> Predictor:
         kind.class_index,
         matched.spec.origin.where(matched.source.keys),
         str(other_version(model.saved_with)) if model.saved_with else matched.advice,
-        matched.feeder(_whole_row(matched.dataset.table)) if "xgboost" in model.libraries else None,
+        matched.feeder(_whole_row(matched.dataset.table)) if model.fails_on_empty_category else None,
     )
 
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -80,7 +80,9 @@ def unusable_at(spec: Spec, keys: KeyPath) -> Iterator[None]:
     try:
         yield
     except Unusable as error:
-        raise InputError(spec.problem(keys, error.cause, error.fix)) from error
+        raise InputError(
+            replace(spec.problem(keys, error.cause, error.fix), init_fix=error.init_fix)
+        ) from error
     except OSError as error:
         raise InputError(spec.problem(keys, f"The model cannot be read ({error.strerror}).")) from error
     except (AttributeError, LookupError, TypeError, ValueError) as error:
@@ -96,7 +98,7 @@ def _open_path(spec: Spec, path: Path) -> ModelSource:
     with unusable_at(spec, ("model", "path")):
         if not path.exists():
             cause, fix = missing_file(path)
-            raise Unusable(cause, fix or _RELATIVE)
+            raise Unusable(cause, fix or _RELATIVE, init_fix=fix)
         path = path.parent if path.name == "MLmodel" else path
         if path.is_dir() and not (path / "MLmodel").is_file():
             cause = "This folder has no MLmodel file, so it is not an MLflow model."

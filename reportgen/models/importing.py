@@ -6,6 +6,7 @@ import importlib.util
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 from types import ModuleType
@@ -25,7 +26,7 @@ def import_object(spec: Spec, keys: KeyPath, reference: str) -> Any:
     file = _source_file(spec, reference)
     if file and not file.is_file():
         fix = "Paths are relative to the spec's folder."
-        raise InputError(spec.problem(keys, f"There is no file {str(file)!r}.", fix))
+        raise InputError(replace(spec.problem(keys, f"There is no file {str(file)!r}.", fix), init_fix=""))
     try:
         module = _run_file(file) if file else _import_module(home, spec.resolve("."))
     except (Exception, SystemExit) as error:

@@ -14,9 +14,9 @@ Output = Literal["probability", "score", "value"]
 class Unusable(Exception):
     """The model cannot be loaded or audited. Whoever knows its place in the spec reports it."""
 
-    def __init__(self, cause: str, fix: str = "") -> None:
+    def __init__(self, cause: str, fix: str = "", init_fix: str | None = None) -> None:
         super().__init__(f"{cause} {fix}")
-        self.cause, self.fix = cause, fix
+        self.cause, self.fix, self.init_fix = cause, fix, init_fix
 
 
 @dataclass(frozen=True)

@@ -77,9 +77,10 @@ def _load_skops(path: Path, trusted_types: Collection[str]) -> Any:
     import skops.io
 
     if untrusted := sorted(set(skops.io.get_untrusted_types(file=path)) - set(trusted_types)):
-        listed = ", ".join([*trusted_types, *untrusted])
+        listed = [*trusted_types, *untrusted]
         cause = f"The file holds types that skops does not trust by itself: {', '.join(untrusted)}."
-        raise Unusable(cause, f"If you trust them, add `trusted_types: [{listed}]` under `model:`.")
+        fix = f"If you trust them, add `trusted_types: [{', '.join(listed)}]` under `model:`."
+        raise Unusable(cause, fix, f"If you trust them, add --trust {','.join(listed)}")
     return skops.io.load(path, trusted=list(trusted_types))
 
 

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -71,10 +71,12 @@ def _load(spec: Spec) -> Model | None:
         return open_model(spec).model
     except InputError as error:
         # There is no spec yet for the message to point at.
-        cause, fix = error.problems[0].cause, error.problems[0].fix
-        if types := re.search(r"trusted_types: \[(.*)\]", fix):
-            fix = f"If you trust them, add --trust {types[1].replace(' ', '')}"
-        raise InputError(Problem(cause, "" if "spec's folder" in fix else fix, "--model")) from error
+        raise InputError(replace(_for_init(error), where="--model")) from error
+
+
+def _for_init(error: InputError) -> Problem:
+    problem = error.problems[0]
+    return problem if problem.init_fix is None else replace(problem, fix=problem.init_fix)
 
 
 def _read(
@@ -90,9 +92,7 @@ def _read(
     try:
         return read_table(path, spec, expected, _SURVEYED_ROWS), reading
     except InputError as error:
-        [problem] = error.problems
-        fix = problem.fix.replace("Set `data.encoding`", "Add --encoding")
-        raise InputError(Problem(problem.cause, fix, problem.where)) from error
+        raise InputError(_for_init(error)) from error
 
 
 def _relative(reference: str, folder: Path) -> str:

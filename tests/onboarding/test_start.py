@@ -172,3 +172,16 @@ def test_schemas(subject, key, capsys):
     printed = json.loads(capsys.readouterr().out)
     jsonschema.Draft202012Validator.check_schema(printed)
     assert key in printed["properties"]
+
+
+def test_the_fixes_of_init_name_its_flags_and_not_a_spec(start, tmp_path):
+    def fix(*arguments, **options):
+        with pytest.raises(InputError) as caught:
+            start(*arguments, **options)
+        return caught.value.problems[0].fix
+
+    (tmp_path / "windows.csv").write_bytes("city,age\nZürich,30\n".encode("cp1252"))
+    assert fix(data="windows.csv").startswith("Add --encoding")
+    assert fix("absent.joblib") == fix("absent.py:predict") == ""
+    pytest.importorskip("skops.io").dump(messy, "model.skops")
+    assert fix("model.skops") == "If you trust them, add --trust tests.intake.applicants.messy"

@@ -87,11 +87,8 @@ def _undecodable(error: UnicodeError, encoding: str, path: Path) -> Problem:
     if isinstance(error, UnicodeDecodeError):
         near = error.object[max(0, error.start - 12) : error.end + 12]
         cause += f" (near {near.decode('ascii', 'replace').replace(chr(0), '')!r})"
-    fix = (
-        "Set `data.encoding`: `cp1252` for most Windows exports, `utf-16` for Excel's Unicode Text. "
-        "Or save the file as UTF-8."
-    )
-    return Problem(f"{cause}.", fix, str(path))
+    how = "`cp1252` for most Windows exports, `utf-16` for Excel's Unicode Text. Or save the file as UTF-8."
+    return Problem(f"{cause}.", f"Set `data.encoding`: {how}", str(path), f"Add --encoding: {how}")
 
 
 def _find_layout(head: str, path: Path, spec: Spec, expected: Collection[str]) -> _CsvLayout:

@@ -94,8 +94,9 @@ def _read_sas(path: Path, suffix: str, spec: Spec) -> pd.DataFrame:
         with warnings.catch_warnings(action="ignore", category=pd.errors.PerformanceWarning):
             frame = pd.read_sas(path, format=kind, encoding=spec.data.encoding or default)
     except UnicodeError as error:
+        cause = "The file's text is in another encoding."
         fix = "Set `data.encoding`, for example to `cp1252`."
-        raise InputError(Problem("The file's text is in another encoding.", fix, str(path))) from error
+        raise InputError(Problem(cause, fix, str(path), "Add --encoding, such as `cp1252`.")) from error
     return frame.replace(16.0**-65, 0.0)  # what pandas makes of a transport file's zero
 
 

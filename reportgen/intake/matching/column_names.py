@@ -254,6 +254,5 @@ class _NameResolver:
 
 
 def _unmangled(stored: str, header: str, model: Model) -> str:
-    """LightGBM and skl2onnx store `my inc` as `my_inc`; the data's spelling is the real one."""
-    mangles = {"lightgbm", "onnxruntime"} & set(model.libraries)
-    return tidy(header) if mangles and re.sub(r"\W", "_", tidy(header)) == stored else stored
+    """Some libraries store `my inc` as `my_inc`; the data's spelling is the real one."""
+    return tidy(header) if model.underscores_names and re.sub(r"\W", "_", tidy(header)) == stored else stored

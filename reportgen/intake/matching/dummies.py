@@ -66,7 +66,7 @@ def _levels_without(column: pd.Series, dummies: Dummies) -> int | None:
 
 
 def _places(levels: Sequence[Any], dummies: Dummies) -> list[int]:
-    """Each level's place among the dummies, or -1. LightGBM stores a space as `_`."""
+    """Each level's place among the dummies, or -1. Some libraries store a space as `_`."""
     finder = label_finder(level.replace("_", " ") for level in dummies.values())
     places = (finder.one(label_text(level).replace("_", " ")) for level in levels)
     return [-1 if place is None else place for place in places]
