@@ -36,7 +36,7 @@ def test_the_hash_is_checked_before_any_code_runs(tmp_path):
     assert not trace.exists()
     file.write_bytes(pickle.dumps(MODEL))
     digest = hashlib.sha256(file.read_bytes()).hexdigest()
-    assert load(None, TABLE, model=options(file, sha256=digest.upper())).model_sha256 == digest
+    assert load(None, TABLE, model=options(file, sha256=digest.upper())).source.sha256 == digest
 
 
 @pytest.mark.parametrize("name", ["m.skops", "m.onnx", "m.json", "m.txt", "m.cbm"])
