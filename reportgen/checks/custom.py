@@ -110,9 +110,8 @@ class Evidence:
 
     def _comparison(self, attribute: str) -> GroupComparison:
         if attribute not in self.attributes:
-            raise ValueError(
-                f"{attribute!r} is not a sensitive attribute. {suggest(attribute, self.attributes)}"
-            )
+            hint = suggest(attribute, self.attributes)
+            raise ValueError(f"{attribute!r} is not a sensitive attribute. {hint}")
         return self._context.comparisons[self.attributes.index(attribute)]
 
     def _measured(self, feature: str) -> FeatureResponse:
@@ -135,9 +134,8 @@ def load_custom_checks(spec: Spec) -> dict[Traits, CheckFunction]:
             inspect.signature(function).bind(None, None)
         except (TypeError, ValueError) as error:
             cause = f"{name!r} is not a function of two arguments."
-            raise InputError(
-                spec.problem(keys, cause, f"Define it as `{name}(evidence, options)`.")
-            ) from error
+            fix = f"Define it as `{name}(evidence, options)`."
+            raise InputError(spec.problem(keys, cause, fix)) from error
         taken.add(name)
         title = custom.title or name.replace("_", " ").strip().capitalize()
         asks = (inspect.getdoc(function) or title).partition("\n")[0]

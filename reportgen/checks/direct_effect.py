@@ -12,7 +12,6 @@ from reportgen.checks.verdicts import (
     Draft,
     Measurement,
     Verdict,
-    capitalized,
     contrast_identity,
     decide,
     not_applicable,
@@ -23,7 +22,7 @@ from reportgen.groups.comparisons import Contrast, GroupComparison
 from reportgen.intake.decision import is_favored
 from reportgen.result.findings import Finding
 from reportgen.stats import Mean, Share, normal_p
-from reportgen.wording import count, percent
+from reportgen.wording import capitalized, count, percent
 
 ID = "direct_effect"
 _SDS = 0.1

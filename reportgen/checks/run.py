@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from reportgen.checks.context import CheckContext, NotApplicable
 from reportgen.checks.custom import CheckFunction, load_custom_checks
 from reportgen.checks.gaps import gap_breakdowns
-from reportgen.checks.verdicts import ALPHA, capitalized, not_applicable
+from reportgen.checks.verdicts import ALPHA, not_applicable
 from reportgen.effects.measure import FeatureResponse
 from reportgen.groups.comparisons import GroupComparison, is_small
 from reportgen.groups.tables import attribute_summaries, group_rows
@@ -21,7 +21,7 @@ from reportgen.result.groups import AttributeSummary, GapBreakdown, GroupRow, Ru
 from reportgen.result.traits import CHECKS, Traits, traits_of
 from reportgen.stats import MIN_ROWS
 from reportgen.sweep.plain import Sweep
-from reportgen.wording import count, listing
+from reportgen.wording import capitalized, count, listing
 
 _NO_ATTRIBUTES = "The spec lists no sensitive attribute."
 

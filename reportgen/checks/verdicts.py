@@ -16,6 +16,7 @@ from reportgen.result.findings import (
     severity_of,
 )
 from reportgen.stats import holm
+from reportgen.wording import capitalized
 
 ALPHA = 0.05
 _LEAST_RATIO_MARGIN = 0.01
@@ -112,10 +113,6 @@ class Draft:
 
     measurement: Measurement
     write: Callable[[Verdict], Finding]
-
-
-def capitalized(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def judge(measurements: Sequence[Measurement]) -> list[Verdict]:

@@ -134,9 +134,8 @@ class GroupScheme:
         }
         for grouping in self.groupings:
             if grouping.is_intersection:
-                codes[grouping.name] = self.combinations[grouping.name][
-                    tuple(codes[p] for p in grouping.parts)
-                ]
+                of_parts = tuple(codes[part] for part in grouping.parts)
+                codes[grouping.name] = self.combinations[grouping.name][of_parts]
         return codes
 
     def apply(self, table: pd.DataFrame) -> tuple[Grouping, ...]:
@@ -198,9 +197,8 @@ def _learn_attribute(
     known = ~np.isin(_numbers(row_counts.index), unknown_numbers)
     if not types.is_numeric_dtype(row_counts.index) or types.is_bool_dtype(row_counts.index):
         unknown_names = {"", *map(folded, declared)}
-        known &= np.array(
-            [folded(label_text(value)) not in unknown_names for value in row_counts.index], dtype=bool
-        )
+        names = [folded(label_text(value)) for value in row_counts.index]
+        known &= np.array([one not in unknown_names for one in names], dtype=bool)
     row_counts = row_counts[known]
     if row_counts.empty:
         cause = f"No row has a known value of {name!r}."
@@ -292,11 +290,8 @@ def _band_names(cuts: Floats, whole: bool) -> list[str]:
         return text(low) if high - low == 1 else f"{text(low)} to {text(high - 1)}"
 
     edges = [float(cut) for cut in cuts]
-    return [
-        f"under {text(edges[0])}",
-        *(between(*band) for band in pairwise(edges)),
-        f"{text(edges[-1])} and over",
-    ]
+    middle = [between(*band) for band in pairwise(edges)]
+    return [f"under {text(edges[0])}", *middle, f"{text(edges[-1])} and over"]
 
 
 def _learn_intersection(spec: Spec, index: int, parts: Sequence[Grouping]) -> tuple[Grouping, Ints]:

@@ -61,7 +61,7 @@ def _r_squared(known: Outcomes) -> Estimate:
 def _excess_error(known: Outcomes, share: float) -> Mean:
     """Each row's squared error, less `share` of its squared distance from the mean outcome.
 
-    Inside a cell of several rows, the residuals are taken to be normal.
+    Inside a bucket of several rows, the residuals are taken to be normal.
     """
     residuals, spread = known.target - known.scores, known.residual_variances
     deviations = known.target - known.mean(known.target).value

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from reportgen.checks.verdicts import capitalized
 from reportgen.groups.comparisons import group_phrase
 from reportgen.result.findings import INTERSECTION_SIGN, SEVERITIES, Finding, Story
 from reportgen.result.traits import traits_of
 from reportgen.spec import Spec
-from reportgen.wording import count, listing
+from reportgen.wording import capitalized, count, listing
 
 _MOST_NAMED = 3
 _MOST_SENTENCES = 2
@@ -42,12 +41,10 @@ def _thread(flag: Finding, flags: Sequence[Finding]) -> _Key:
     if _role(flag) == "curve":
         # Age acting differently by sex, and sex acting differently by age, are one interaction.
         pair = {flag.attribute, flag.feature}
-        sides = [
-            one.attribute for one in flags if _role(one) == "curve" and {one.attribute, one.feature} == pair
-        ]
-        used = [
-            one.attribute for one in flags if traits_of(one.check).explains_curves and one.attribute in sides
-        ]
+        curves = [one for one in flags if _role(one) == "curve"]
+        sides = [one.attribute for one in curves if {one.attribute, one.feature} == pair]
+        explained = [one.attribute for one in flags if traits_of(one.check).explains_curves]
+        used = [attribute for attribute in explained if attribute in sides]
         return "gap" if used else "curves", (used or sides)[0] or ""
     # A flag on an intersection repeats one on its parts, if there is one.
     attributes, groups = flag.attribute.split(INTERSECTION_SIGN), (flag.group or "").split(INTERSECTION_SIGN)
