@@ -98,10 +98,8 @@ def _finding(context: CheckContext, contrast: Contrast, metric: _ErrorMetric, ve
     gap, known = verdict.measurement.estimate.value, contrast.statistics[0].outcomes
     fields = contrast_identity(ID, contrast, question=metric.name) | {"measure": metric.measure}
     if gap is None:
-        statement = (
-            f"too few true outcomes of the kind needed are known to compare {contrast.who} with "
-            f"{contrast.whom}"
-        )
+        pair = f"{contrast.who} with {contrast.whom}"
+        statement = f"too few true outcomes of the kind needed are known to compare {pair}"
         return verdict.finding(statement, **fields)
     amount = context.units.amount(gap) if verdict.measurement.threshold.unit == "output" else points(gap)
     statement = metric.statement(context, contrast, *_statistics(contrast, metric))
