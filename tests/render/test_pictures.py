@@ -32,8 +32,8 @@ def test_workers_give_the_same_images_in_the_same_order():
 def test_figures_are_still_drawn_when_the_workers_die(monkeypatch):
     alone, draw = drawn(1), pictures._draw
 
-    def die_in_a_worker(plot):
-        return os._exit(1) if os.getpid() != parent else draw(plot)
+    def die_in_a_worker(*task):
+        return os._exit(1) if os.getpid() != parent else draw(*task)
 
     parent = os.getpid()
     monkeypatch.setattr(pictures, "_draw", die_in_a_worker)

@@ -6,14 +6,14 @@ import gc
 import multiprocessing
 import re
 import warnings
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from concurrent.futures import BrokenExecutor
 from typing import Self
 
 import joblib
 
 from reportgen.progress import Progress
-from reportgen.render.figures.plot import Plot
+from reportgen.render.figures.plot import Heat, Plot
 
 _MOST_JOBS = 8
 # A worker takes about as long to start as this many plots take to draw.
@@ -22,12 +22,12 @@ _PLOTS_PER_WORKER = 25
 _TOKEN = re.compile(r'(?<=src=")picture:(\d+)(?=")')
 
 
-def _draw(plot: Plot) -> bytes:
+def _draw(number: int, plot: Plot) -> tuple[int, bytes]:
     from reportgen.render.drawing import draw_png
 
     png = draw_png(plot)
     gc.collect(0)  # A matplotlib figure is a cycle that holds megabytes, and the collector may be off.
-    return png
+    return number, png
 
 
 class Pictures:
@@ -39,7 +39,7 @@ class Pictures:
         self._plots: list[Plot] = []
         self._numbers: dict[int, int] = {}
         self._images: dict[int, bytes] = {}
-        self._from_workers: Generator[bytes, None, None] | None = None
+        self._from_workers: Generator[tuple[int, bytes], None, None] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -61,23 +61,32 @@ class Pictures:
 
     def start(self) -> None:
         """Hand the plots asked for so far to worker processes, if they are worth starting."""
-        jobs = min(self._jobs, 1 + len(self._plots) // _PLOTS_PER_WORKER)
+        # Heat maps stay here: their palettes come from seaborn, which takes each worker seconds to import.
+        tasks = [
+            joblib.delayed(_draw)(number, plot)
+            for number, plot in enumerate(self._plots)
+            if not any(isinstance(mark, Heat) for mark in plot.marks)
+        ]
+        jobs = min(self._jobs, 1 + len(tasks) // _PLOTS_PER_WORKER)
         if jobs > 1 and not multiprocessing.current_process().daemon:
             # Unlike multiprocessing's, loky's processes never run the caller's script again.
             parallel = joblib.Parallel(jobs, backend="loky", return_as="generator", pre_dispatch="all")
             with contextlib.suppress(BrokenExecutor, OSError):
-                self._from_workers = parallel(joblib.delayed(_draw)(plot) for plot in self._plots)
+                self._from_workers = parallel(tasks)
 
     def images(self) -> dict[int, bytes]:
-        """Wait for the workers. This process draws what they were not given, or what is left if they die."""
-        for number in range(len(self._images), len(self._plots)):
-            try:
-                png = next(self._from_workers, None) if self._from_workers else None
-            except BrokenExecutor:
-                png = None
-            self._images[number] = png or _draw(self._plots[number])
+        for number, png in self._remaining():
+            self._images[number] = png
             self._progress("Drawing figures", len(self._images), len(self._plots))
         return self._images
+
+    def _remaining(self) -> Iterator[tuple[int, bytes]]:
+        """The workers' images. This process draws what they were not given, or what is left if they die."""
+        with contextlib.suppress(BrokenExecutor):
+            yield from self._from_workers or ()
+        for number, plot in enumerate(self._plots):
+            if number not in self._images:
+                yield _draw(number, plot)
 
     def embedded_in(self, html: str) -> str:
         images = self.images()
