@@ -5,6 +5,7 @@ from html import escape
 from typing import TYPE_CHECKING, Literal
 
 from reportgen.result.base import Record
+from reportgen.result.disclosure import Open
 from reportgen.result.effects import Effect, Overview, PairEffect
 from reportgen.result.findings import CheckRun, Finding, GateOutcome, Judgement, Story
 from reportgen.result.groups import AttributeSummary, GapBreakdown, GroupRow, RuleTable
@@ -21,8 +22,8 @@ FORMAT_VERSION = 1
 class AuditResult(Record):
     """Everything that a report shows, and no input record."""
 
-    format_version: Literal[1] = 1
-    title: str
+    format_version: Open[Literal[1]] = 1
+    title: Open[str]
     model: ModelRecord
     data: DataRecord
     decision: DecisionRule
@@ -30,7 +31,7 @@ class AuditResult(Record):
     """Most serious first."""
     findings: list[Finding] = []
     checks: list[CheckRun] = []
-    not_tested: list[str] = []
+    not_tested: Open[list[str]] = []
     """What this audit could not or did not examine, one sentence each."""
     gate: GateOutcome | None = None
     unmatched_dispositions: list[Judgement] = []
@@ -43,7 +44,7 @@ class AuditResult(Record):
     effects: list[Effect] = []
     pairs: list[PairEffect] = []
     provenance: Provenance
-    spec: Spec
+    spec: Open[Spec]
     logo: Logo | None = None
 
     def to_json(self) -> str:

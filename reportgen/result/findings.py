@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import model_validator
 
 from reportgen.result.base import Curve, Estimate, Number, Record, Value
+from reportgen.result.disclosure import HeadCount, Open, Sizes
 
 Status = Literal["flagged", "clear", "inconclusive", "not_applicable", "error"]
 Severity = Literal["high", "medium", "marginal"]
@@ -43,29 +44,29 @@ def finding_id(
 class Region(Record):
     """The part of a feature's axis that a finding is about."""
 
-    start: Value | None = None
-    end: Value | None = None
-    levels: list[str] = []
-    label: str
+    start: Open[Value | None] = None
+    end: Open[Value | None] = None
+    levels: Open[list[str]] = []
+    label: Open[str]
     """A few words to print on the plot."""
 
 
 class Series(Record):
-    label: str
-    curve: Curve
-    group: str | None = None
+    label: Open[str]
+    curve: Open[Curve]
+    group: Open[str | None] = None
     """Gives the line that group's color."""
-    role: Literal["subject", "reference", "individual"] = "subject"
+    role: Open[Literal["subject", "reference", "individual"]] = "subject"
 
 
 class Chart(Record):
     """Curves that show a finding, in the output's own units."""
 
-    kind: Literal["numeric", "categorical", "date"]
-    x_label: str
-    y_label: str
+    kind: Open[Literal["numeric", "categorical", "date"]]
+    x_label: Open[str]
+    y_label: Open[str]
     series: list[Series]
-    measures: Literal["level", "change"] = "level"
+    measures: Open[Literal["level", "change"]] = "level"
     """Whether the curves are outputs or changes in the output."""
 
     @model_validator(mode="before")
@@ -80,48 +81,48 @@ class Chart(Record):
 class Judgement(Record):
     """A disposition from the spec, as it stood on the day of the run."""
 
-    pattern: str
-    decision: Literal["accepted", "to_fix", "disputed"]
-    by: str
-    reason: str
-    expires: datetime.date | None = None
-    expired: bool = False
+    pattern: Open[str]
+    decision: Open[Literal["accepted", "to_fix", "disputed"]]
+    by: Open[str]
+    reason: Open[str]
+    expires: Open[datetime.date | None] = None
+    expired: Open[bool] = False
 
 
 class Finding(Record):
-    id: str = ""
+    id: Open[str] = ""
     """Made from the check, attribute, feature, group and question when not given."""
-    check: str = "custom"
+    check: Open[str] = "custom"
     """A custom check's findings are given the name of its function."""
-    status: Status
-    severity: Severity | None = None
+    status: Open[Status]
+    severity: Open[Severity | None] = None
     """Null unless flagged. When not given, it follows from `multiple`, or else is medium."""
-    attribute: str | None = None
-    feature: str | None = None
-    group: str | None = None
-    question: str | None = None
+    attribute: Open[str | None] = None
+    feature: Open[str | None] = None
+    group: Open[str | None] = None
+    question: Open[str | None] = None
     """Tells apart several findings of one check on the same attribute, feature and group."""
-    reference: str | None = None
+    reference: Open[str | None] = None
     """The group that `group` was compared with."""
-    measure: str | None = None
+    measure: Open[str | None] = None
     """What the estimate is, in a few words."""
-    unit: Unit = "number"
-    estimate: Estimate = Estimate.model_construct(reason="Not estimated.")
-    threshold: Number = None
-    threshold_source: str | None = None
-    multiple: Number = None
+    unit: Open[Unit] = "number"
+    estimate: Sizes[Estimate] = Estimate.model_construct(reason="Not estimated.")
+    threshold: Open[Number] = None
+    threshold_source: Open[str | None] = None
+    multiple: Sizes[Number] = None
     """How many times its threshold the effect is."""
-    p_value: Number = None
+    p_value: Sizes[Number] = None
     """Corrected for all of the check's comparisons."""
-    people_affected: int | None = None
-    summary: str
+    people_affected: HeadCount[int | None] = None
+    summary: Open[str]
     """One plain sentence with the numbers."""
-    statement: str | None = None
+    statement: Sizes[str | None] = None
     """A flag's summary without its threshold, for its story. Null where the story quotes the summary."""
-    details: list[str] = []
-    next_step: str | None = None
-    region: Region | None = None
-    chart: Chart | None = None
+    details: Sizes[list[str]] = []
+    next_step: Open[str | None] = None
+    region: Sizes[Region | None] = None
+    chart: Sizes[Chart | None] = None
     disposition: Judgement | None = None
 
     @model_validator(mode="before")
@@ -147,28 +148,28 @@ class Finding(Record):
 class Story(Record):
     """Flags with one cause, told once."""
 
-    headline: str
-    text: str
-    severity: Severity
-    findings: list[str]
+    headline: Open[str]
+    text: Open[str]
+    severity: Open[Severity]
+    findings: Open[list[str]]
     """Ids, the leading one first."""
-    next_step: str | None = None
+    next_step: Open[str | None] = None
 
 
 class CheckRun(Record):
-    check: str
-    title: str
-    asks: str
+    check: Open[str]
+    title: Open[str]
+    asks: Open[str]
     """The check's question, in plain words."""
-    state: Literal["ran", "off", "not_applicable", "error"]
-    reason: str | None = None
-    custom: bool = False
+    state: Open[Literal["ran", "off", "not_applicable", "error"]]
+    reason: Open[str | None] = None
+    custom: Open[bool] = False
 
 
 class GateOutcome(Record):
-    passed: bool
-    rules: list[str]
+    passed: Open[bool]
+    rules: Open[list[str]]
     """Each rule in words."""
-    failing: list[str]
-    accepted: list[str]
+    failing: Open[list[str]]
+    accepted: Open[list[str]]
     """Findings that would fail the gate but for a current acceptance."""

@@ -1,6 +1,7 @@
 """Stored group tables."""
 
 from reportgen.result.base import Curve, Estimate, Number, Record
+from reportgen.result.disclosure import Decisions, Errors, Never, Open, Sizes
 
 NOT_ESTIMATED = Estimate.model_construct(reason="Not estimated.")
 
@@ -8,93 +9,93 @@ NOT_ESTIMATED = Estimate.model_construct(reason="Not estimated.")
 class Confusion(Record):
     """Rows by decision and true outcome. Positive means `positive_class`."""
 
-    true_negative: int
-    false_positive: int
-    false_negative: int
-    true_positive: int
+    true_negative: Errors[int]
+    false_positive: Errors[int]
+    false_negative: Errors[int]
+    true_positive: Errors[int]
 
 
 class GroupRow(Record):
-    attribute: str
-    group: str
-    n: int | None
+    attribute: Open[str]
+    group: Open[str]
+    n: Sizes[int | None]
     """Null when suppressed."""
-    share: Number = None
-    effective_n: Number = None
-    is_reference: bool = False
-    favored: int | None = None
+    share: Sizes[Number] = None
+    effective_n: Sizes[Number] = None
+    is_reference: Open[bool] = False
+    favored: Decisions[int | None] = None
     """Rows with the favorable decision."""
-    selection_rate: Estimate = NOT_ESTIMATED
-    impact_ratio: Estimate = NOT_ESTIMATED
-    p_value: Number = None
+    selection_rate: Decisions[Estimate] = NOT_ESTIMATED
+    impact_ratio: Decisions[Estimate] = NOT_ESTIMATED
+    p_value: Decisions[Number] = None
     """Of the difference in selection rates, before correction."""
-    adjusted_p_value: Number = None
-    shortfall: Number = None
+    adjusted_p_value: Decisions[Number] = None
+    shortfall: Decisions[Number] = None
     """How many more people would be favored at the reference's rate."""
-    mean_output: Estimate = NOT_ESTIMATED
-    standardized_difference: Estimate = NOT_ESTIMATED
-    ratio_by_threshold: Curve | None = None
-    confusion: Confusion | None = None
-    false_positive_rate: Estimate = NOT_ESTIMATED
-    false_negative_rate: Estimate = NOT_ESTIMATED
-    auc: Estimate = NOT_ESTIMATED
-    mean_residual: Estimate = NOT_ESTIMATED
+    mean_output: Decisions[Estimate] = NOT_ESTIMATED
+    standardized_difference: Decisions[Estimate] = NOT_ESTIMATED
+    ratio_by_threshold: Never[Curve | None] = None
+    confusion: Errors[Confusion | None] = None
+    false_positive_rate: Errors[Estimate] = NOT_ESTIMATED
+    false_negative_rate: Errors[Estimate] = NOT_ESTIMATED
+    auc: Errors[Estimate] = NOT_ESTIMATED
+    mean_residual: Errors[Estimate] = NOT_ESTIMATED
     """True outcome minus output. For probabilities, this is the calibration gap."""
-    mean_absolute_error: Estimate = NOT_ESTIMATED
-    calibration: Curve | None = None
+    mean_absolute_error: Errors[Estimate] = NOT_ESTIMATED
+    calibration: Never[Curve | None] = None
     """The observed rate against the mean output, in bins of the output."""
-    note: str | None = None
+    note: Open[str | None] = None
 
 
 class AttributeSummary(Record):
-    attribute: str
-    label: str
-    parts: list[str]
+    attribute: Open[str]
+    label: Open[str]
+    parts: Open[list[str]]
     """One column, or the columns of an intersection."""
-    is_model_input: bool
-    reference: str | None
-    reference_reason: str
-    unknown: int | None
+    is_model_input: Open[bool]
+    reference: Open[str | None]
+    reference_reason: Open[str]
+    unknown: Sizes[int | None]
     """Rows whose group is not known. With the groups' counts, they add up to the rows used."""
-    unknown_selection_rate: Estimate = NOT_ESTIMATED
-    notes: list[str] = []
+    unknown_selection_rate: Decisions[Estimate] = NOT_ESTIMATED
+    notes: Open[list[str]] = []
 
 
 class Contribution(Record):
-    feature: str
-    label: str
-    estimate: Estimate
+    feature: Open[str]
+    label: Open[str]
+    estimate: Decisions[Estimate]
 
 
 class GapBreakdown(Record):
     """Where the gap in mean output, group minus reference, comes from. The parts add up to the gap."""
 
-    attribute: str
-    group: str
-    reference: str
-    gap: Estimate
+    attribute: Open[str]
+    group: Open[str]
+    reference: Open[str]
+    gap: Decisions[Estimate]
     contributions: list[Contribution]
     """Largest first."""
-    remainder: float
+    remainder: Decisions[float]
     """What features do only in combination."""
-    group_auc: Estimate = NOT_ESTIMATED
+    group_auc: Sizes[Estimate] = NOT_ESTIMATED
     """How well all other inputs together tell the group from the reference."""
 
 
 class RuleItem(Record):
-    asks: str
-    section: str | None
+    asks: Open[str]
+    section: Open[str | None]
     """The name of the report's section that gives it, or null if the report does not."""
-    answer: str
+    answer: Open[str]
 
 
 class RuleTable(Record):
     """What a profile's rule asks for, and where the report gives it."""
 
-    profile: str
-    name: str
-    as_of: str
-    basis: str
+    profile: Open[str]
+    name: Open[str]
+    as_of: Open[str]
+    basis: Open[str]
     """Which text was read, and what was not checked."""
     items: list[RuleItem]
-    not_covered: list[str]
+    not_covered: Open[list[str]]

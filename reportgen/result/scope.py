@@ -4,37 +4,38 @@ import datetime
 from typing import Literal
 
 from reportgen.result.base import Estimate, Number, Record
+from reportgen.result.disclosure import Errors, Open
 from reportgen.wording import OutputUnits
 
 
 class LeftOut(Record):
-    reason: str
-    rows: int
+    reason: Open[str]
+    rows: Open[int]
 
 
 class DataRecord(Record):
-    name: str
-    rows_read: int
-    rows_used: int
+    name: Open[str]
+    rows_read: Open[int]
+    rows_used: Open[int]
     left_out: list[LeftOut] = []
     """With the rows used, these add up to the rows read."""
-    repairs: list[str] = []
+    repairs: Open[list[str]] = []
     """What was mended to match the data to the model, one sentence each."""
-    notes: list[str] = []
+    notes: Open[list[str]] = []
 
 
 class ModelRecord(Record):
-    source: Literal["path", "callable", "train", "score_column", "object"]
-    name: str
-    description: str
+    source: Open[Literal["path", "callable", "train", "score_column", "object"]]
+    name: Open[str]
+    description: Open[str]
     """What kind of model it is, in a few words."""
-    inputs: list[str]
-    task: Literal["classification", "regression"]
-    output: Literal["probability", "score", "value"]
-    output_name: str
-    output_unit: str | None = None
-    positive_class: str | None = None
-    notes: list[str] = []
+    inputs: Open[list[str]]
+    task: Open[Literal["classification", "regression"]]
+    output: Open[Literal["probability", "score", "value"]]
+    output_name: Open[str]
+    output_unit: Open[str | None] = None
+    positive_class: Open[str | None] = None
+    notes: Open[list[str]] = []
 
     @property
     def units(self) -> OutputUnits:
@@ -42,56 +43,56 @@ class ModelRecord(Record):
 
 
 class DecisionRule(Record):
-    favorable: Literal["high", "low"] | None
+    favorable: Open[Literal["high", "low"] | None]
     """Null when the spec has no `outcome`."""
-    basis: Literal["spec", "model", "median"]
+    basis: Open[Literal["spec", "model", "median"]]
     """Where `cut` comes from. With `median`, rates are scoring rates."""
-    cut: float
-    text: str
+    cut: Open[float]
+    text: Open[str]
     """The rule in a sentence."""
 
 
 class Spread(Record):
-    min: float
-    mean: float
-    max: float
-    sd: float
+    min: Open[float]
+    mean: Open[float]
+    max: Open[float]
+    sd: Open[float]
 
 
 class Metric(Record):
-    name: str
-    label: str
-    unit: Literal["share", "output", "number"]
-    better: Literal["high", "low"]
-    estimate: Estimate
+    name: Open[str]
+    label: Open[str]
+    unit: Open[Literal["share", "output", "number"]]
+    better: Open[Literal["high", "low"]]
+    estimate: Errors[Estimate]
 
 
 class Provenance(Record):
-    created: datetime.datetime
-    reportgen_version: str
-    python_version: str
-    libraries: dict[str, str]
-    seed: int
-    spec_name: str | None = None
-    spec_sha256: str
-    data_sha256: str
-    model_sha256: str | None
+    created: Open[datetime.datetime]
+    reportgen_version: Open[str]
+    python_version: Open[str]
+    libraries: Open[dict[str, str]]
+    seed: Open[int]
+    spec_name: Open[str | None] = None
+    spec_sha256: Open[str]
+    data_sha256: Open[str]
+    model_sha256: Open[str | None]
     """Null when there is no model, or it is an object that cannot be hashed."""
-    templates_sha256: str | None = None
-    rows_read: int
-    rows_used: int
-    sweep: str | None = None
+    templates_sha256: Open[str | None] = None
+    rows_read: Open[int]
+    rows_used: Open[int]
+    sweep: Open[str | None] = None
     """Which method computed the curves."""
-    command: str | None = None
+    command: Open[str | None] = None
     """The command that reproduces the audit. Null when it ran on Python objects."""
     prediction: Spread
-    residual: Spread | None = None
+    residual: Errors[Spread | None] = None
     """True outcome minus output."""
     performance: list[Metric] = []
-    effective_rows: Number = None
+    effective_rows: Open[Number] = None
     """With weights: the number of equally weighted rows that would be as informative."""
 
 
 class Logo(Record):
-    media_type: Literal["image/png", "image/jpeg"]
-    base64: str
+    media_type: Open[Literal["image/png", "image/jpeg"]]
+    base64: Open[str]

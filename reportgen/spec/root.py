@@ -14,6 +14,7 @@ from reportgen.spec.origin import KeyPath, Origin
 from reportgen.spec.report import ReportSpec
 from reportgen.spec.review import DispositionSpec, GateSpec
 from reportgen.spec.sources import DataSpec, ModelSpec
+from reportgen.wording import count
 
 SPEC_VERSION = 1
 
@@ -83,6 +84,11 @@ class Spec(Section):
 
     def feature_options(self, name: str) -> FeatureSpec:
         return (self.features or {}).get(name, FeatureSpec())
+
+    def head_count(self, people: float, noun: str = "person", plural: str = "people") -> str:
+        """A number of people or rows for a sentence: "12 people", or "fewer than 10" under `min_cell`."""
+        least = self.report.min_cell or 0
+        return f"fewer than {least:,} {plural}" if 0 < round(people) < least else count(people, noun, plural)
 
     def label_of(self, column: str) -> str:
         attribute = self.sensitive_attributes.get(column, AttributeSpec())

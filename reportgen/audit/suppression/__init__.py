@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.audit.disclosure import Withheld, withheld_cells
+from reportgen.audit.suppression.cells import Withheld, withheld_cells
 from reportgen.groups.comparisons import group_phrase
 from reportgen.intake.scored_data import ScoredData
 from reportgen.result.audit import AuditResult
