@@ -6,6 +6,7 @@ from reportgen.errors import InputError
 from reportgen.render.comparison import comparison_document
 from reportgen.render.filters import as_yaml
 from reportgen.result.base import Estimate
+from reportgen.result.traits import CHECKS
 from reportgen.review.compare import compare_results
 from reportgen.spec import load_spec
 from reportgen.spec.report import SECTIONS
@@ -254,3 +255,11 @@ def test_with_100_features_the_flagged_noted_and_influential_get_pages_and_the_r
     paged = [page.effect.feature for page in features.pages]
     assert paged == [f"x{n}" for n in (*range(10), 70, 99)]
     assert sorted(paged + [figure.title for figure in features.gallery]) == sorted(e.feature for e in effects)
+
+
+@pytest.mark.parametrize("traits", CHECKS, ids=lambda traits: traits.id)
+def test_a_flags_figure_is_in_the_section_that_its_traits_name(traits):
+    flag = samples.flag(traits.id)
+    result = samples.result(findings=[flag])
+    figure = figures_by_flag(result)[flag.id]
+    assert f"Figure {figure.number} {figure.title}" in words(page_of(result), traits.section)
