@@ -36,6 +36,12 @@ class ModelRecord(Record):
     output_unit: Open[str | None] = None
     positive_class: Open[str | None] = None
     notes: Open[list[str]] = []
+    caveats: Open[list[str]] = []
+    """What had to be assumed about the model. If one is wrong, so are the numbers, so they go on page one."""
+    inputs_assumed: Open[bool] = False
+    """Whether `inputs` are just the data's columns, since neither the model nor the spec names any."""
+    scale_mismatch: Open[str | None] = None
+    """Why the output cannot be compared with the true outcome, if they seem to be on different scales."""
 
     @property
     def units(self) -> OutputUnits:
