@@ -202,11 +202,13 @@ def _describe_trend(
             start, end = cliff.below, cliff.at
     low, high = feature.shown(sorted([start, end]))
     people = context.people(past)
+    # Taken from a histogram's bins, the people beyond a value would give away a small bin.
+    counted = not context.spec.report.min_cell
     return f"the {context.units.name} {statement}", fields | {
         "region": Region(start=low, end=high, label=label),
-        "people_affected": people,
+        "people_affected": people if counted else None,
         "details": [
-            f"{count(people, 'person is', 'people are')} {where}.",
+            *([f"{count(people, 'person is', 'people are')} {where}."] if counted else []),
             f"The estimate, {context.units.amount(size)}, is the largest change in a moving average over "
             f"{percent(width)} of the rows.",
         ],
@@ -228,7 +230,7 @@ def _describe_range(
     return statement, {
         "measure": "shortfall from the most favored lower range",
         "region": Region(start=start, end=float(curve.nodes[-1]), label=f"{gap} at {group}"),
-        "people_affected": context.people(feature.numbers >= start),
+        "people_affected": None if context.spec.report.min_cell else context.people(feature.numbers >= start),
     }
 
 

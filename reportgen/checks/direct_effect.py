@@ -22,7 +22,7 @@ from reportgen.groups.comparisons import Contrast, GroupComparison
 from reportgen.intake.decision import is_favored
 from reportgen.result.findings import Finding
 from reportgen.stats import Mean, Share, normal_p
-from reportgen.wording import capitalized, count, percent
+from reportgen.wording import capitalized, percent
 
 ID = "direct_effect"
 _SDS = 0.1
@@ -115,7 +115,7 @@ def _finding(context: CheckContext, contrast: Contrast, swap: _Swap, verdict: Ve
         for share, total, way in ((better, gained, "better"), (worse, given_up, "worse"))
     )
     side = "a place on the favorable side of the median" if rule.basis == "median" else "a favorable decision"
-    winners, losers = (count(people, "person", "people") if people else "nobody" for people in (won, lost))
+    winners, losers = (context.spec.head_count(people) if people else "nobody" for people in (won, lost))
     flips = f"{winners} would gain {side}, and {losers} would lose it."
     if (won - lost) * (better - worse) < 0:
         flips += " People near the cutoff tend to move the other way from most."

@@ -16,7 +16,7 @@ from reportgen.groups.comparisons import Contrast
 from reportgen.groups.tables import shortfall
 from reportgen.result.findings import Finding
 from reportgen.spec.checks import OutcomeDisparitySettings
-from reportgen.wording import count, number, ratio_text
+from reportgen.wording import number, ratio_text
 
 ID = "outcome_disparity"
 _FOUR_FIFTHS = "Default: the four-fifths convention for screening (29 CFR 1607.4(D), written for employment)"
@@ -53,9 +53,8 @@ def _finding(context: CheckContext, contrast: Contrast, verdict: Verdict) -> Fin
     else:
         statement += f": a ratio of {ratio_text(ratio, verdict.measurement.threshold.value)}"
     missing = round(shortfall(own, other))
-    details = [
-        f"At the rate of {contrast.whom}, {count(missing, 'more person', 'more people')} would be favored."
-    ]
+    more = context.spec.head_count(missing, "more person", "more people")
+    details = [f"At the rate of {contrast.whom}, {more} would be favored."]
     next_step = (
         "Ask what in the scoring causes the gap, whether it is needed, and whether a cutoff nearby narrows "
         "it."

@@ -23,7 +23,6 @@ from reportgen.models.saved import other_version
 from reportgen.progress import Progress, silent, tracked
 from reportgen.result.scope import DataRecord, ModelRecord
 from reportgen.spec import Spec
-from reportgen.wording import count
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,9 @@ class Scoring(MatchedData):
     def where(self, chosen: Mask) -> "Scoring":
         """A part of the rows, such as a segment."""
         part = self.dataset.where(chosen)
-        return replace(self, dataset=part, scores=self.scores[chosen], data=_data_record(self.as_read, part))
+        return replace(
+            self, dataset=part, scores=self.scores[chosen], data=_data_record(self.spec, self.as_read, part)
+        )
 
     def sampled(self, sample: Sample) -> "Scoring":
         """The sampled rows, weighted to stand for all."""
@@ -114,7 +115,7 @@ def scoring_of(matched: MatchedData, data_hash: str = "", progress: Progress = s
         notes=notes,
     )
     inherited = {field.name: getattr(matched, field.name) for field in fields(MatchedData)}
-    data = _data_record(matched.as_read, dataset)
+    data = _data_record(matched.spec, matched.as_read, dataset)
     return Scoring(
         **inherited, predictor=predictor, scores=scores, data=data, model=record, data_sha256=data_hash
     )
@@ -146,11 +147,11 @@ def _whole_row(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({name: first.reset_index(drop=True) for name, first in firsts.items()})
 
 
-def _data_record(record: DataRecord, rows: Dataset) -> DataRecord:
+def _data_record(spec: Spec, record: DataRecord, rows: Dataset) -> DataRecord:
     notes = list(record.notes)
     if rows.target is not None and (unknown := int(np.isnan(rows.target).sum())):
         notes.append(
-            f"The true outcome is missing in {count(unknown, 'row')}. "
+            f"The true outcome is missing in {spec.head_count(unknown, 'row', 'rows')}. "
             "Such rows count in the curves and the decision rates, but not in performance or error rates."
         )
     changes = {"rows_used": len(rows.table), "left_out": list(rows.left_out), "notes": notes}

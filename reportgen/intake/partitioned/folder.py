@@ -166,9 +166,8 @@ def _data_record(
                 f"The bins move the AUC of all rows by at most {number(most_auc_error(buckets), 2)}."
             )
         if unknown := int(buckets["rows"][buckets["lowest_residual"].isna()].sum()):
-            notes.append(
-                f"{count(unknown, 'row')} without a true outcome are in no performance or error rate."
-            )
+            rows = job.plan.spec.head_count(unknown, "row", "rows")
+            notes.append(f"Performance and error rates leave out {rows} without a true outcome.")
     return DataRecord(
         name=record.name,
         rows_read=job.row_count + dropped.total(),
