@@ -1,6 +1,6 @@
 """The rows of an audit, apart from any model's scores."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,6 +12,7 @@ from reportgen.data.columns.cleaning import ColumnRule
 from reportgen.data.columns.distinct_values import unreadable_in
 from reportgen.data.columns.numbers import numbers_in
 from reportgen.data.formats.raw_table import RawTable
+from reportgen.data.where import choose_rows
 from reportgen.errors import InputError, Problem
 from reportgen.result.scope import LeftOut
 from reportgen.spec import Spec
@@ -56,15 +57,16 @@ class TablePlan:
     complete: tuple[str, ...] = ()  # inputs without which the model gives no output
 
     def apply(self, raw: RawTable) -> Dataset:
-        columns = {}
+        choice, columns = choose_rows(self.spec, raw), {}
+        raw = choice.of(raw)
         for name, rule in self.rules.items():
             with unreadable_in(self.data_name, name):
                 columns[name] = rule.apply(raw.columns[raw.headers.index(self.headers[name])])
-        return self.dataset_of(pd.DataFrame(columns, copy=False))
+        return self.dataset_of(pd.DataFrame(columns, copy=False), choice.left_out)
 
-    def dataset_of(self, table: pd.DataFrame) -> Dataset:
+    def dataset_of(self, table: pd.DataFrame, left_out: Iterable[LeftOut] = ()) -> Dataset:
         """For a table whose columns are already cleaned."""
-        rows = Dataset(table, self._target(table), self._weights(table))
+        rows = Dataset(table, self._target(table), self._weights(table), tuple(left_out))
         rows = rows.without(np.isnan(rows.weights), "The weight is missing")
         rows = rows.without(rows.weights == 0, "The weight is zero")
         if column := self.spec.model.score_column:

@@ -13,6 +13,7 @@ from reportgen.data.dataset import Dataset, TablePlan
 from reportgen.data.formats.raw_table import RawTable
 from reportgen.data.formats.reading import read_table
 from reportgen.data.groups import learn_groups
+from reportgen.data.where import RowChoice, choose_rows
 from reportgen.errors import InputError, Problem
 from reportgen.intake.matching.column_names import ColumnNames, mentions, resolve_names
 from reportgen.intake.matching.columns import MatchedColumns, match_columns
@@ -64,10 +65,10 @@ def load_and_match(
     fitted = source.model if source else None
     with collecting(problems):
         names = [*(name for _, name in mentions(spec)), *((fitted and fitted.names) or ())]
-        raw = read_table(data_source(spec, data), spec, names, folder_rows)
+        raw, choice = _chosen_rows(spec, data, names, folder_rows)
     if raw is None:
         raise InputError(*problems)
-    rows_read = raw.rows
+    rows_read = len(choice.kept) + raw.rows_passed_over
     if source and fitted:
         fitted, encodings = with_dummies(fitted, raw)
         source, raw.repairs = replace(source, model=fitted), raw.repairs + encodings
@@ -85,7 +86,7 @@ def load_and_match(
     headers = {name: raw.headers[position] for name, position in naming.positions.items()}
     complete = naming.inputs if fitted and fitted.skips_incomplete else ()
     plan = TablePlan(spec, raw.name, headers, matched.rules, output_kind.target_level, complete)
-    dataset = plan.dataset_of(table)
+    dataset = plan.dataset_of(table, choice.left_out)
     if not len(dataset.table):
         reasons = "; ".join(entry.reason.lower() for entry in dataset.left_out)
         raise InputError(Problem(f"No row is left to audit: {reasons}.", "Check the export.", raw.name))
@@ -94,10 +95,23 @@ def load_and_match(
         rows_read=rows_read,
         rows_used=rows_read,
         repairs=raw.repairs + naming.repairs + matched.repairs,
-        notes=naming.notes + matched.notes,
+        notes=choice.notes + naming.notes + matched.notes,
     )
     feeder = Feeder(tuple(matched.feeds), fitted.encode if fitted else None)
     return MatchedData(spec, dataset, plan, record, source, output_kind, feeder, matched.advice, None)
+
+
+def _chosen_rows(
+    spec: Spec, data: Any, names: list[str], folder_rows: int | None
+) -> tuple[RawTable, RowChoice]:
+    source, names = data_source(spec, data), [*names, *spec.data.where]
+    raw = read_table(source, spec, names, folder_rows, lambda part: choose_rows(spec, part).kept)
+    choice = choose_rows(spec, raw)
+    if not choice.kept.any():
+        reasons = [f"{entry.reason} in {count(entry.rows, 'row')}." for entry in choice.left_out]
+        fix = " ".join(choice.notes + reasons) if raw.rows else "Check the values and the ranges."
+        raise InputError(spec.problem(("data", "where"), "No row meets these conditions.", fix))
+    return choice.of(raw), choice
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from reportgen.spec.fields import Choice, FreeForm, PathText, Section, Several, Share, Text, require_distinct
+from reportgen.spec.where import Condition
 
 MODEL_SOURCES = ("path", "callable", "train", "score_column")
 
@@ -107,6 +108,12 @@ class DataSpec(Section):
     """An Excel sheet, by name or by number from 1."""
     header_row: Annotated[int, Field(ge=1)] | None = None
     """The line or row that holds the column names, counting from 1."""
+    columns: Annotated[Several[Text], AfterValidator(require_distinct)] | None = None
+    """The column names, in order, for a text file or a sheet that has none."""
+    percent: Choice[Literal["points", "fraction"]] | None = None
+    """How to read `12.5%`: as 12.5 with `points`, or as 0.125 with `fraction`. Never guessed."""
+    where: dict[str, Condition] = Field(default_factory=dict)
+    """The rows to keep: for each column, a list of values or a range. The rest are counted as left out."""
 
     @model_validator(mode="after")
     def _marks_differ(self) -> Self:

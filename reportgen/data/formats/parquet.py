@@ -1,11 +1,14 @@
 """Parquet files, and folders of them."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.dataset as ds
 
+from reportgen.arrays import Mask
 from reportgen.data.formats.raw_table import RawTable, require_few_columns
 from reportgen.data.labels import quoted
 from reportgen.errors import InputError, Problem
@@ -42,18 +45,30 @@ def open_dataset(path: Path) -> ds.Dataset:
     return ds.dataset(files, schema=schema, **options)
 
 
-def read_parquet(path: Path, most_rows: int | None = None) -> RawTable:
-    """With `most_rows`, a larger folder gives that many rows, from the start of each part."""
+def read_parquet(path: Path, most_rows: int | None, kept: Callable[[RawTable], Mask]) -> RawTable:
+    """With `most_rows`, a larger folder gives that many rows: the first that are `kept` in each part."""
     dataset = open_dataset(path)
     require_few_columns(dataset.schema.names, str(path))
     if most_rows and path.is_dir() and dataset.count_rows() > most_rows:
-        share = max(1, most_rows // len(dataset.files))
-        heads = [part.scanner(schema=dataset.schema).head(share) for part in dataset.get_fragments()]
-        return from_arrow(pa.concat_tables(heads))
+        return _first_rows(dataset, max(1, most_rows // len(dataset.files)), kept)
     names = _data_columns(dataset.schema)
     # A few columns at a time, so that the table is never in memory twice.
     parts = [from_arrow(dataset.to_table(names[start : start + 8])) for start in range(0, len(names), 8)]
     return RawTable(names, [column for part in parts for column in part.columns], typed=True)
+
+
+def _first_rows(dataset: ds.Dataset, share: int, kept: Callable[[RawTable], Mask]) -> RawTable:
+    heads, passed_over = [], 0
+    for part in dataset.get_fragments():
+        wanted = share
+        for batch in part.to_batches(schema=dataset.schema, batch_readahead=0):
+            rows = kept(from_arrow(pa.Table.from_batches([batch]))).nonzero()[0][:wanted]
+            heads.append(batch.take(rows))
+            wanted -= len(rows)
+            passed_over += (len(batch) if wanted else int(rows[-1]) + 1) - len(rows)
+            if not wanted:
+                break
+    return replace(from_arrow(pa.Table.from_batches(heads, dataset.schema)), rows_passed_over=passed_over)
 
 
 def from_arrow(table: pa.Table) -> RawTable:

@@ -35,6 +35,8 @@ class RawTable:
     repairs: list[str] = field(default_factory=list)
     name: str = ""
     in_memory: bool = False  # whether it is the caller's own DataFrame
+    value_labels: dict[str, dict[Any, str]] = field(default_factory=dict)  # by header, then by code
+    rows_passed_over: int = 0  # in a sample of a folder, by `data.where`
 
     @property
     def rows(self) -> int:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from reportgen.arrays import Mask
 from reportgen.data.formats import parquet, sheets
 from reportgen.data.formats.delimited import OPENERS, read_delimited
 from reportgen.data.formats.raw_table import RawTable, require_few_columns
@@ -22,19 +23,30 @@ from reportgen.spec import Spec
 _UNSUPPORTED = (".json", ".jsonl", ".zip", ".pkl", ".pickle", ".feather", ".sav", ".rds", ".numbers", ".pdf")
 
 
+def _every_row(table: RawTable) -> Mask:
+    return np.ones(table.rows, dtype=bool)
+
+
 def read_table(
-    source: Path | pd.DataFrame, spec: Spec, expected: Collection[str] = (), most_rows: int | None = None
+    source: Path | pd.DataFrame,
+    spec: Spec,
+    expected: Collection[str] = (),
+    most_rows: int | None = None,
+    kept: Callable[[RawTable], Mask] = _every_row,
 ) -> RawTable:
-    """`expected` column names help to find the header and the sheet. `most_rows` thins a Parquet folder."""
+    """`expected` column names help to find the header and the sheet.
+
+    A Parquet folder is thinned to `most_rows` of the rows that are `kept`.
+    """
     if isinstance(source, pd.DataFrame):
         table, where = _from_frame(source, expected), "data"
         table.name, table.in_memory = "a DataFrame", True
     else:
         with explained_failures(source):
-            table, where = _read_file(source, spec, expected, most_rows), str(source)
+            table, where = _read_file(source, spec, expected, most_rows, kept), str(source)
         table.name = source.absolute().name
     require_few_columns(table.headers, where)
-    if not table.rows:
+    if not table.rows + table.rows_passed_over:
         raise InputError(Problem("The table has no rows.", "Check the export.", where))
     return table
 
@@ -71,11 +83,13 @@ def explained_failures(path: Path) -> Iterator[None]:
         raise InputError(Problem(f"The file cannot be read ({reason}).", fix, str(path))) from error
 
 
-def _read_file(path: Path, spec: Spec, expected: Collection[str], most_rows: int | None) -> RawTable:
+def _read_file(
+    path: Path, spec: Spec, expected: Collection[str], most_rows: int | None, kept: Callable[[RawTable], Mask]
+) -> RawTable:
     suffix = path.suffix.lower()
     inner = Path(path.stem).suffix.lower() if suffix in OPENERS else suffix
     if path.is_dir() or suffix in parquet.SUFFIXES:
-        return parquet.read_parquet(path, most_rows)
+        return parquet.read_parquet(path, most_rows, kept)
     if suffix in sheets.SUFFIXES:
         return sheets.read_workbook(path, spec, expected)
     if inner == ".dta":

@@ -17,6 +17,7 @@ from reportgen.data.formats.parquet import from_arrow, open_dataset
 from reportgen.data.formats.reading import explained_failures
 from reportgen.data.groups import GroupScheme
 from reportgen.data.sampling import floor_chances, generator
+from reportgen.data.where import where_headers
 from reportgen.errors import InputError, Problem
 from reportgen.intake.model_validation import check_recorded
 from reportgen.intake.partitioned.binned_tally import ScoreBins, count_buckets
@@ -34,7 +35,8 @@ class Partition:
     schema: pa.Schema
 
     def read(self, plan: TablePlan) -> Dataset:
-        headers = list(dict.fromkeys(plan.headers[name] for name in plan.rules))
+        filters = where_headers(plan.spec, self.schema.names).values()
+        headers = list(dict.fromkeys([*(plan.headers[name] for name in plan.rules), *filters]))
         if not (path := Path(self.fragment.path)).exists():
             fix = "Every Dask worker must see the folder at the same path, as on a shared drive."
             cause = "The process that was to read this file cannot find it."
