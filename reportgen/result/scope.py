@@ -22,6 +22,8 @@ class DataRecord(Record):
     repairs: Open[list[str]] = []
     """What was mended to match the data to the model, one sentence each."""
     notes: Open[list[str]] = []
+    caveats: Open[list[str]] = []
+    """What had to be assumed about the data's values. Like a model's, they go on page one."""
 
 
 class ModelRecord(Record):
