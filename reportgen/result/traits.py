@@ -19,8 +19,6 @@ class Traits:
     rests_on: Literal["sizes", "decisions", "errors"] = "sizes"
     """Which of a group's counts its numbers come from."""
     about_an_input: bool = False
-    counts_a_range: bool = False
-    """Whether it counts the people in a range of a feature, which could give away a histogram's small bin."""
     covers_intersections: bool = False
     directional: bool = False
     """Whether it looks the other way when `outcome.favorable` changes."""
@@ -46,7 +44,6 @@ CHECKS = (
         headline_without_attribute="{features} move{s} the result in the opposite direction to that expected",
         role="cause",
         about_an_input=True,
-        counts_a_range=True,
         directional=True,
         about_direct_use=True,
     ),

@@ -1,168 +1,77 @@
 """`report.min_cell`: takes small counts out of a result, with whatever would give them away."""
 
-import re
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 
-from reportgen.audit.suppression.cells import Withheld, withheld_cells
+from reportgen.audit.suppression.cells import EVERYONE, WithheldCells, withheld_cells
+from reportgen.audit.suppression.curves import guarded_effect, guarded_pair
+from reportgen.audit.suppression.fields import SUPPRESSED, WHY, FieldCensor, cells_of, numbered_fields
+from reportgen.errors import InputError
 from reportgen.groups.comparisons import group_phrase
 from reportgen.intake.scored_data import ScoredData
 from reportgen.result.audit import AuditResult
-from reportgen.result.base import Estimate
-from reportgen.result.effects import Effect
+from reportgen.result.disclosure import Disclosure
 from reportgen.result.findings import Finding
-from reportgen.result.groups import AttributeSummary, GroupRow
+from reportgen.result.groups import GroupRow
 from reportgen.result.traits import traits_of
+from reportgen.spec import Spec
+from reportgen.wording import listing
 
-_WHY = "Suppressed, to protect a small count."
-_SUPPRESSED = Estimate(reason=_WHY)
-_SIZES = ("n", "share", "effective_n", "mean_output", "standardized_difference")
-_DECISIONS = (
-    "favored",
-    "selection_rate",
-    "impact_ratio",
-    "p_value",
-    "adjusted_p_value",
-    "shortfall",
-    "ratio_by_threshold",
-)
-_ERRORS = (
-    "confusion",
-    "false_positive_rate",
-    "false_negative_rate",
-    "auc",
-    "mean_residual",
-    "mean_absolute_error",
-    "calibration",
-)
 _VERDICTS = {"flagged": "raised a flag", "clear": "found no problem", "inconclusive": "was inconclusive"}
-_COUNT_OF_PEOPLE = re.compile(r"(?<![\d.,])(?<!than )([1-9][\d,]*) (?:more )?(people|person|rows?|would)\b")
+_CUSTOM = "A custom check’s numbers and sentences are suppressed, since they may hold a small count."
 
 
 def suppressed(result: AuditResult, scored: ScoredData) -> AuditResult:
     if not (min_cell := result.spec.report.min_cell):
         return result
-    censor = _Censor(result, withheld_cells(scored, result.attributes, min_cell), min_cell)
-    data = {key: list(map(censor.text, getattr(result.data, key))) for key in ("repairs", "notes")}
-    return result.model_copy(
-        update={
-            "data": result.data.model_copy(update=data),
-            "findings": [censor.finding(finding) for finding in result.findings],
-            "attributes": [censor.attribute(attribute) for attribute in result.attributes],
-            "groups": [censor.group(row) for row in result.groups],
-            "gaps": [
-                gap for gap in result.gaps if not censor.is_small(gap.attribute, gap.group, gap.reference)
-            ],
-            "effects": [censor.effect(effect) for effect in result.effects],
-        }
+    withheld = withheld_cells(scored, result.attributes, min_cell)
+    _require_guardable_mean(scored, withheld)
+    censor = FieldCensor(withheld, min_cell)
+    guarded = {
+        "findings": [_guarded_finding(finding, result.spec, withheld) for finding in result.findings],
+        "groups": [_with_note(row, withheld) for row in result.groups],
+        "effects": [guarded_effect(effect, result, scored, withheld) for effect in result.effects],
+        "pairs": [guarded_pair(pair, scored) for pair in result.pairs],
+    }
+    result = censor.apply(result.model_copy(update=guarded))
+    note = f"Counts under {min_cell} are suppressed, with the rates and figures that would reveal them."
+    if censor.unmarked:
+        note += f" These are withheld for everyone: {listing(sorted(censor.unmarked))}."
+    return result.model_copy(update={"not_tested": [*result.not_tested, note]})
+
+
+def _require_guardable_mean(scored: ScoredData, withheld: WithheldCells) -> None:
+    """Every report gives the mean output. For an output of two values, that is a count."""
+    if EVERYONE in withheld.decisions and np.isin(scored.tally.score, scored.tally.score_range).all():
+        cause = (
+            f"The output has two values, and fewer than {scored.spec.report.min_cell} rows have one of them. "
+            "The mean output would give that count away."
+        )
+        raise InputError(scored.spec.problem(("report", "min_cell"), cause, "Audit more rows, or lower it."))
+
+
+def _with_note(row: GroupRow, withheld: WithheldCells) -> GroupRow:
+    return (
+        row.model_copy(update={"note": WHY}) if withheld.hides(Disclosure.DECISIONS, cells_of(row)) else row
     )
 
 
-@dataclass(frozen=True)
-class _Censor:
-    result: AuditResult
-    withheld: Withheld
-    min_cell: int
+def _guarded_finding(finding: Finding, spec: Spec, withheld: WithheldCells) -> Finding:
+    """A finding keeps its status. Which counts its numbers come from depends on its check."""
+    traits = traits_of(finding.check)
+    if traits.is_custom:
+        verdict = _VERDICTS.get(finding.status, "could not be applied")
+        custom = {"measure": None, "next_step": None, "threshold_source": None}
+        return _without_numbers(finding, f"The check {verdict}. {_CUSTOM}").model_copy(update=custom)
+    if finding.status not in _VERDICTS or not withheld.hides(Disclosure(traits.rests_on), cells_of(finding)):
+        return finding
+    attribute = finding.attribute or ""
+    who = group_phrase(attribute, spec.label_of(attribute), finding.group or "")
+    on = f" on {spec.label_of(finding.feature)}" if finding.feature else ""
+    verdict = _VERDICTS[finding.status]
+    summary = f"For {who}, the check{on} {verdict}; its numbers are suppressed, to protect a small count."
+    return _without_numbers(finding, summary)
 
-    def is_small(self, attribute: str, *groups: str) -> bool:
-        return any((attribute, group) in self.withheld.small for group in groups)
 
-    def text(self, text: str) -> str:
-        def vague(match: re.Match[str]) -> str:
-            if int(match[1].replace(",", "")) >= self.min_cell:
-                return match[0]
-            noun = {"person": "people", "row": "rows"}.get(match[2], match[2])
-            return f"{'fewer' if match.start() else 'Fewer'} than {self.min_cell} {noun}"
-
-        return _COUNT_OF_PEOPLE.sub(vague, text)
-
-    def group(self, row: GroupRow) -> GroupRow:
-        cell, withheld = (row.attribute, row.group), self.withheld
-        names = [
-            *(_SIZES if cell in withheld.sizes else ()),
-            *(_DECISIONS if cell in withheld.decisions else ()),
-            *(_ERRORS if cell in withheld.errors else ()),
-        ]
-        blanks: dict[str, Any] = {
-            name: _SUPPRESSED if isinstance(getattr(row, name), Estimate) else None for name in names
-        }
-        return row.model_copy(update=blanks | {"note": _WHY if cell in withheld.decisions else row.note})
-
-    def attribute(self, summary: AttributeSummary) -> AttributeSummary:
-        changes: dict[str, Any] = {"notes": list(map(self.text, summary.notes))}
-        if (summary.attribute, None) in self.withheld.sizes:
-            changes["unknown"] = None
-        if (summary.attribute, None) in self.withheld.decisions:
-            changes["unknown_selection_rate"] = _SUPPRESSED
-        return summary.model_copy(update=changes)
-
-    def finding(self, finding: Finding) -> Finding:
-        traits = traits_of(finding.check)
-        hidden = getattr(self.withheld, traits.rests_on)
-        about = {(finding.attribute, group) for group in (finding.group, finding.reference) if group}
-        if finding.status in _VERDICTS and about & hidden:
-            return self._without_numbers(finding)
-        details, people = finding.details, finding.people_affected
-        if traits.counts_a_range:
-            details, people = [text for text in details if not _COUNT_OF_PEOPLE.search(text)], None
-        return finding.model_copy(
-            update={
-                "summary": self.text(finding.summary),
-                "statement": finding.statement and self.text(finding.statement),
-                "details": list(map(self.text, details)),
-                "people_affected": None if people and people < self.min_cell else people,
-            }
-        )
-
-    def _without_numbers(self, finding: Finding) -> Finding:
-        spec, attribute = self.result.spec, finding.attribute or ""
-        who = group_phrase(attribute, spec.label_of(attribute), finding.group or "")
-        on = f" on {spec.label_of(finding.feature)}" if finding.feature else ""
-        summary = (
-            f"For {who}, the check{on} {_VERDICTS[finding.status]}; "
-            "its numbers are suppressed, to protect a small count."
-        )
-        blanks = dict.fromkeys(("statement", "multiple", "p_value", "people_affected", "chart", "region"))
-        return finding.model_copy(
-            update=blanks | {"estimate": _SUPPRESSED, "summary": summary, "details": []}
-        )
-
-    def effect(self, effect: Effect) -> Effect:
-        bins = effect.distribution
-        hidden = self._hidden_bins(
-            effect, [rows or 0 for rows in (*bins.rows, *(p.rows for p in effect.special))]
-        )
-        blanked = {
-            key: [None if hide else value for value, hide in zip(getattr(bins, key), hidden, strict=False)]
-            for key in ("rows", "share")
-        }
-        return effect.model_copy(
-            update={
-                "distribution": bins.model_copy(update=blanked),
-                "special": [
-                    point.model_copy(update={"rows": None, "share": None}) if hide else point
-                    for point, hide in zip(effect.special, hidden[len(bins.rows) :], strict=True)
-                ],
-                "by_group": [one for one in effect.by_group if not self.is_small(one.attribute, one.group)],
-            }
-        )
-
-    def _hidden_bins(self, effect: Effect, counts: list[int]) -> list[bool]:
-        rows = np.array(counts)
-        hidden = (rows > 0) & (rows < self.min_cell)
-        crossed = [one.attribute for one in self.result.attributes if effect.feature in one.parts]
-        if any(attribute in crossed for attribute, _ in self.withheld.sizes):
-            # The feature is a sensitive attribute too: it may only repeat what its group table shows.
-            shown = {
-                (row.group, row.n)
-                for row in self.result.groups
-                if row.attribute == effect.feature and (row.attribute, row.group) not in self.withheld.sizes
-            }
-            levels = effect.distribution.levels or [""] * len(counts)
-            return [(level, size) not in shown for level, size in zip(levels, counts, strict=True)]
-        for index in np.argsort(rows, kind="stable"):
-            if rows[index] and hidden.any() and (hidden.sum() < 2 or rows[hidden].sum() < self.min_cell):
-                hidden[index] = True
-        return list(map(bool, hidden))
+def _without_numbers(finding: Finding, summary: str) -> Finding:
+    blanks = {name: field.get_default(call_default_factory=True) for name, field in numbered_fields(Finding)}
+    return finding.model_copy(update=blanks | {"estimate": SUPPRESSED, "summary": summary})

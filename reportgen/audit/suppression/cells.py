@@ -2,58 +2,78 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from reportgen.arrays import Floats, Ints, Mask
-from reportgen.data.groups import Grouping
-from reportgen.intake.decision import is_positive
+from reportgen.data.groups import UNKNOWN
+from reportgen.intake.decision import is_favored
 from reportgen.intake.scored_data import ScoredData
+from reportgen.result.disclosure import Disclosure
 from reportgen.result.groups import AttributeSummary
 
-# A grouping's name and one of its groups, or None for the rows whose group is unknown.
-Cell = tuple[str, str | None]
 _NOTHING_LEFT = 1e-6
 
 
-@dataclass(frozen=True)
-class Withheld:
-    """The table cells to hide. Each set includes the one before, as a rate gives away its denominator."""
+class Cell(NamedTuple):
+    """One line of a group table."""
 
-    small: frozenset[Cell]
+    attribute: str | None  # None for all rows together
+    group: str | None  # None for the rows whose group is unknown
+    part: tuple[str, str] | None = None  # such as ("segment", "card"); None for the whole data
+
+
+EVERYONE = Cell(None, None)
+
+
+@dataclass(frozen=True)
+class WithheldCells:
+    """The cells to hide. Each set includes the one before, as a rate gives away its denominator."""
+
+    examined: frozenset[Cell]  # any other cell is hidden too
     sizes: frozenset[Cell]
     decisions: frozenset[Cell]
     errors: frozenset[Cell]
 
+    def hides(self, kind: Disclosure, cells: Sequence[Cell]) -> bool:
+        if kind is Disclosure.OPEN:
+            return False
+        hidden = {Disclosure.SIZES: self.sizes, Disclosure.DECISIONS: self.decisions}.get(kind, self.errors)
+        return any(cell in hidden or cell not in self.examined for cell in cells)
 
-def withheld_cells(scored: ScoredData, attributes: Sequence[AttributeSummary], min_cell: int) -> Withheld:
-    tally, references = scored.tally, {(one.attribute, one.reference) for one in attributes if one.reference}
-    cells: list[Cell] = [(g.name, group) for g in scored.groupings for group in (None, *g.groups)]
-    if not cells:
-        return Withheld(*[frozenset[Cell]()] * 4)
-    # Rows that share all their groups are interchangeable here.
-    combinations, combination_of = np.unique(
-        np.column_stack([g.for_tally(tally).strata() for g in scored.groupings]), axis=0, return_inverse=True
-    )
-    members = _members(scored.groupings, combinations)
+
+def withheld_cells(
+    scored: ScoredData, attributes: Sequence[AttributeSummary], min_cell: int
+) -> WithheldCells:
+    tally = scored.tally
+    references = {Cell(one.attribute, one.reference) for one in attributes if one.reference}
+    cells = [EVERYONE, *(Cell(g.name, group) for g in scored.groupings for group in (None, *g.groups))]
+    # Rows that share all their groups are interchangeable here. The first column is the cell of everyone.
+    strata = [np.full(len(tally.rows), UNKNOWN), *(g.for_tally(tally).strata() for g in scored.groupings)]
+    combinations, combination_of = np.unique(np.column_stack(strata), axis=0, return_inverse=True)
+    members = _members([0, *(len(grouping.groups) for grouping in scored.groupings)], combinations)
 
     def counts(*splits: Floats | Mask) -> Floats:
         """Cells by the parts that `splits` cut them into."""
         parts = np.unique(np.column_stack(splits), axis=0, return_inverse=True)[1].ravel()
         return (members @ sparse.coo_array((tally.rows, (combination_of.ravel(), parts)))).toarray()
 
-    positive = is_positive(scored.decision, tally.score)
+    favored = is_favored(scored.decision, tally.score)
     has_classes = tally.target is not None and scored.model.task == "classification"
-    truth = np.nan_to_num(tally.target, nan=-1) if has_classes and tally.target is not None else positive
-    layers = [counts(np.ones(len(positive))), counts(positive), counts(positive, truth)]
+    truth = np.nan_to_num(tally.target, nan=-1) if has_classes and tally.target is not None else favored
+    layers = [counts(np.ones(len(favored))), counts(favored), counts(favored, truth)]
     crossed = {g.name for g in scored.groupings if g.is_intersection}
-    order = sorted(
-        range(len(cells)),
-        key=lambda k: (cells[k][0] in crossed, cells[k] not in references, not cells[k][1], -layers[0][k, 0]),
-    )
-    grouping_of_cell = np.unique([name for name, _ in cells], return_inverse=True)[1]
-    hidden, sets = np.zeros(len(cells), bool), [_is_small(layers[0], min_cell)]
+
+    def priority(k: int) -> tuple[bool, bool, bool, float]:
+        """Which cells are most worth showing."""
+        return cells[k].attribute in crossed, cells[k] not in references, not cells[k].group, -layers[0][k, 0]
+
+    order = sorted(range(1, len(cells)), key=priority)
+    grouping_of_cell = np.unique([cell.attribute or "" for cell in cells], return_inverse=True)[1]
+    hidden, sets = np.zeros(len(cells), bool), []
     for layer in layers:
         small = _is_small(layer, min_cell)
         protected = _protected_sums(members, grouping_of_cell, layer, small, min_cell)
@@ -61,19 +81,19 @@ def withheld_cells(scored: ScoredData, attributes: Sequence[AttributeSummary], m
         # Ratios to a hidden reference would give its rate away.
         lost = [grouping_of_cell[k] for k, cell in enumerate(cells) if hidden[k] and cell in references]
         sets.append(hidden if layer is layers[0] else hidden | np.isin(grouping_of_cell, lost))
-    return Withheld(*(frozenset(cells[k] for k in np.flatnonzero(mask)) for mask in sets))
+    return WithheldCells(frozenset(cells), *(frozenset(compress(cells, mask)) for mask in sets))
 
 
 def _is_small(counts: Floats, min_cell: int) -> Mask:
     return np.asarray(((counts > 0) & (counts < min_cell)).any(axis=1))
 
 
-def _members(groupings: Sequence[Grouping], combinations: Ints) -> sparse.csr_array:
+def _members(group_counts: Sequence[int], combinations: Ints) -> sparse.csr_array:
     """Cells by combinations of groups: 1 where the combination lies in the cell."""
-    starts = np.cumsum([0, *(len(grouping.groups) + 1 for grouping in groupings)])
+    starts = np.cumsum([0, *(groups + 1 for groups in group_counts)])
     places = (
         (combinations + 1 + starts[:-1]).ravel(),
-        np.repeat(np.arange(len(combinations)), len(groupings)),
+        np.repeat(np.arange(len(combinations)), len(group_counts)),
     )
     return sparse.csr_array((np.ones(combinations.size), places), shape=(starts[-1], len(combinations)))
 
@@ -96,13 +116,13 @@ def _complementary_suppression(
     members: sparse.csr_array, protected: sparse.csr_array, order: list[int], hidden: Mask
 ) -> Mask:
     """Goes through the cells in `order`, and hides each that would let a protected sum be worked out."""
-    everyone = sparse.csr_array(np.ones((1, members.shape[1])))
-    vectors = sparse.vstack([members, protected, everyone])
+    vectors = sparse.vstack([members, protected])
     # Inner products of what is left of each vector once all that is shown has been projected out.
     left = (vectors @ vectors.T).toarray()
-    left -= np.outer(left[-1], left[-1]) / left[-1, -1]
+    if not hidden[0]:  # the totals, which are shown unless they are small themselves
+        left -= np.outer(left[0], left[0]) / left[0, 0]
     hidden = hidden.copy()
-    guarded = len(hidden) + np.flatnonzero(np.diag(left)[len(hidden) : -1] > _NOTHING_LEFT)
+    guarded = len(hidden) + np.flatnonzero(np.diag(left)[len(hidden) :] > _NOTHING_LEFT)
     for cell in order if len(guarded) else ():
         if hidden[cell] or left[cell, cell] <= _NOTHING_LEFT:
             continue
