@@ -1,0 +1,1 @@
+"""Inputs that follow from other columns: their formulas, and the search for undeclared ones."""
