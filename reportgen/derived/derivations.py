@@ -51,7 +51,9 @@ class Derivations:
     def _roots(self) -> dict[str, tuple[str, ...]]:
         roots: dict[str, tuple[str, ...]] = {}
         for name, rule in self.rules.items():
-            roots[name] = tuple(dict.fromkeys(root for one in rule.sources for root in roots.get(one, (one,))))
+            roots[name] = tuple(
+                dict.fromkeys(root for one in rule.sources for root in roots.get(one, (one,)))
+            )
         return roots
 
     def followers(self, name: str) -> tuple[str, ...]:

@@ -47,7 +47,9 @@ class _Computed(Rule):
 
     def unrounded(self, sources: Mapping[str, Values]) -> Values:
         values = Evaluation(self.formula, sources, self.comparisons_keep_missing).result()
-        return values if is_text(values) or self.holds_infinity else np.where(np.isinf(values), np.nan, values)
+        return (
+            values if is_text(values) or self.holds_infinity else np.where(np.isinf(values), np.nan, values)
+        )
 
     def values(self, sources: Mapping[str, Values]) -> Values:
         values = self.unrounded(sources)
@@ -71,7 +73,9 @@ class _Computed(Rule):
             decimals = None if is_text(values) else decimals_of(values)
             if decimals or (decimals == 0 and np.median(np.nan_to_num(np.abs(values))) >= _ROUNDED_FROM):
                 steps = (half_unit(decimals), -half_unit(decimals))
-                moves = [np.abs(self.unrounded({**sources, name: values + step}) - computed) for step in steps]
+                moves = [
+                    np.abs(self.unrounded({**sources, name: values + step}) - computed) for step in steps
+                ]
                 # Rounding would not explain a jump, as at the edge of a band: it shows on one side only.
                 yield 1.5 * np.nan_to_num(np.minimum(*moves), posinf=0)
 

@@ -38,7 +38,7 @@ _OPERATORS = (
     *(ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Name, ast.Load),
 )
 _HELP = (
-    "Write it like `debt / income` or `sex == \"Male\"`, with backticks around a name that has spaces or "
+    'Write it like `debt / income` or `sex == "Male"`, with backticks around a name that has spaces or '
     "punctuation. docs/derived.md lists the operators and functions."
 )
 
