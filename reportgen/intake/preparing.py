@@ -14,7 +14,9 @@ from reportgen.data.formats.raw_table import RawTable
 from reportgen.data.formats.reading import read_table
 from reportgen.data.groups import learn_groups
 from reportgen.data.where import RowChoice, choose_rows
+from reportgen.derived.derivations import Derivations
 from reportgen.errors import InputError, Problem
+from reportgen.intake.deriving import derive
 from reportgen.intake.matching.column_names import ColumnNames, mentions, resolve_names
 from reportgen.intake.matching.columns import MatchedColumns, match_columns
 from reportgen.intake.matching.dummies import with_dummies
@@ -28,6 +30,7 @@ from reportgen.models.model import Expected, Model
 from reportgen.progress import Progress, silent
 from reportgen.result.scope import DataRecord
 from reportgen.spec import Spec
+from reportgen.spec.derived import derived_mentions
 from reportgen.wording import count
 
 _NO_SOURCE = dict.fromkeys(("path", "callable", "train", "score_column", "sha256"))
@@ -46,6 +49,7 @@ class MatchedData:
     feeder: Feeder
     advice: str  # the likely causes in the data, should the model fail
     training: Dataset | None  # the rows that `model.train` fitted the model on
+    derivations: Derivations
 
     def with_model(self, model: Model, name: str) -> "MatchedData":
         """For another model that takes the same inputs in the same form, such as a refit."""
@@ -64,7 +68,8 @@ def load_and_match(
         source = open_model(spec, model)
     fitted = source.model if source else None
     with collecting(problems):
-        names = [*(name for _, name in mentions(spec)), *((fitted and fitted.names) or ())]
+        names = [name for _, name in (*mentions(spec), *derived_mentions(spec))]
+        names += (fitted and fitted.names) or ()
         raw, choice = _chosen_rows(spec, data, names, folder_rows)
     if raw is None:
         raise InputError(*problems)
@@ -98,7 +103,10 @@ def load_and_match(
         notes=choice.notes + naming.notes + matched.notes,
     )
     feeder = Feeder(tuple(matched.feeds), fitted.encode if fitted else None)
-    return MatchedData(spec, dataset, plan, record, source, output_kind, feeder, matched.advice, None)
+    dataset, derivations = derive(spec, dataset)
+    return MatchedData(
+        spec, dataset, plan, record, source, output_kind, feeder, matched.advice, None, derivations
+    )
 
 
 def _chosen_rows(

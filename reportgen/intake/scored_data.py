@@ -9,7 +9,9 @@ from reportgen.data.features import Feature, describe_feature
 from reportgen.data.groups import Grouping, build_groupings, numeric_ages
 from reportgen.data.sampling import PrioritySampler
 from reportgen.data.tally import Tally
+from reportgen.derived.derivations import Derivations
 from reportgen.intake.decision import decision_rule, weighted_median
+from reportgen.intake.deriving import feature_names
 from reportgen.intake.scoring import Scoring
 from reportgen.intake.workers import Workers
 from reportgen.models.predictor import Predictor
@@ -27,7 +29,7 @@ class ScoredData:
 
     spec: Spec  # resolved, and with its profile's defaults
     scoring: Scoring
-    features: Mapping[str, Feature]  # every model input
+    features: Mapping[str, Feature]  # the own inputs, and the derived columns that the spec asks about
     groupings: tuple[Grouping, ...]  # attributes first, then intersections
     tally: Tally
     decision: DecisionRule
@@ -45,6 +47,10 @@ class ScoredData:
     @property
     def predictor(self) -> Predictor | None:
         return self.scoring.predictor
+
+    @property
+    def derivations(self) -> Derivations:
+        return self.scoring.derivations
 
     @property
     def model(self) -> ModelRecord:
@@ -78,7 +84,7 @@ def assemble(spec: Spec, scoring: Scoring, groupings: tuple[Grouping, ...], tall
     """`scoring` and `groupings` hold the working rows."""
     median = weighted_median(tally.score, tally.weight)
     decision = decision_rule(spec, scoring.model, scoring.model_threshold, median)
-    names = scoring.predictor.inputs if scoring.predictor else ()
+    names = feature_names(spec, scoring.derivations)
     features = {name: describe_feature(spec, scoring.dataset.table[name]) for name in names}
     draw = _sampler(scoring, groupings, _curve_rows(spec, len(scoring.dataset.table)), spec.seed)
     return ScoredData(spec, scoring, features, groupings, tally, decision, draw)

@@ -125,7 +125,7 @@ def thinned(matched: MatchedData, size: int) -> MatchedData:
     """About `size` random rows, and one of each level and extreme, so that all the spec names is there."""
     spec, table = matched.spec, matched.dataset.table
     chosen = np.random.default_rng(spec.seed).random(len(table)) < size / len(table)
-    for name in dict.fromkeys([*(spec.model.inputs or ()), *spec.sensitive_attributes]):
+    for name in dict.fromkeys([*matched.derivations.columns, *spec.sensitive_attributes]):
         column = table[name]
         chosen[column.isna().argmax()] = True
         if isinstance(column.dtype, pd.CategoricalDtype) or name in spec.sensitive_attributes:

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from reportgen.errors import InputError, Problem, suggest
+from reportgen.spec.derived import cycle_problems
 from reportgen.spec.limits import MAX_SPEC_BYTES
 from reportgen.spec.messages import MOST_PROBLEMS, explain
 from reportgen.spec.origin import Origin
@@ -101,6 +102,7 @@ def _inconsistencies(spec: Spec) -> Iterator[Problem]:
     if spec.profile == "nyc-ll144" and spec.report.min_cell:
         cause = "The `nyc-ll144` profile must show every category's count, however small."
         yield spec.problem(("report", "min_cell"), cause, "Remove `min_cell`, or the profile.")
+    yield from cycle_problems(spec)
     yield from _gate_problems(spec)
 
 

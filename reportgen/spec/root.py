@@ -10,6 +10,7 @@ from reportgen.errors import Problem
 from reportgen.spec.analysis import AttributeSpec, EffectsSpec, ExecutionSpec, FeatureSpec, OutcomeSpec
 from reportgen.spec.checks import ChecksSpec, CustomCheckSpec
 from reportgen.spec.fields import Choice, Section, Several, Text, names_with_options, require_distinct
+from reportgen.spec.formula import FormulaOrFalse
 from reportgen.spec.origin import KeyPath, Origin
 from reportgen.spec.report import ReportSpec
 from reportgen.spec.review import DispositionSpec, GateSpec
@@ -37,6 +38,8 @@ class Spec(Section):
     """The model to audit."""
     data: DataSpec
     """The rows to audit it on."""
+    derived: dict[Text, FormulaOrFalse] = Field(default_factory=dict)
+    """Inputs that follow from other columns, as in `dti: debt / income`. `false` says that one does not."""
     outcome: OutcomeSpec | None = None
     """What the output means for a person. Required once there are sensitive attributes."""
     features: Features | None = None

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Ints
+from reportgen.derived.derivations import Derivations
 from reportgen.intake.workers import Workers
 from reportgen.models.predictor import Predictor
 from reportgen.sweep.fast.sweep import FastSweep
@@ -25,12 +26,13 @@ class _WorkerRows:
     table: pd.DataFrame
     scores: Floats
     fast_paths: bool
+    derivations: Derivations
     built: Sweep | None = None
 
     def build(self, predictor: Predictor) -> Sweep:
-        return (
-            FastSweep(predictor, self.table, self.scores) if self.fast_paths else Sweep(predictor, self.table)
-        )
+        if self.fast_paths:
+            return FastSweep(predictor, self.table, self.scores, derivations=self.derivations)
+        return Sweep(predictor, self.table, self.derivations)
 
     def sweep(self, predictor: Predictor) -> Sweep:
         """The worker's one sweep, with a record of paths for this task alone."""
@@ -54,10 +56,19 @@ class ClusterSweep(Sweep):
     """Tasks are the pieces that a local sweep would work through, so the answers are the same."""
 
     def __init__(
-        self, predictor: Predictor, table: pd.DataFrame, scores: Floats, fast_paths: bool, workers: Workers
+        self,
+        predictor: Predictor,
+        table: pd.DataFrame,
+        scores: Floats,
+        fast_paths: bool,
+        workers: Workers,
+        derivations: Derivations | None = None,
     ) -> None:
-        super().__init__(predictor, table)
-        self._workers, self._worker_rows = workers, _WorkerRows(self.table, scores, fast_paths)
+        super().__init__(predictor, table, derivations)
+        self._workers, self._worker_rows = (
+            workers,
+            _WorkerRows(self.table, scores, fast_paths, self.derivations),
+        )
         self.tiling = self._worker_rows.build(predictor).tiling
 
     def across_many(self, rows: Ints, all_settings: Sequence[pd.DataFrame]) -> Iterator[Floats]:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Ints
+from reportgen.derived.derivations import Derivations
 from reportgen.models.predictor import Predictor
 from reportgen.sweep.tiling import FINE, Question
 
@@ -13,13 +14,19 @@ PLAIN = "plain"
 
 
 class Sweep:
-    """`settings` has a column for each feature to change. Memory is bounded by the predictor's batch."""
+    """`settings` has a column for each feature to change, and derived columns move with their sources.
+
+    Memory is bounded by the predictor's batch.
+    """
 
     tiling = FINE
 
-    def __init__(self, predictor: Predictor, table: pd.DataFrame) -> None:
+    def __init__(
+        self, predictor: Predictor, table: pd.DataFrame, derivations: Derivations | None = None
+    ) -> None:
         self.predictor = predictor
-        self.table = table[list(predictor.inputs)]
+        self.derivations = derivations or Derivations(predictor.inputs)
+        self.table = table[list(dict.fromkeys([*predictor.inputs, *self.derivations.columns]))]
         self.used: set[str] = set()
         self.rejected: set[str] = set()
 
@@ -58,5 +65,5 @@ class Sweep:
             frame = self.table.take(rows[batch]).reset_index(drop=True)
             for name in settings:
                 frame[name] = settings[name].take(picks[batch]).reset_index(drop=True)
-            outputs[batch] = self.predictor(frame)
+            outputs[batch] = self.predictor(self.derivations.recompute(frame, list(settings)))
         return outputs

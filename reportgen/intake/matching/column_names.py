@@ -12,6 +12,8 @@ from reportgen.errors import InputError, Problem, suggest
 from reportgen.intake.sources import ModelSource
 from reportgen.models.model import Model
 from reportgen.spec import Spec
+from reportgen.spec.derived import derived_mentions, formulas_of
+from reportgen.spec.formula import renamed
 from reportgen.spec.messages import MOST_PROBLEMS
 from reportgen.spec.origin import KeyPath
 from reportgen.wording import count
@@ -49,9 +51,18 @@ def mentions(spec: Spec) -> Iterator[tuple[KeyPath, str]]:
 
 def _of_inputs(spec: Spec) -> Iterator[tuple[KeyPath, str]]:
     yield from ((("model", "inputs", name), name) for name in spec.model.inputs or ())
+    yield from curve_mentions(spec)
+
+
+def curve_mentions(spec: Spec) -> Iterator[tuple[KeyPath, str]]:
     yield from ((("features", name), name) for name in spec.features or ())
     yield from ((("pairs", index), name) for index, pair in enumerate(spec.pairs or ()) for name in pair)
     yield from ((("report", "feature_notes", name), name) for name in spec.report.feature_notes)
+
+
+def no_curve_problem(spec: Spec, keys: KeyPath, name: str, inputs: tuple[str, ...]) -> Problem:
+    fix = f"{suggest(name, inputs)} If an input follows from it, say so under `derived`."
+    return spec.problem(keys, f"{name!r} is not an input of the model, so it has no curve.", fix)
 
 
 def resolve_names(
@@ -80,6 +91,10 @@ class _NameResolver:
             self._require_inputs()
             if self.spec.model.inputs or (source.model and source.model.names):
                 self.naming.stated_inputs = self.naming.inputs
+        for keys, name in derived_mentions(self.spec):
+            # A formula's spelling never becomes the column's, which a function may look for.
+            position = self.finder.one(name)
+            self._claim(name if position is None else tidy(self.headers[position]), keys)
         naming = self.naming
         naming.positions = {name: position for position, name in sorted(self.names.items())}
         times = Counter(map(tidy, self.headers))
@@ -213,11 +228,12 @@ class _NameResolver:
 
     def _require_inputs(self) -> None:
         inputs = self.naming.inputs
-        for keys, name in _of_inputs(self.spec):
-            in_data = self.finder.one(name) is not None
-            if keys[0] != "model" and inputs and in_data and self._name_of(name) not in inputs:
-                cause = f"{name!r} is not an input of the model, so it has no curve."
-                self._problem(keys, cause, suggest(name, inputs))
+        sources = [name for formula in formulas_of(self.spec).values() for name in formula.columns]
+        # Whether an input follows from an attribute is known only once the values are read.
+        possible = {*map(self.finder.one, (*inputs, *sources, *self.spec.sensitive_attributes)), None}
+        for keys, name in curve_mentions(self.spec):
+            if inputs and self.finder.one(name) not in possible:
+                self.naming.problems.append(no_curve_problem(self.spec, keys, name, inputs))
         if self.spec.data.target and self._name_of(self.spec.data.target) in inputs:
             fix = "Name another target, or leave it out of `model.inputs`."
             self._problem(("data", "target"), "The target is also an input of the model.", fix)
@@ -240,8 +256,10 @@ class _NameResolver:
         of_model = {"inputs": self.naming.inputs or None, "score_column": scores and name(scores)}
         columns = {key: name(column) for key in _DATA_KEYS if (column := getattr(spec.data, key))}
         notes = keyed(("report", "feature_notes"), spec.report.feature_notes)
+        formulas = {column: text and renamed(text, name) for column, text in spec.derived.items()}
         return spec.model_copy(
             update={
+                "derived": keyed(("derived",), formulas),
                 "model": spec.model.model_copy(update=of_model),
                 "data": spec.data.model_copy(update=columns),
                 "features": spec.features and keyed(("features",), spec.features),

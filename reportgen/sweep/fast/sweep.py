@@ -2,13 +2,14 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
-from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Ints
+from reportgen.derived.derivations import Derivations
 from reportgen.models.predictor import Predictor
 from reportgen.sweep.fast.patches import Patch, find_patches
 from reportgen.sweep.fast.paths import (
@@ -32,15 +33,21 @@ _SHARED_SOLVER_FROM = 0.8  # a question about a smaller share of its block is so
 
 class FastSweep(Sweep):
     def __init__(
-        self, predictor: Predictor, table: pd.DataFrame, scores: Floats, mapper: Mapper = map
+        self,
+        predictor: Predictor,
+        table: pd.DataFrame,
+        scores: Floats,
+        mapper: Mapper = map,
+        derivations: Derivations | None = None,
     ) -> None:
         """`scores` are the model's own, for the rows as they are."""
-        super().__init__(predictor, table)
+        super().__init__(predictor, table, derivations)
         self.scores = scores
         try:
             parts = ModelParts.of(predictor)
             self.separable = parts.separable_inputs()
-            self.paths = paths_for(parts, self.table, mapper) if self.separable else []
+            inputs = self.table[list(predictor.inputs)]
+            self.paths = paths_for(parts, inputs, mapper) if self.separable else []
         except Exception:  # these read libraries' internals, which another version may lay out differently
             self.separable, self.paths = set(), []
         self._calls_predict = all(isinstance(path, PatchedColumns) for path in self.paths)
@@ -74,17 +81,21 @@ class FastSweep(Sweep):
         )
 
     def _answers(self, rows: Ints, questions: Sequence[Queries]) -> Iterator[Floats]:
-        suited = [self._suits(queries) for queries in questions]
-        answers = _BlockRun(self, rows, list(compress(questions, suited))).answers()
+        suited = [self._for_fast_paths(queries) for queries in questions]
+        answers = _BlockRun(self, rows, list(filter(None, suited))).answers()
         for queries, suits in zip(questions, suited, strict=True):
             outputs = next(answers) if suits else None
             if outputs is None:
                 outputs = self._predict(rows[queries.at_row], queries.settings, queries.at_setting)
             yield outputs
 
-    def _suits(self, queries: Queries) -> bool:
+    def _for_fast_paths(self, queries: Queries) -> Queries | None:
+        """The queries in terms of the model's inputs, or None if they do not suit a fast path."""
         repeated = len(queries) >= _FEWEST_QUERIES_PER_SETTING * len(queries.settings) > 0
-        return repeated and self.separable.issuperset(queries.settings)
+        settings = self.derivations.as_inputs(queries.settings) if repeated else None
+        if settings is None or not self.separable.issuperset(settings):
+            return None
+        return replace(queries, settings=settings)
 
 
 class _BlockRun:
