@@ -1,10 +1,12 @@
 import email
 import email.policy
+from dataclasses import replace
 
 from reportgen.progress import silent
 from reportgen.render.output.pages import Pages, mail_draft
 from reportgen.render.output.pictures import Pictures
 from reportgen.render.report import report_document
+from reportgen.spec.report import MailSpec
 from tests.render import samples
 from tests.render.reading import elements, words
 
@@ -38,3 +40,18 @@ def test_a_line_break_in_the_title_adds_no_header():
     draft = parsed(mail_draft(Pages(document, None, Pictures(1, silent)), "report.pdf", b"%PDF"))
     assert draft["Subject"] == "Q4 Bcc: other@example.com: no flags"
     assert draft["Bcc"] is None
+
+
+def test_punctuation_in_a_name_adds_no_recipient():
+    names = ["Risk, Model", "Müller, Zoë", "Audit: (EU); West"]
+    to = [
+        *(f"{name} <{n}@example.com>" for n, name in enumerate(names)),
+        "3@example.com, Ops <4@example.com>",
+    ]
+    result = samples.bare()
+    settings = result.spec.report.model_copy(update={"mail": MailSpec(to=to, sender=to[0])})
+    document = replace(report_document(result, None), settings=settings)
+    draft = parsed(mail_draft(Pages(document, None, Pictures(1, silent)), "report.pdf", b"%PDF"))
+    assert [one.addr_spec for one in draft["To"].addresses] == [f"{n}@example.com" for n in range(5)]
+    assert [one.display_name for one in draft["To"].addresses[:3]] == names
+    assert len(draft["From"].addresses) == 1

@@ -1,11 +1,12 @@
 """Fills in the templates: the pages, and the mail draft."""
 
 import hashlib
+import re
 import traceback
 from collections.abc import Callable
 from email.message import EmailMessage
 from email.policy import SMTP
-from email.utils import format_datetime
+from email.utils import format_datetime, quote
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -100,15 +101,21 @@ class Pages:
         )
 
 
+def _mailbox(text: str) -> str:
+    """Puts a name in quotes, since a comma, a colon or a bracket in it would otherwise be read as syntax."""
+    match = re.fullmatch(r'\s*([^<>"@]+?)\s*(<[^<>]+>)\s*', text)
+    return f'"{quote(match[1])}" {match[2]}' if match else text
+
+
 def mail_draft(pages: Pages, pdf_name: str, pdf: bytes) -> bytes:
     """A draft with the summary and the PDF. Nothing is ever sent."""
     document = pages.document
     mail = document.settings.mail
     headers = {
         "Subject": document.subject,
-        "From": mail.sender,
-        "To": ", ".join(mail.to),
-        "Cc": ", ".join(mail.cc),
+        "From": mail.sender and _mailbox(mail.sender),
+        "To": ", ".join(map(_mailbox, mail.to)),
+        "Cc": ", ".join(map(_mailbox, mail.cc)),
         "Date": format_datetime(document.created),
         "X-Unsent": "1",  # Outlook then opens the file as a draft.
     }
