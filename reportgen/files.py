@@ -2,10 +2,16 @@
 
 import hashlib
 import os
-from collections.abc import Mapping
+import signal
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import current_thread, main_thread
 
 from reportgen.errors import OutputError, Problem
+
+_LOCK_SECONDS = 10  # the lock is held only while files are renamed
 
 
 def file_sha256(path: Path) -> str:
@@ -29,25 +35,53 @@ def require_writable(folder: Path) -> None:
 
 
 def write_together(folder: Path, contents: Mapping[str, bytes]) -> list[Path]:
-    """Write every file beside its place first, and move them in only when all are complete."""
-    staged = {folder / name: folder / f".{name}.{os.getpid()}.partial" for name in contents}
+    """Writes every file aside first, and moves them all in at once, or none."""
+    from filelock import SoftFileLock, Timeout
+
+    lock = folder / ".reportgen.lock"
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        try:
-            for target, partial in staged.items():
-                if target.is_dir():
-                    raise IsADirectoryError(0, f"{target.name} is a folder")
-                partial.write_bytes(contents[target.name])
-            for target, partial in staged.items():
-                partial.replace(target)
-        finally:
-            for partial in staged.values():
-                partial.unlink(missing_ok=True)
+        with TemporaryDirectory(".partial", ".", folder) as staging:
+            for name, content in contents.items():
+                if (folder / name).is_dir():
+                    raise IsADirectoryError(0, f"{name} is a folder")
+                Path(staging, name).write_bytes(content)
+            with _signals_deferred(), SoftFileLock(lock, timeout=_LOCK_SECONDS):
+                _move_in(Path(staging), folder, list(contents))
+    except Timeout as error:
+        fix = f"If no other run is writing here, delete {lock.name}."
+        raise OutputError(Problem("Another run has locked this folder.", fix, str(folder))) from error
     except OSError as error:
         cause = f"Cannot write here ({error.strerror})."
         fix = "Close any program that has the files open, or choose another folder with -o."
         raise OutputError(Problem(cause, fix, str(folder))) from error
-    return list(staged)
+    return [folder / name for name in contents]
+
+
+def _move_in(staging: Path, folder: Path, names: list[str]) -> None:
+    """If one file cannot be replaced, as when Windows has it open, the earlier files are put back."""
+    with ExitStack() as undo:
+        for name in names:
+            target, earlier = folder / name, staging / f"{name}.earlier"
+            if os.path.lexists(target):
+                target.replace(earlier)
+                undo.callback(earlier.replace, target)
+            (staging / name).replace(target)
+            undo.callback(target.unlink)
+        undo.pop_all()
+
+
+@contextmanager
+def _signals_deferred() -> Iterator[None]:
+    """Ctrl-C and a request to terminate take effect only after the block."""
+    received: list[int] = []
+    with ExitStack() as restore:
+        restore.callback(lambda: received and signal.raise_signal(received[0]))
+        # Python runs signal handlers in the main thread, so they cannot interrupt any other.
+        for number in (signal.SIGINT, signal.SIGTERM) if current_thread() is main_thread() else ():
+            earlier = signal.signal(number, lambda number, _: received.append(number))
+            restore.callback(signal.signal, number, earlier)
+        yield
 
 
 def templates_sha256(folder: Path) -> str:

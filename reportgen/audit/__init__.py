@@ -1,6 +1,8 @@
 """An audit, from its spec to its result."""
 
-from contextlib import suppress
+import os
+from contextlib import chdir, suppress
+from pathlib import Path
 from typing import Any
 
 from reportgen.audit.branding import read_logo, require_templates
@@ -21,6 +23,7 @@ from reportgen.review.stories import tell_stories
 from reportgen.spec import Spec
 from reportgen.spec.loading import SpecSource, as_spec, load_spec
 from reportgen.spec.origin import Origin
+from reportgen.spec.private_paths import without_folders
 from reportgen.sweep.opening import open_sweep
 
 
@@ -38,7 +41,13 @@ def run_audit(
     names, and neither is changed. `jobs` replaces `execution.jobs`, and has no effect on the result.
     `progress` is called with a stage's name, the steps done and the steps in all.
     """
-    stated = _stated_spec(spec, model, data)
+    # A model's own code may change the current folder, which must move neither the data nor the report.
+    with chdir(Path.cwd()):
+        model, data = _absolute(model), _absolute(data)
+        return _audit(_stated_spec(spec, model, data), model, data, jobs, progress)
+
+
+def _audit(stated: Spec, model: Any, data: Any, jobs: int | None, progress: Progress) -> AuditResult:
     # Read and checked first, so that a slip in a path does not cost a whole run.
     created, logo = creation_time(stated), read_logo(stated)
     require_templates(stated)
@@ -61,7 +70,7 @@ def run_audit(
         data=scored.scoring.data,
         decision=scored.decision,
         provenance=provenance(stated, scored, created, command, sweep.method if sweep else None),
-        spec=scored.spec.model_copy(update={"execution": stated.execution}),
+        spec=without_folders(scored.spec.model_copy(update={"execution": stated.execution})),
         logo=logo,
         **_result_fields(checked, effects),
     )
@@ -81,6 +90,12 @@ def _result_fields(*stages: Any) -> dict[str, Any]:
         for name, value in vars(stage).items():
             fields[name] = fields[name] + value if name in fields else value
     return fields
+
+
+def _absolute(given: Any) -> Any:
+    if not isinstance(given, str | os.PathLike):
+        return given
+    return Path(os.path.expanduser(given)).absolute()  # noqa: PTH111 - never raises
 
 
 def _stated_spec(source: SpecSource, model: Any, data: Any) -> Spec:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from importlib import import_module
+from pathlib import Path
 
 from pydantic import ValidationError
 
@@ -93,6 +94,8 @@ def _cause(error: BaseException) -> str:
     """On one line."""
     if isinstance(error, ValidationError):
         return "; ".join(" ".join([*map(str, one["loc"]), one["msg"]]) for one in error.errors())
+    if isinstance(error, OSError) and error.filename:  # without its folder, since the report is mailed on
+        return f"{error.strerror}: {Path(str(error.filename)).name}"
     return " ".join(str(error).split())
 
 

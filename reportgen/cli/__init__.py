@@ -1,9 +1,12 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` answers at once."""
 
+import signal
 import sys
 import traceback
 import warnings
 from collections.abc import Sequence
+from contextlib import ExitStack
+from threading import current_thread, main_thread
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -49,19 +52,31 @@ def _options(
     """Audit a model's feature effects and fairness, and write the report as HTML and PDF."""
 
 
+class _Terminated(BaseException):
+    """Unwinds like Ctrl-C, so that workers stop and unfinished files go. No handler of errors catches it."""
+
+
+def _terminate(*_: Any) -> NoReturn:
+    raise _Terminated
+
+
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     given = list(sys.argv[1:] if arguments is None else arguments)
     debug = "--debug" in given  # taken out here, so that it may stand anywhere
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace")
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), ExitStack() as restore:
+        if current_thread() is main_thread():
+            restore.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, _terminate))
         if not debug:
             warnings.simplefilter("ignore")
             warnings.showwarning = _show_warning
         warnings.simplefilter("always", ReportgenWarning)
         try:
             app([argument for argument in given if argument != "--debug"], prog_name="reportgen")
+        except _Terminated:
+            sys.exit(128 + signal.SIGTERM)
         except Exception as error:
             if debug:
                 traceback.print_exc()

@@ -1,6 +1,7 @@
 """The commands for getting started: init, check and schema."""
 
 import json
+from contextlib import chdir
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -34,7 +35,10 @@ def init(
         fix = "Choose another name with -o, or add --force to replace it."
         raise InputError(Problem("This file exists already.", fix, str(output)))
     data_keys = {key: value for key, value in (("sheet", sheet), ("encoding", encoding)) if value}
-    starter = starter_spec(data, model, output.parent, data_keys, trust.replace(",", " ").split())
+    with chdir(Path.cwd()):  # the model's own code may change the current folder
+        starter = starter_spec(
+            data.absolute(), model, output.parent.absolute(), data_keys, trust.replace(",", " ").split()
+        )
     write_together(output.parent, {output.name: starter.text.encode()})
     typer.echo(f"Wrote {output}. Read it through, and:")
     for step in [*starter.to_do, f"Run `reportgen run {output}`."]:
@@ -51,7 +55,7 @@ def check(
     loaded = load_spec(spec)  # a slip in the spec is reported before the slow imports
     from reportgen.onboarding.checkup import check_spec
 
-    checkup = check_spec(loaded, data)
+    checkup = check_spec(loaded, data and data.absolute())
     model, table = checkup.scoring.model, checkup.scoring.data
     kind = f"{model.name}, to be trained" if model.source == "train" else model.description
     lines = [

@@ -30,7 +30,9 @@ def as_spec(source: SpecSource, supplied: Collection[str] = ()) -> Spec:
     if isinstance(source, Spec):
         spec = source
     else:
-        content, origin = (source, Origin()) if isinstance(source, Mapping) else _read(Path(source))
+        content, origin = (
+            (source, Origin(folder=Path.cwd())) if isinstance(source, Mapping) else _read(Path(source))
+        )
         spec = _validated({name: {} for name in supplied} | _without_blanks(content), origin)
     if problems := list(islice(_inconsistencies(spec), MOST_PROBLEMS)):
         raise InputError(*problems)
