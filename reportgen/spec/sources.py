@@ -81,7 +81,7 @@ def _thousands_mark(text: str) -> str:
 
 class DataSpec(Section):
     path: PathText | None = None
-    """The table to audit on: CSV, TSV, Parquet (or a folder of it), Excel, SAS or Stata."""
+    """The table to audit on: CSV, TSV, Parquet (or a folder of it), Excel, SAS, Stata or SPSS."""
     target: Text | None = None
     """The column of true outcomes, for performance and error rates."""
     positive_label: Text | None = None
@@ -109,11 +109,15 @@ class DataSpec(Section):
     header_row: Annotated[int, Field(ge=1)] | None = None
     """The line or row that holds the column names, counting from 1."""
     columns: Annotated[Several[Text], AfterValidator(require_distinct)] | None = None
-    """The column names, in order, for a text file or a sheet that has none."""
+    """The names, in order, for a text file or sheet that has none. With `header_row`, they replace it."""
     percent: Choice[Literal["points", "fraction"]] | None = None
     """How to read `12.5%`: as 12.5 with `points`, or as 0.125 with `fraction`. Never guessed."""
     where: dict[str, Condition] = Field(default_factory=dict)
     """The rows to keep: for each column, a list of values or a range. The rest are counted as left out."""
+
+    @property
+    def has_no_header(self) -> bool:
+        return bool(self.columns) and not self.header_row
 
     @model_validator(mode="after")
     def _marks_differ(self) -> Self:

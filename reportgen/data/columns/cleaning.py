@@ -91,7 +91,7 @@ def clean_column(column: pd.Series, needs: ColumnNeeds, conventions: Conventions
         stated = conventions.options.day_first
         date_rule = DateRule(dates.is_day_first(distinct) if stated is None else stated, missing)
         return CleanedColumn(date_rule, date_rule.apply(column, distinct))
-    if declared_text:
+    if declared_text and not (conventions.options.percent and distinct.matching(numbers.PERCENTAGE).any()):
         return _as_levels(column, distinct, needs, conventions)
     return _as_numbers_or_levels(column, distinct, given, needs, conventions)
 
@@ -115,7 +115,8 @@ def _as_numbers_or_levels(
     column: pd.Series, distinct: DistinctValues, given: Mask, needs: ColumnNeeds, conventions: Conventions
 ) -> CleanedColumn:
     stated = conventions.decimal_stated
-    readings = {mark: numbers.parse(distinct, mark) for mark in stated or ".,"}
+    percent = None if needs.kind == "categorical" else conventions.options.percent
+    readings = {mark: numbers.parse(distinct, mark, percent) for mark in stated or ".,"}
     is_number = given & np.any([~np.isnan(values) for values in readings.values()], axis=0)
     if needs.kind != "numeric":
         is_code = distinct.matching(r"0\d+").any()
@@ -127,8 +128,10 @@ def _as_numbers_or_levels(
     if needs.kind == "categorical":
         return _as_numbered_levels(column, distinct, readings[decimal][given], needs, conventions)
     numbers.require_one_currency(distinct)
+    if percent:
+        numbers.require_one_scale(distinct, np.where(given, readings[decimal], np.nan))
     words = {folded(word) for word in needs.not_numbers}
-    rule = NumberRule(decimal, conventions.missing | words, narrow=not conventions.typed)
+    rule = NumberRule(decimal, conventions.missing | words, not conventions.typed, percent)
     cleaned = CleanedColumn(rule, rule.apply(column, distinct))
     if (blanked := ~given & ~distinct.among({"", "na"})).any():
         cleaned.repairs.append(f"{quoted(distinct.examples(blanked))} was read as a missing value.")
@@ -139,8 +142,10 @@ def _are_numbers(distinct: DistinctValues, given: Mask, is_number: Mask, needs: 
     """A few words among many numbers are more likely slips than levels, and the user is asked."""
     if (is_number == given).all():
         return bool(given.any() or distinct.among({""}).all())
-    nearly = is_number | distinct.matching(r"[-+]?[\d.,]+\s*%")
+    nearly = is_number | distinct.matching(numbers.PERCENTAGE)
     share = distinct.counts[nearly].sum() / distinct.counts[given].sum()
+    if distinct.matching(numbers.RANGE).sum() > 1:
+        return False  # bands, some of which may be one number wide
     words = distinct.counts[given & ~nearly].sum()
     slips = is_number.any() and (share >= 0.98 or (words == 1 and share >= 0.9))
     if needs.kind is None and (slips or (share > 0.5 and nearly.sum() > _MOST_CODES)):

@@ -19,6 +19,9 @@ from reportgen.spec.limits import MAX_MAGNITUDE
 _CURRENCIES = "$€£¥₹"
 _OTHER_MARK = {".": ",", ",": "."}
 _PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
+PERCENTAGE = r"[-+−(]?[\d.,]+[\s\x{a0}\x{202f}]*%\)?"
+RANGE = r"[<>≤≥]=?\s*\d.*|\d[\d.,]*%?\s*(-|–|to)\s*<?\d[\d.,]*%?"
+_MOST_TIMES_APART = 20
 _EXACT_INTEGERS = 2**53
 # Each step leaves the decimal and thousands marks as they are.
 _DECORATIONS = (
@@ -30,8 +33,11 @@ _DECORATIONS = (
 )
 
 
-def parse(distinct: DistinctValues, decimal: str) -> Floats:
-    """Each distinct value as a number, or NaN. Thousands marks count only in their proper places."""
+def parse(distinct: DistinctValues, decimal: str, percent: str | None = None) -> Floats:
+    """Each distinct value as a number, or NaN. Thousands marks count only in their proper places.
+
+    `percent` is `data.percent`. Without it, 12% is no number.
+    """
     numbers, text = distinct.stored_numbers.copy(), distinct.text
     todo = np.isnan(numbers)
     plain = todo & distinct.matching(_PLAIN if decimal == "." else r"[-+]?\d+")
@@ -39,10 +45,14 @@ def parse(distinct: DistinctValues, decimal: str) -> Floats:
     todo &= ~plain & distinct.matching(r"[^A-Za-z]*\d[^A-Za-z]*([eE][-+]?\d+)?|(?i:[-+]?inf(inity)?)")
     if todo.any():
         numbers[todo] = _parse_decorated(text.filter(pa.array(todo)), decimal)
+    if percent and (signed := distinct.matching(PERCENTAGE)).any():
+        bare = pc.replace_substring_regex(text.filter(pa.array(signed)), r"[\s\x{a0}\x{202f}]*%", "")
+        # Moving the point in the text gives the float nearest to 0.123, which 12.3 / 100 need not be.
+        numbers[signed] = _parse_decorated(bare, decimal, "e-2" if percent == "fraction" else "")
     return numbers
 
 
-def _parse_decorated(text: pa.Array, decimal: str) -> Floats:
+def _parse_decorated(text: pa.Array, decimal: str, exponent: str = "") -> Floats:
     for pattern, replacement in _DECORATIONS:
         text = pc.replace_substring_regex(text, pattern, replacement)
     thousands = f"[{_OTHER_MARK[decimal]} ]"
@@ -50,6 +60,8 @@ def _parse_decorated(text: pa.Array, decimal: str) -> Floats:
     pattern = rf"^[-+]?((({whole})([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+]?\d+)?|(?i:inf(inity)?))$"
     valid = pc.match_substring_regex(text, pattern)
     text = pc.replace_substring(pc.replace_substring_regex(text, thousands, ""), decimal, ".")
+    if exponent:
+        text = pc.replace_substring_regex(text, r"^(.+)$", rf"\1{exponent}")
     return _floats(pc.if_else(valid, text, pa.scalar(None, text.type)))
 
 
@@ -76,12 +88,13 @@ class NumberRule:
     decimal: str
     missing: frozenset[str]  # in lowercase
     narrow: bool  # whether whole numbers without a gap become integers
+    percent: str | None = None
 
     def apply(self, column: pd.Series, distinct: DistinctValues | None = None) -> pd.Series:
         if holds_quantities(column):
             return self._without_missing_codes(_in_numpy(column))
         distinct = distinct or DistinctValues.of(column)
-        numbers = parse(distinct, self.decimal)
+        numbers = parse(distinct, self.decimal, self.percent)
         missing = distinct.among(self.missing | USUAL_MISSING)
         if (wrong := np.isnan(numbers) & ~missing).any():
             raise not_numbers(distinct, wrong)
@@ -112,8 +125,10 @@ def _in_numpy(column: pd.Series) -> pd.Series:
 
 def not_numbers(distinct: DistinctValues, wrong: Mask) -> Unreadable:
     cause = f"should hold numbers, but holds {quoted(distinct.examples(wrong)[:3])}."
-    if (wrong & distinct.matching(r".*\d\s*%")).any():
-        fix = "12% could mean 12 or 0.12, so export the column as plain numbers."
+    if (wrong & distinct.matching(PERCENTAGE)).any():
+        fix = "12% could mean 12 or 0.12. Set `data.percent` to `points` for 12, or to `fraction` for 0.12."
+    elif (wrong & distinct.matching(RANGE)).any():
+        fix = "A range is no one number. Export the numbers that the model was given for them."
     elif (wrong & distinct.matching(r"[-+]?[\d.,]+")).any():
         fix = "Check `data.decimal` and `data.thousands`, and that all rows use the same marks."
     else:
@@ -146,6 +161,17 @@ def require_one_currency(distinct: DistinctValues) -> None:
     used = [sign for sign in _CURRENCIES if pc.any(pc.match_substring(distinct.text, sign)).as_py()]
     if len(used) > 1:
         raise Unreadable(f"mixes amounts in {quoted(used)}.", "Convert them to one currency.")
+
+
+def require_one_scale(distinct: DistinctValues, numbers: Floats) -> None:
+    """Refuses 12% beside 0.12 if it is read as 12, and beside 12 if it is read as 0.12."""
+    signed, sized = distinct.matching(PERCENTAGE), np.abs(numbers) > 0
+    if (signed & sized).any() and (~signed & sized).any():
+        sizes = [np.median(np.abs(numbers[part & sized])) for part in (signed, ~signed)]
+        if max(sizes) > _MOST_TIMES_APART * min(sizes):
+            examples = quoted([distinct.examples(part & sized)[0] for part in (signed, ~signed)])
+            cause = f"mixes percentages with plain numbers on another scale: {examples}."
+            raise Unreadable(cause, "Write them all in one way, or check `data.percent`.")
 
 
 def numbers_in(column: pd.Series) -> Floats:

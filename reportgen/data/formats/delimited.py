@@ -20,12 +20,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
+from reportgen.data.formats.headers import first_data_row, header_index, names_in, require_width
 from reportgen.data.formats.parquet import series_of
 from reportgen.data.formats.raw_table import (
     HEAD_ROWS,
     RawTable,
+    Row,
     extent,
-    find_header,
     names_found,
     require_few_columns,
     table_of,
@@ -45,7 +46,7 @@ _SURELY_DECIMAL = re.compile(r"\.(\d{1,2}|\d{4,})$")
 @dataclass(frozen=True)
 class _CsvLayout:
     separator: str
-    header: list[str]
+    header: Row
     rows_above: int
     lines_to_skip: int  # up to and including the header
     below: list[list[str]]  # the first rows of data
@@ -58,6 +59,7 @@ def read_delimited(path: Path, spec: Spec, expected: Collection[str]) -> RawTabl
         with _open(path, encoding) as file:
             head = file.read(_HEAD_CHARACTERS).removeprefix("\ufeff")
         layout = _find_layout(head, path, spec, expected)
+        require_width(spec, layout.below)
         columns = None if f'{layout.separator} "' in head else _read_regular(path, encoding, layout, spec)
         if columns is None:
             columns = _read_row_by_row(path, encoding, layout)
@@ -72,7 +74,7 @@ def read_delimited(path: Path, spec: Spec, expected: Collection[str]) -> RawTabl
     while columns:
         pa.default_memory_pool().release_unused()
         series.append(series_of(columns.pop(0)))
-    table = table_of(layout.header, series, layout.rows_above)
+    table = table_of(layout.header, series, layout.rows_above, spec.data.has_no_header)
     table.decimal = "." if layout.separator == "," else None
     return table
 
@@ -122,14 +124,24 @@ def _layout_with(separator: str, head: str, path: Path, spec: Spec, expected: Co
         if index == len(rows) or not extent(rows[index]):
             cause = f"Line {line} of {path.name} holds no column names."
             raise InputError(spec.problem(("data", "header_row"), cause, "Count the lines from 1."))
+    elif spec.data.columns:
+        index = first_data_row(rows, len(spec.data.columns))
     else:
-        index = find_header(rows, expected)
-    header, below = rows[index], [row for row in rows[index + 1 :] if extent(row)]
+        index = header_index(rows, expected)
+    start = index if spec.data.has_no_header else index + 1
+    header, below = spec.data.columns or names_in(rows, index), [row for row in rows[start:] if extent(row)]
     width = extent(header)
     fit = sum(extent(row) <= width <= len(row) for row in below) / len(below) if below else 0
     rows_above = sum(bool(extent(row)) for row in rows[:index])
-    merit = (names_found(header, expected), fit * (width > 1), fit, -rows_above, width)
-    return _CsvLayout(separator, header, rows_above, last_lines[index], below, merit)
+    merit = (
+        names_found(header, expected),
+        fit * (width > 1),
+        fit,
+        -rows_above,
+        width,
+        max(map(len, below), default=0),
+    )
+    return _CsvLayout(separator, header, rows_above, [0, *last_lines][start], below, merit)
 
 
 def _read_regular(path: Path, encoding: str, layout: _CsvLayout, spec: Spec) -> list[pa.ChunkedArray] | None:
@@ -215,4 +227,4 @@ def _ragged(cells: int, named: int, layout: _CsvLayout, where: str) -> Problem:
     cause += f", with {layout.separator!r} between them."
     quoting = "Put quotes around a value that holds the separator"
     advice = quoting if cells > named else "Complete or remove it"
-    return Problem(cause, f"{advice}, or set `data.separator` or `data.header_row`.", where)
+    return Problem(cause, f"{advice}, or set `data.separator`, `data.header_row` or `data.columns`.", where)

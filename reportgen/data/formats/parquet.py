@@ -1,14 +1,17 @@
 """Parquet files, and folders of them."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import unquote
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.dataset as ds
 
 from reportgen.arrays import Mask
+from reportgen.data.formats.delta import current_files
 from reportgen.data.formats.raw_table import RawTable, require_few_columns
 from reportgen.data.labels import quoted
 from reportgen.errors import InputError, Problem
@@ -18,13 +21,14 @@ SUFFIXES = (".parquet", ".parq", ".pq")
 
 def parquet_files(folder: Path) -> list[Path]:
     """In order of name, leaving out what writers keep beside the data, such as `_SUCCESS`."""
-    return sorted(
+    files = sorted(
         file
         for file in folder.rglob("*")
         if file.suffix.lower() in SUFFIXES
         and file.is_file()
         and not any(part.startswith((".", "_")) for part in file.relative_to(folder).parts)
     )
+    return current_files(folder, files)
 
 
 def open_dataset(path: Path) -> ds.Dataset:
@@ -35,6 +39,12 @@ def open_dataset(path: Path) -> ds.Dataset:
         raise InputError(Problem("This folder holds no Parquet files.", "Name the data file.", str(path)))
     options = {"format": "parquet", "partitioning": "hive", "partition_base_dir": path.as_posix()}
     dataset = ds.dataset(files, **options)
+    if padded := _zero_padded_keys(path, files):
+        keys = [
+            key.with_type(pa.string()) if key.name in padded else key for key in dataset.partitioning.schema
+        ]
+        options["partitioning"] = ds.partitioning(pa.schema(keys), flavor="hive")
+        dataset = ds.dataset(files, **options)
     schemas = [fragment.physical_schema for fragment in dataset.get_fragments()]
     for file, schema in zip(files, schemas, strict=True):
         if differing := {n for n in set(schema.names) ^ set(schemas[0].names) if not _is_row_label(n)}:
@@ -43,6 +53,12 @@ def open_dataset(path: Path) -> ds.Dataset:
     # A part in which a column is all blank, or has no blanks, may have stored it as another type.
     schema = pa.unify_schemas([dataset.schema, *schemas], promote_options="permissive")
     return ds.dataset(files, schema=schema, **options)
+
+
+def _zero_padded_keys(folder: Path, files: list[str]) -> set[str]:
+    """pyarrow would read `zip=02134` as the number 2134."""
+    names = {name for file in files for name in Path(file).relative_to(folder).parts[:-1]}
+    return {unquote(name.partition("=")[0]) for name in names if re.search(r"=0\d+$", name)}
 
 
 def read_parquet(path: Path, most_rows: int | None, kept: Callable[[RawTable], Mask]) -> RawTable:

@@ -68,34 +68,42 @@ def find_header(head: Sequence[Row], expected: Collection[str]) -> int:
     rows = [filled(row) for row in head]
     widest = max(map(len, rows), default=0)
     above_data: list[int] = []
+    named = 0
     for index, cells in enumerate(rows):
-        if (
-            len(cells) > widest / 2
-            and _numbers_in(cells)
-            and any(len(rows[i]) >= len(cells) for i in above_data)
-        ):
+        if widest / 2 < len(cells) <= named and numbers_among(cells):
             break
         if cells:
             above_data.append(index)
+            named = max(named, len(cells) if numbers_among(cells) else _names_ending_at(head, index))
 
     def merit(index: int) -> tuple[int, bool, bool]:
         cells = rows[index]
         row_labels = not str(head[index][0]).strip()  # pandas and R leave their header blank
-        is_words = index == above_data[0] or _numbers_in(cells) < len(cells) / 2
+        is_words = index == above_data[0] or numbers_among(cells) < len(cells) / 2
         return names_found(cells, expected), is_words, len(cells) + row_labels > 0.75 * widest
 
     return max(above_data, key=merit, default=0)
 
 
-def _numbers_in(cells: Sequence[str]) -> int:
+def _names_ending_at(head: Sequence[Row], index: int) -> int:
+    """How many columns have a name in this row or in the one above it."""
+    rows = head[max(index - 1, 0) : index + 1]
+    return len({place for row in rows for place, cell in enumerate(row) if str(cell).strip()})
+
+
+def numbers_among(cells: Sequence[str]) -> int:
     return sum(bool(_NUMBER_OR_DATE.fullmatch(cell)) for cell in cells)
 
 
-def table_of(header: Row, columns: Sequence[pd.Series], rows_above: int) -> RawTable:
-    """`columns` are the cells below the header, with "" or a missing value for a blank."""
+def table_of(header: Row, columns: Sequence[pd.Series], rows_above: int, unnamed: bool = False) -> RawTable:
+    """`columns` are the cells below the header, with "" or a missing value for a blank.
+
+    `unnamed` says that the header is the spec's, as the file has none.
+    """
     table = RawTable([], [], typed=False)
     if rows_above:
-        table.repairs.append(f"The column names were found below {count(rows_above, 'row')} of other text.")
+        found = "The data was" if unnamed else "The column names were"
+        table.repairs.append(f"{found} found below {count(rows_above, 'row')} of other text.")
     cells_filled = np.zeros(len(columns[0]) if columns else 0, dtype=np.int16)
     for position, column in enumerate(columns):
         name = label_text(header[position]) if position < len(header) else ""
@@ -124,7 +132,7 @@ def _drop_other_rows(table: RawTable, cells_filled: np.ndarray) -> None:
     for rows, noun, what in (
         (empty, "empty row", ""),
         (lines, "row", " of nothing but dashes"),
-        (units, "row", " of units below the column names"),
+        (units, "row", " of units or descriptions below the column names"),
         (headers, "repeat", " of the column names"),
         (footer, "row", " of totals or notes below the table"),
     ):
@@ -154,15 +162,20 @@ def _repeated_headers(table: RawTable) -> np.ndarray:
 
 
 def _units(table: RawTable) -> np.ndarray:
-    """A first row that has words, and no number, above the columns of numbers."""
+    """A first row that has words, and no number, above the columns of numbers.
+
+    One such word may be a slip, so then the row must also have a text of its own above a column of levels.
+    """
     units = np.zeros(table.rows, dtype=bool)
-    above = []
+    above, new_levels = [], []
     for column in table.columns[:HEAD_ROWS]:
         first, *below = (folded(label_text(cell)) for cell in column.iloc[:20].tolist())
         given = [cell for cell in below if cell and cell not in USUAL_MISSING]
-        if len(given) >= 3 and _numbers_in(given) == len(given) and first and first not in USUAL_MISSING:
+        if len(given) >= 3 and numbers_among(given) == len(given) and first and first not in USUAL_MISSING:
             above.append(first)
-    units[0] = len(set(above)) > 1 and not _numbers_in(above)
+        elif len(given) >= 10 and not numbers_among(given) and len(set(given)) <= len(given) / 2:
+            new_levels.append(bool(first) and (column == column.iloc[0]).sum() == 1)
+    units[0] = len(set(above)) + bool(new_levels and all(new_levels)) > 1 and not numbers_among(above)
     return units
 
 

@@ -2,25 +2,25 @@
 
 import hashlib
 import os
-import warnings
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from pandas.api import types
 
 from reportgen.arrays import Mask
 from reportgen.data.formats import parquet, sheets
 from reportgen.data.formats.delimited import OPENERS, read_delimited
-from reportgen.data.formats.raw_table import RawTable, require_few_columns
+from reportgen.data.formats.headers import drop_repeated_columns, require_header
+from reportgen.data.formats.raw_table import RawTable, names_found, require_few_columns
+from reportgen.data.formats.statistics_packages import READERS, read_statistics_file
 from reportgen.data.labels import label_text, name_finder
 from reportgen.errors import InputError, Problem, ReportgenError, did_you_mean
 from reportgen.files import file_sha256, folder_sha256
 from reportgen.spec import Spec
 
-_UNSUPPORTED = (".json", ".jsonl", ".zip", ".pkl", ".pickle", ".feather", ".sav", ".rds", ".numbers", ".pdf")
+_UNSUPPORTED = (".json", ".jsonl", ".zip", ".pkl", ".pickle", ".feather", ".por", ".rds", ".numbers", ".pdf")
 
 
 def _every_row(table: RawTable) -> Mask:
@@ -48,6 +48,14 @@ def read_table(
     require_few_columns(table.headers, where)
     if not table.rows + table.rows_passed_over:
         raise InputError(Problem("The table has no rows.", "Check the export.", where))
+    if table.typed and spec.data.columns and list(spec.data.columns) != table.headers:
+        cause = "This data has column names of its own."
+        raise InputError(
+            spec.problem(("data", "columns"), cause, "Remove `columns`, which is for text files and sheets.")
+        )
+    if not (table.typed or spec.data.columns or spec.data.header_row or names_found(table.headers, expected)):
+        require_header(table, where)
+    drop_repeated_columns(table)
     return table
 
 
@@ -92,35 +100,12 @@ def _read_file(
         return parquet.read_parquet(path, most_rows, kept)
     if suffix in sheets.SUFFIXES:
         return sheets.read_workbook(path, spec, expected)
-    if inner == ".dta":
-        return _from_statistics_package(pd.read_stata(path, order_categoricals=False))
-    if inner in (".sas7bdat", ".xpt"):
-        return _from_statistics_package(_read_sas(path, inner, spec))
+    if inner in READERS:
+        return read_statistics_file(path, inner, spec.data.encoding)
     if inner in _UNSUPPORTED:
-        fix = "Save the table as CSV, Parquet, Excel, SAS or Stata."
+        fix = "Save the table as CSV, Parquet, Excel, SAS, Stata or SPSS."
         raise InputError(Problem(f"reportgen does not read {inner} files.", fix, str(path)))
     return read_delimited(path, spec, expected)
-
-
-def _read_sas(path: Path, suffix: str, spec: Spec) -> pd.DataFrame:
-    kind, default = ("xport", "utf-8") if suffix == ".xpt" else ("sas7bdat", "infer")
-    try:
-        with warnings.catch_warnings(action="ignore", category=pd.errors.PerformanceWarning):
-            frame = pd.read_sas(path, format=kind, encoding=spec.data.encoding or default)
-    except UnicodeError as error:
-        cause = "The file's text is in another encoding."
-        fix = "Set `data.encoding`, for example to `cp1252`."
-        raise InputError(Problem(cause, fix, str(path), "Add --encoding, such as `cp1252`.")) from error
-    return frame.replace(16.0**-65, 0.0)  # what pandas makes of a transport file's zero
-
-
-def _from_statistics_package(frame: pd.DataFrame) -> RawTable:
-    """SAS stores whole numbers as floats, and Stata in types so small that a model's arithmetic overflows."""
-    table = _from_frame(frame, ())
-    for position, column in enumerate(table.columns):
-        if types.is_numeric_dtype(column) and ((column % 1 == 0) & (column.abs() < 2**53)).all():
-            table.columns[position] = column.astype(np.int64)
-    return table
 
 
 def _from_frame(frame: pd.DataFrame, expected: Collection[str]) -> RawTable:

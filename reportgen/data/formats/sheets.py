@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,11 @@ from typing import Any
 import pandas as pd
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from reportgen.data.formats.headers import first_data_row, header_index, names_in, require_width
 from reportgen.data.formats.raw_table import (
     HEAD_ROWS,
     RawTable,
     extent,
-    find_header,
     names_found,
     require_few_columns,
     table_of,
@@ -25,22 +25,46 @@ from reportgen.spec import Spec
 from reportgen.spec.limits import MAX_SHEET_CELLS
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+Cell = tuple[int, int]  # its row and column, from 0
 
 
 def read_workbook(path: Path, spec: Spec, expected: Collection[str]) -> RawTable:
     book = _open(path)
     name, chosen = _choose(book, path, spec, expected)
-    rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+    sheet = book.get_sheet_by_name(name)
+    rows = sheet.to_python(skip_empty_area=False)
     require_few_columns(rows[0] if rows else (), str(path))
-    index = spec.data.header_row - 1 if spec.data.header_row else find_header(rows[:HEAD_ROWS], expected)
+    merged_rows = _fill_merged_cells(rows, sheet.merged_cell_ranges or ())
+    if spec.data.header_row:
+        index = spec.data.header_row - 1
+    elif spec.data.columns:
+        index = first_data_row(rows[:HEAD_ROWS], len(spec.data.columns))
+    else:
+        index = header_index(rows[:HEAD_ROWS], expected)
     if index >= len(rows) or not extent(rows[index]):
         cause = f"Row {index + 1} of the sheet {name!r} holds no column names."
         raise InputError(Problem(cause, "Check `data.sheet` and `data.header_row`.", str(path)))
-    columns = [pd.Series(cells, dtype=object) for cells in zip(*rows[index + 1 :], strict=True)]
-    table = table_of(rows[index], columns, sum(bool(extent(row)) for row in rows[:index]))
+    below = rows[index if spec.data.has_no_header else index + 1 :]
+    require_width(spec, below[:HEAD_ROWS])
+    columns = [pd.Series(cells, dtype=object) for cells in zip(*below, strict=True)]
+    rows_above = sum(bool(extent(row)) for row in rows[:index])
+    table = table_of(spec.data.columns or names_in(rows, index), columns, rows_above, spec.data.has_no_header)
+    if any(row > index for row in merged_rows):
+        table.repairs.append("A cell that is merged over several rows was read as the value of each.")
     if chosen:
         table.repairs.insert(0, f"The sheet {name!r} was read, as the one that holds the data.")
     return table
+
+
+def _fill_merged_cells(rows: list[list[Any]], ranges: Iterable[tuple[Cell, Cell]]) -> set[int]:
+    """Only the first cell of a merged range stores its value. Returns the rows that were filled."""
+    changed = set()
+    for (top, left), (bottom, _) in ranges:
+        for index in range(top + 1, min(bottom + 1, len(rows))):
+            if left < len(rows[index]) and extent(rows[index]):  # a tall title or note adds no rows
+                rows[index][left] = rows[top][left]
+                changed.add(index)
+    return changed
 
 
 def largest_sheet(path: Path) -> str | None:
@@ -63,9 +87,19 @@ def _refuse_vast_sheets(path: Path) -> None:
                 raise InputError(Problem(cause, fix, str(path)))
 
 
+def _refuse_merged_rows_in_ods(path: Path) -> None:
+    """The library does not say where they are, so they would be read as missing values."""
+    with zipfile.ZipFile(path) as archive:
+        content = archive.read("content.xml") if "content.xml" in archive.namelist() else b""
+    if re.search(rb'number-rows-spanned="(?!1")', content):
+        cause = "The workbook has cells that are merged over several rows."
+        raise InputError(Problem(cause, "Save it as .xlsx, in which they can be read.", str(path)))
+
+
 def _open(path: Path) -> Any:
     if zipfile.is_zipfile(path):
         _refuse_vast_sheets(path)
+        _refuse_merged_rows_in_ods(path)
     with path.open("rb") as file:
         return CalamineWorkbook.from_filelike(file)
 
