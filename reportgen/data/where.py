@@ -13,7 +13,7 @@ from reportgen.data.columns.dates import days_since_1970
 from reportgen.data.columns.distinct_values import DistinctValues, unreadable_in
 from reportgen.data.columns.numbers import numbers_in
 from reportgen.data.formats.raw_table import RawTable
-from reportgen.data.labels import label_finder, label_text, name_finder, quoted, tidy
+from reportgen.data.labels import folded, label_finder, label_text, name_finder, quoted, tidy
 from reportgen.errors import InputError, did_you_mean, suggest
 from reportgen.result.scope import LeftOut
 from reportgen.spec import Spec
@@ -86,7 +86,13 @@ def _keep_range(
     choice: RowChoice, spec: Spec, name: str, column: pd.Series, ends: RangeSpec, conventions: Conventions
 ) -> None:
     of_dates = isinstance(ends.min, str) or isinstance(ends.max, str)
-    values = clean_column(column, ColumnNeeds("date" if of_dates else "numeric"), conventions).values
+    listed = [key for key in spec.data.special if name_finder([name]).all(key)]
+    special = tuple(label_text(value) for key in listed for value in spec.data.special[key])
+    values = clean_column(
+        column,
+        ColumnNeeds("date" if of_dates else "numeric", missing=tuple(map(folded, special))),
+        conventions,
+    ).values
     # Whole days, so that `max` keeps all of its day.
     numbers: Floats = np.floor(days_since_1970(values)) if of_dates else _numbers(values)
     low, high = (

@@ -86,7 +86,10 @@ class Spec(Section):
         return Problem(cause, fix, self._origin.where(keys))
 
     def feature_options(self, name: str) -> FeatureSpec:
-        return (self.features or {}).get(name, FeatureSpec())
+        options = (self.features or {}).get(name, FeatureSpec())
+        if codes := self.data.special_numbers(name):
+            return options.model_copy(update={"special": (*options.special, *codes)})
+        return options
 
     def head_count(self, people: float, noun: str = "person", plural: str = "people") -> str:
         """A number of people or rows for a sentence: "12 people", or "fewer than 10" under `min_cell`."""

@@ -4,7 +4,17 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from reportgen.spec.fields import Choice, FreeForm, PathText, Section, Several, Share, Text, require_distinct
+from reportgen.spec.fields import (
+    Choice,
+    FreeForm,
+    PathText,
+    Point,
+    Section,
+    Several,
+    Share,
+    Text,
+    require_distinct,
+)
 from reportgen.spec.where import Condition
 
 MODEL_SOURCES = ("path", "callable", "train", "score_column")
@@ -104,6 +114,8 @@ class DataSpec(Section):
     """Whether 01/02/2024 is in February. Default: found from the values, where they settle it."""
     missing: Several[Text] | None = None
     """Values that mean "missing" in every column, besides an empty cell."""
+    special: dict[str, Several[Point]] = Field(default_factory=dict)
+    """By column, the codes and words among its quantities; `[]` for none. Default: codes are looked for."""
     sheet: Text | None = None
     """An Excel sheet, by name or by number from 1."""
     header_row: Annotated[int, Field(ge=1)] | None = None
@@ -114,6 +126,12 @@ class DataSpec(Section):
     """How to read `12.5%`: as 12.5 with `points`, or as 0.125 with `fraction`. Never guessed."""
     where: dict[str, Condition] = Field(default_factory=dict)
     """The rows to keep: for each column, a list of values or a range. The rest are counted as left out."""
+
+    def special_numbers(self, column: str) -> tuple[float, ...]:
+        return tuple(float(value) for value in self.special.get(column, ()) if not isinstance(value, str))
+
+    def special_words(self, column: str) -> tuple[str, ...]:
+        return tuple(value for value in self.special.get(column, ()) if isinstance(value, str))
 
     @property
     def has_no_header(self) -> bool:

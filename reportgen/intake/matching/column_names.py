@@ -45,6 +45,7 @@ def mentions(spec: Spec) -> Iterator[tuple[KeyPath, str]]:
     yield from _of_inputs(spec)
     yield from ((("sensitive_attributes", name), name) for name in spec.sensitive_attributes)
     yield from ((("data", key), name) for key in _DATA_KEYS if (name := getattr(spec.data, key)))
+    yield from ((("data", "special", name), name) for name in spec.data.special)
     if spec.model.score_column is not None:
         yield ("model", "score_column"), spec.model.score_column
 
@@ -255,13 +256,14 @@ class _NameResolver:
         scores = spec.model.score_column
         of_model = {"inputs": self.naming.inputs or None, "score_column": scores and name(scores)}
         columns = {key: name(column) for key in _DATA_KEYS if (column := getattr(spec.data, key))}
+        special = {"special": keyed(("data", "special"), spec.data.special)}
         notes = keyed(("report", "feature_notes"), spec.report.feature_notes)
         formulas = {column: text and renamed(text, name) for column, text in spec.derived.items()}
         return spec.model_copy(
             update={
                 "derived": keyed(("derived",), formulas),
                 "model": spec.model.model_copy(update=of_model),
-                "data": spec.data.model_copy(update=columns),
+                "data": spec.data.model_copy(update=columns | special),
                 "features": spec.features and keyed(("features",), spec.features),
                 "sensitive_attributes": keyed(("sensitive_attributes",), spec.sensitive_attributes),
                 "intersections": grouped("intersections", spec.intersections),

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -78,7 +78,9 @@ def match_columns(
             if is_small or column.dtype.kind in "iuf":
                 _keep_if_cheap(matched, name, column, conventions)
             continue
-        needs = target if name == spec.data.target else _needs(spec, name, of_input.get(name, Expected()))
+        needs = _needs(spec, name, of_input.get(name, Expected()))
+        if name == spec.data.target:
+            needs = replace(target, not_numbers=needs.not_numbers)
         try:
             with unreadable_in(raw.name, name):
                 _refuse_words_for_codes(column, of_input.get(name, Expected()))
@@ -116,13 +118,14 @@ def _needs(spec: Spec, name: str, expected: Expected) -> ColumnNeeds:
     feature, attribute = spec.feature_options(name), spec.sensitive_attributes.get(name, AttributeSpec())
     is_quantity = name in (spec.data.weight, spec.data.recorded_scores, spec.model.score_column)
     kind = expected.kind or feature.kind or ("numeric" if attribute.bands else None)
+    unknown_words = [word for word in attribute.unknown if not re.fullmatch(r"[-+]?[\d.]+", word)]
     return ColumnNeeds(
         "numeric" if is_quantity else kind,
         () if is_quantity else expected.levels,
         expected.closed,
         spellings=(*(feature.order or ()), *([attribute.reference] if attribute.reference else ())),
         missing=expected.blank_words,
-        not_numbers=tuple(word for word in attribute.unknown if not re.fullmatch(r"[-+]?[\d.]+", word)),
+        not_numbers=(*unknown_words, *spec.data.special_words(name)),
     )
 
 

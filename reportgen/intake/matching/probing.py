@@ -56,7 +56,8 @@ def preview_of(raw: RawTable, naming: ColumnNames, conventions: Conventions) -> 
         table, feeds = {}, []
         for (name, model_name), column in zip(naming.feeds, columns, strict=True):
             if name is not None and column is not None:
-                wanted = ColumnNeeds(naming.spec.feature_options(name).kind)
+                words = naming.spec.data.special_words(name)
+                wanted = ColumnNeeds(naming.spec.feature_options(name).kind, not_numbers=words)
                 try:
                     table[name] = clean_column(column.iloc[:_FEW_ROWS], wanted, conventions).values
                 except Unreadable:

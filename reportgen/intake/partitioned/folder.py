@@ -175,4 +175,5 @@ def _data_record(
         left_out=[LeftOut(reason=reason, rows=rows) for reason, rows in dropped.items()],
         repairs=record.repairs,
         notes=notes,
+        caveats=record.caveats,
     )
