@@ -25,14 +25,14 @@ def find_patches(
 ) -> Iterator[Patch | None]:
     """None where a setting does not put the same values in every row's columns."""
     # These rows show two values of each column that varies, so no column of the feature can stay hidden.
-    varied_rows = np.union1d(0, _differ(matrix, matrix[0]).argmax(axis=0))
+    varied_rows = np.union1d(0, differ(matrix, matrix[0]).argmax(axis=0))
     together = max(1, _PROBE_VALUES // max(matrix.shape[1], 500) // max(matrix.shape[1], 1))
     for start in range(0, len(all_settings), together):
         probes = [_probe(settings, varied_rows) for settings in all_settings[start : start + together]]
         for probe, encoded in zip(probes, split_by_part(encode(probes), probes), strict=True):
-            owned = np.asarray(_differ(encoded, matrix[probe.at_row]).any(axis=0))
+            owned = np.asarray(differ(encoded, matrix[probe.at_row]).any(axis=0))
             values = encoded[: len(probe.settings)]
-            yield None if _differ(encoded, values[probe.at_setting])[:, owned].any() else Patch(owned, values)
+            yield None if differ(encoded, values[probe.at_setting])[:, owned].any() else Patch(owned, values)
 
 
 def _probe(settings: pd.DataFrame, varied_rows: Ints) -> Queries:
@@ -43,7 +43,7 @@ def _probe(settings: pd.DataFrame, varied_rows: Ints) -> Queries:
     )
 
 
-def _differ(first: Floats, second: Floats) -> Mask:
+def differ(first: Floats, second: Floats) -> Mask:
     return (first != second) & ~(np.isnan(first) & np.isnan(second))
 
 

@@ -50,8 +50,12 @@ class FastPath(ABC):
         if transformed.shape[1] > _WIDEST:
             raise Declined
         matrix = self.numbers(transformed)
+        return matrix, self.margins(matrix)
+
+    def margins(self, matrix: Floats) -> Floats:
+        """Of transformed rows as they are."""
         unchanged = Patch(np.zeros(matrix.shape[1], dtype=bool), matrix[:1])
-        return matrix, self.solver(matrix)(unchanged, np.arange(len(rows)), np.zeros(len(rows), dtype=int))
+        return self.solver(matrix)(unchanged, np.arange(len(matrix)), np.zeros(len(matrix), dtype=int))
 
     def numbers(self, transformed: Any) -> Floats:
         return dense(transformed)
