@@ -13,6 +13,7 @@ from pandas.api import types
 from scipy import sparse
 
 from reportgen.arrays import Floats, Ints, Mask, sums_by
+from reportgen.data.columns.special_codes import OLDEST_AGE
 from reportgen.data.labels import find_label, folded, label_text
 from reportgen.data.tally import Tally
 from reportgen.errors import InputError, suggest
@@ -23,8 +24,7 @@ from reportgen.wording import count, feature_value, listing, number
 
 UNKNOWN = -1
 AGE_BANDS = (40.0, 62.0)
-_MOST_NUMBERS_AS_CODES = 12
-_OLDEST_AGE = 125
+MOST_NUMBERS_AS_CODES = 12
 _WIDE_BAND = 5
 
 
@@ -230,7 +230,7 @@ def _needs_bands(spec: Spec, name: str, row_counts: pd.Series) -> bool:
         return True
     if is_text.any() or spec.feature_options(name).kind == "categorical":
         return False
-    return len(row_counts) > _MOST_NUMBERS_AS_CODES and not types.is_datetime64_any_dtype(row_counts.index)
+    return len(row_counts) > MOST_NUMBERS_AS_CODES and not types.is_datetime64_any_dtype(row_counts.index)
 
 
 def _learn_levels(spec: Spec, name: str, row_counts: pd.Series) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -238,7 +238,7 @@ def _learn_levels(spec: Spec, name: str, row_counts: pd.Series) -> tuple[tuple[s
     spellings: dict[str, list[str]] = {}
     for _, text in sorted(zip(-row_counts.to_numpy(), map(label_text, row_counts.index), strict=True)):
         spellings.setdefault(folded(text), []).append(text)
-    mostly_numbers = _MOST_NUMBERS_AS_CODES < np.isfinite(numbers).sum() < len(numbers) and is_age(name)
+    mostly_numbers = MOST_NUMBERS_AS_CODES < np.isfinite(numbers).sum() < len(numbers) and is_age(name)
     if len(spellings) > MAX_GROUPS or mostly_numbers:
         cause = f"{name!r} has {len(spellings):,} different values, too many to compare as groups."
         fix = f"Use a column with at most {MAX_GROUPS} groups, or a numeric one with `bands`."
@@ -272,7 +272,7 @@ def _default_cuts(name: str, numbers: Floats, times: Ints, protected_from: float
     order = np.argsort(numbers)
     shares = np.cumsum(times[order]) / times.sum()
     quartiles = numbers[order][np.searchsorted(shares, [0.25, 0.5, 0.75])]
-    if is_age(name) and 0 <= numbers.min() < AGE_BANDS[-1] and AGE_BANDS[0] <= numbers.max() <= _OLDEST_AGE:
+    if is_age(name) and 0 <= numbers.min() < AGE_BANDS[-1] and AGE_BANDS[0] <= numbers.max() <= OLDEST_AGE:
         cuts = set(AGE_BANDS)
     else:
         decimals = 1 - int(np.floor(np.log10(np.ptp(quartiles) or np.ptp(numbers))))

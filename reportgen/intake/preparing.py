@@ -21,6 +21,8 @@ from reportgen.intake.matching.column_names import ColumnNames, mentions, resolv
 from reportgen.intake.matching.columns import MatchedColumns, match_columns
 from reportgen.intake.matching.dummies import with_dummies
 from reportgen.intake.matching.probing import preview_of, probed, spellings_asked
+from reportgen.intake.matching.special_values import set_codes_apart
+from reportgen.intake.matching.value_labels import CodedColumns
 from reportgen.intake.output_kind import OutputKind, output_kind_of, target_needs
 from reportgen.intake.sources import ModelSource, data_source, open_model, unusable_at
 from reportgen.models import training
@@ -74,11 +76,13 @@ def load_and_match(
     if raw is None:
         raise InputError(*problems)
     rows_read = len(choice.kept) + raw.rows_passed_over
+    coded = CodedColumns(spec, raw, fitted)
     if source and fitted:
-        fitted, encodings = with_dummies(fitted, raw)
+        fitted, encodings = with_dummies(fitted, coded.as_model_takes(raw))
         source, raw.repairs = replace(source, model=fitted), raw.repairs + encodings
-    naming, matched = _match(spec, raw, source, problems)
-    spec = naming.spec
+    naming, matched = _match(coded.in_labels(spec, fitted), raw, coded, source, problems)
+    special = set_codes_apart(naming, raw, matched)
+    spec = special.spec
     if source is not None and (not spec.data.target or spec.data.target in matched.columns):
         with collecting(problems):
             output_kind = output_kind_of(spec, fitted, matched.columns)
@@ -100,7 +104,8 @@ def load_and_match(
         rows_read=rows_read,
         rows_used=rows_read,
         repairs=raw.repairs + naming.repairs + matched.repairs,
-        notes=choice.notes + naming.notes + matched.notes,
+        notes=choice.notes + naming.notes + matched.notes + special.notes,
+        caveats=special.caveats,
     )
     feeder = Feeder(tuple(matched.feeds), fitted.encode if fitted else None)
     dataset, derivations = derive(spec, dataset)
@@ -142,7 +147,7 @@ def group_problems(spec: Spec, table: pd.DataFrame) -> list[Problem]:
 
 
 def _match(
-    spec: Spec, raw: RawTable, source: ModelSource | None, problems: list[Problem]
+    spec: Spec, raw: RawTable, coded: CodedColumns, source: ModelSource | None, problems: list[Problem]
 ) -> tuple[ColumnNames, MatchedColumns]:
     model, conventions = source.model if source else None, Conventions.of(raw, spec.data)
     naming = resolve_names(spec, raw, source)
@@ -153,11 +158,13 @@ def _match(
     expected = [Expected()] * len(naming.feeds)
     if source and model and naming.feeds:
         with collecting(problems), unusable_at(spec, source.keys):
-            preview = preview_of(raw, naming, conventions)
+            coded.ask(model, raw, naming, conventions)
+            preview = preview_of(coded.as_model_takes(raw), naming, conventions)
             expected = probed(model, preview, model.expectations(preview))
     # Until the model is known, nothing says whether its target holds labels or numbers.
     target = target_needs(spec, model) if source else ColumnNeeds()
-    matched = match_columns(raw, naming, conventions, expected, target)
+    matched = match_columns(raw, naming, conventions, coded.expected_in_labels(naming, expected), target)
+    coded.feed_codes(naming, expected, matched)
     problems += matched.problems
     return naming, matched
 

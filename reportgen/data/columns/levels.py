@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,7 @@ class LevelRule:
     missing: frozenset[str]  # in lowercase
     closed: bool  # whether `known` is the model's whole list, so that an `NA` outside it means missing
     order: tuple[Any, ...] = ()  # of an ordered category
+    labels: Mapping[Any, str] = field(default_factory=dict)  # the level that each code of the file stands for
 
     @property
     def shown(self) -> list[Any]:
@@ -42,7 +43,7 @@ class LevelRule:
         finder, shown = label_finder(self.known), self.shown
         missing = {_key(text) for text in self.missing}
         levels: list[Any] = []
-        for value in values:
+        for value in (self.labels.get(value, value) for value in values):
             key = _key(value)
             if key in missing:
                 levels.append(None)

@@ -110,9 +110,9 @@ def probed(model: Model, preview: DataPreview, stored: Sequence[Expected]) -> li
     if model.encode or all(entry.kind for entry in stored) or (rows := preview.rows()) is None:
         return expected
     dates = [place for place, entry in enumerate(stored) if _is_iso_text(entry, rows, preview, place)]
-    if dates and _outputs(model, rows) is None:
+    if dates and outputs_or_none(model, rows) is None:
         as_text = rows.assign(**{rows.columns[p]: rows.iloc[:, p].dt.strftime("%Y-%m-%d") for p in dates})
-        if _outputs(model, as_text) is not None:
+        if outputs_or_none(model, as_text) is not None:
             rows = as_text
             for place in dates:
                 expected[place] = Expected(dtype="date text")
@@ -156,7 +156,7 @@ def _respellings(value: Any) -> list[Any]:
     return list(dict.fromkeys([*forms, f" {text}"]))  # as after the comma of a hand-made CSV file
 
 
-def _outputs(model: Model, rows: pd.DataFrame) -> Floats | None:
+def outputs_or_none(model: Model, rows: pd.DataFrame) -> Floats | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             return np.asarray(model.predict(rows.copy()), dtype=float).reshape(len(rows), -1)
@@ -204,7 +204,7 @@ class _SpellingProbe:
         size = min(len(self.rows), max(_FEWEST_ROWS, _ROWS_PER_PROBE // len(tried)))
         frame = self.rows.take(np.tile(np.arange(size), len(tried))).reset_index(drop=True)
         frame[frame.columns[self.place]] = pd.Series(tried).repeat(size).reset_index(drop=True)
-        if (outputs := _outputs(self.model, frame)) is None:
+        if (outputs := outputs_or_none(self.model, frame)) is None:
             return None
         outputs = outputs.reshape(len(tried), -1)
         alike = [np.allclose(row, outputs[0], rtol=_ROUNDING, atol=0, equal_nan=True) for row in outputs]
