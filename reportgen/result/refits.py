@@ -1,0 +1,141 @@
+"""Stored results of fitting the model again: the search for an alternative, and the luck of the fit."""
+
+from typing import Any, Literal
+
+from reportgen.result.base import NOT_ESTIMATED, Curve, Estimate, Number, Record
+from reportgen.result.disclosure import Decisions, Errors, Never, Open
+
+ALTERNATIVE_FILE = "alternative.joblib"
+
+CandidateKind = Literal[
+    "audited", "unchanged", "drop", "simpler", "monotone", "reweigh", "combined", "challenger"
+]
+Standing = Literal[
+    "baseline",
+    "chosen",
+    "eligible",
+    "costs_too_much",
+    "harms_a_group",
+    "no_real_gain",
+    "reads_attribute",
+    "failed",
+]
+
+
+class CandidateRatio(Record):
+    attribute: Open[str]
+    group: Open[str]
+    reference: Open[str]
+    impact_ratio: Decisions[Estimate] = NOT_ESTIMATED
+    change: Decisions[Estimate] = NOT_ESTIMATED
+    """From the audited model's ratio, with a paired interval."""
+
+
+class Candidate(Record):
+    """One model on the audited rows, favoring the same share of them as the audited model does."""
+
+    name: Open[str]
+    label: Open[str]
+    """The name, with the inputs' labels."""
+    kind: Open[CandidateKind]
+    dropped: Open[list[str]] = []
+    settings: Open[dict[str, Any]] = {}
+    """The estimator's parameters that were changed."""
+    trained_with: Open[list[str]] = []
+    """Sensitive attributes by which its training rows were weighted."""
+    standing: Open[Standing]
+    reason: Open[str] = ""
+    """For its standing, in words."""
+    cutoff: Open[Number] = None
+    """The `outcome.threshold` that gives the same share. Null when there is one for each segment."""
+    performance: Open[Estimate] = NOT_ESTIMATED
+    performance_change: Open[Estimate] = NOT_ESTIMATED
+    """From the audited model's, with a paired interval."""
+    accuracy: Errors[Estimate | None] = None
+    """The share of decisions that agree with the true outcome. Null for a regression."""
+    groups: list[CandidateRatio] = []
+
+
+class GapToClose(Record):
+    """A group that the audited model favors less often than its reference, and what would help it."""
+
+    attribute: Open[str]
+    group: Open[str]
+    reference: Open[str]
+    with_chosen: Decisions[str | None] = None
+    """What the chosen candidate gains for the group and what it costs, in people."""
+    best_drop: Open[str | None] = None
+    """The name of the candidate without one input that narrows this gap most, if any really does."""
+    with_best_drop: Decisions[str | None] = None
+
+
+class GroupSwap(Record):
+    """One group under the audited model (before) and the chosen one (after)."""
+
+    attribute: Open[str]
+    group: Open[str]
+    swapped_in: Never[int | None] = None
+    """People whom only the chosen model favors."""
+    swapped_out: Never[int | None] = None
+    rate_before: Decisions[Number] = None
+    rate_after: Decisions[Number] = None
+    wrongly_against_before: Errors[Number] = None
+    """Of those whose true outcome was favorable, the share not favored."""
+    wrongly_against_after: Errors[Number] = None
+    wrongly_for_before: Errors[Number] = None
+    """Of those whose true outcome was unfavorable, the share favored."""
+    wrongly_for_after: Errors[Number] = None
+    mean_error_before: Errors[Number] = None
+    """For a regression, the mean absolute error."""
+    mean_error_after: Errors[Number] = None
+
+
+class Alternatives(Record):
+    """The search for a less discriminatory model."""
+
+    chosen: Open[str | None] = None
+    """A candidate's name."""
+    summary: Open[str]
+    """What was chosen, or why nothing was."""
+    method: Open[str]
+    notes: Open[list[str]] = []
+    metric: Open[Literal["auc", "r2"]]
+    fits: Open[int]
+    gaps: list[GapToClose] = []
+    """The one that affects most people first."""
+    audited: Candidate
+    candidates: list[Candidate] = []
+    """All that was tried, in order."""
+    swaps: list[GroupSwap] = []
+    input_sha256: Open[dict[str, str]] = {}
+    """Of each challenger's file, by its name."""
+
+
+class GroupLuck(Record):
+    attribute: Open[str]
+    group: Open[str]
+    share: Decisions[Estimate] = NOT_ESTIMATED
+    """Of the group, those whom at least one refit decides differently."""
+    share_of_favored: Decisions[Estimate] = NOT_ESTIMATED
+    """The same, among those whom the audited model favors."""
+
+
+class RefitBands(Record):
+    """A feature's stored curves, with `low` and `high` at 1.96 standard deviations of the refits' curves."""
+
+    feature: Open[str]
+    pdp: Open[Curve]
+    ale: Open[Curve]
+
+
+class Stability(Record):
+    """What changes when the model is fitted again on resampled rows."""
+
+    refits: Open[int]
+    """Those that succeeded."""
+    summary: Open[str]
+    notes: Open[list[str]] = []
+    share: Decisions[Estimate | None] = None
+    """Of everyone, those whom at least one refit decides differently."""
+    groups: list[GroupLuck] = []
+    bands: list[RefitBands] = []
