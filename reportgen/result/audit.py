@@ -4,11 +4,14 @@ from collections import Counter
 from html import escape
 from typing import TYPE_CHECKING, Literal
 
+from pydantic import PrivateAttr
+
 from reportgen.result.base import Record
 from reportgen.result.disclosure import Open
 from reportgen.result.effects import Effect, Overview, PairEffect
 from reportgen.result.findings import CheckRun, Finding, GateOutcome, Judgement, Story
 from reportgen.result.groups import AttributeSummary, GapBreakdown, GroupRow, RuleTable
+from reportgen.result.refits import Alternatives, ModelFiles, Stability
 from reportgen.result.scope import DataRecord, DecisionRule, Logo, ModelRecord, Provenance
 from reportgen.spec import Spec
 from reportgen.wording import count
@@ -43,9 +46,13 @@ class AuditResult(Record):
     """Null when there is no model to ask."""
     effects: list[Effect] = []
     pairs: list[PairEffect] = []
+    alternatives: Alternatives | None = None
+    stability: Stability | None = None
     provenance: Provenance
     spec: Open[Spec]
     logo: Logo | None = None
+
+    _model_files: ModelFiles = PrivateAttr(default_factory=ModelFiles)
 
     def to_json(self) -> str:
         """The text of result.json."""

@@ -1,9 +1,11 @@
 """Stored results of fitting the model again: the search for an alternative, and the luck of the fit."""
 
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from reportgen.result.base import NOT_ESTIMATED, Curve, Estimate, Number, Record
+from reportgen.result.base import Curve, Estimate, Number, Record
 from reportgen.result.disclosure import Decisions, Errors, Never, Open
+from reportgen.result.groups import NOT_ESTIMATED
 
 ALTERNATIVE_FILE = "alternative.joblib"
 
@@ -20,6 +22,13 @@ Standing = Literal[
     "reads_attribute",
     "failed",
 ]
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    """Models to write beside the report, by file name. They are not in result.json, nor compared."""
+
+    contents: dict[str, bytes] = field(default_factory=dict, compare=False, repr=False)
 
 
 class CandidateRatio(Record):

@@ -12,6 +12,7 @@ from reportgen.spec.checks import ChecksSpec, CustomCheckSpec
 from reportgen.spec.fields import Choice, Section, Several, Text, names_with_options, require_distinct
 from reportgen.spec.formula import FormulaOrFalse
 from reportgen.spec.origin import KeyPath, Origin
+from reportgen.spec.refit import AlternativesSpec, RefitSpec
 from reportgen.spec.report import ReportSpec
 from reportgen.spec.review import DispositionSpec, GateSpec
 from reportgen.spec.sources import DataSpec, ModelSpec
@@ -56,6 +57,10 @@ class Spec(Section):
     """Thresholds of the built-in checks. SD is the standard deviation of the model's outputs."""
     custom_checks: Several[CustomCheckSpec] = ()
     """Checks of your own."""
+    refit: RefitSpec | None = None
+    """How to fit the model again, and how often."""
+    alternatives: AlternativesSpec | None = None
+    """Search for a less discriminatory model."""
     dispositions: tuple[DispositionSpec, ...] = ()
     """Reviewers' judgements on findings."""
     gate: GateSpec | None = None
