@@ -102,7 +102,8 @@ def gap_breakdowns(context: CheckContext) -> list[GapBreakdown]:
     breakdowns = []
     for comparison in context.attribute_comparisons if context.measured else ():
         if len(comparison.statistics) > 1:
-            parts = {name: carried_by(context, comparison, name) for name in context.ale_fits}
+            own = [name for name in context.ale_fits if not context.scored.derivations.is_derived(name)]
+            parts = {name: carried_by(context, comparison, name) for name in own}
             breakdowns += [_breakdown(context, contrast, parts) for contrast in comparison.contrasts()]
     return breakdowns
 

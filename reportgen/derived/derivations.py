@@ -11,12 +11,21 @@ from reportgen.derived.rules import Rule
 
 
 @dataclass(frozen=True)
+class Guess:
+    """A relation that holds in every row. It is not applied, since the data cannot show its direction."""
+
+    rule: Rule  # in the likeliest direction
+    doubted: tuple[str, ...]  # the columns whose what-if answers depend on it
+
+
+@dataclass(frozen=True)
 class Derivations:
     inputs: tuple[str, ...] = ()  # the model's
     rules: Mapping[str, Rule] = field(default_factory=dict)  # by column, each after those of its sources
     found: frozenset[str] = frozenset()  # the columns whose rule the spec does not state
-    guesses: tuple[Rule, ...] = ()  # not applied, since the data does not show which column follows
+    guesses: tuple[Guess, ...] = ()
     optional: tuple[Rule, ...] = ()  # not applied, since the input can change without any other
+    made_columns: tuple[str, ...] = ()  # sources that the data lacks, made from sets of dummies
 
     @classmethod
     def of(cls, inputs: tuple[str, ...], rules: Iterable[Rule]) -> "Derivations":
@@ -84,3 +93,14 @@ class Derivations:
         if not all(known.issuperset(rule.sources) for rule in rules):
             return None
         return self.recompute(settings, list(settings))[[name for name in self.inputs if name in known]]
+
+
+def ancestors(name: str, rules: Mapping[str, Rule]) -> set[str]:
+    """All that a column follows from, however indirectly."""
+    found: set[str] = set()
+    waiting = [name]
+    while waiting:
+        if rule := rules.get(waiting.pop()):
+            waiting += set(rule.sources) - found
+            found.update(rule.sources)
+    return found

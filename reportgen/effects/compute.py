@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from reportgen.arrays import Floats
+from reportgen.derived.messages import curve_notes
 from reportgen.effects import curves
 from reportgen.effects.ale import AleFit, LocalEffects
 from reportgen.effects.association import Associations
@@ -43,7 +44,8 @@ def compute_effects(
     effects = []
     for one in tracked(list(measured.values()), "Computing curves", progress):
         fit = one.local.fit(scale.link)
-        unexplained = unexplained - fit.at_rows()
+        if not scored.derivations.is_derived(one.feature.name):  # or it would count twice
+            unexplained = unexplained - fit.at_rows()
         if one.ice:
             effects.append(builder.effect(ice_curves(scored, one.feature, one.ice, scale), one.local, fit))
     if scored.spec.features is None:
@@ -181,6 +183,7 @@ class EffectBuilder:
 
     def _notes(self, ice: IceCurves, fit: AleFit) -> Iterator[str]:
         feature, raw, edges = ice.feature, ice.raw, fit.axis.edges
+        yield from curve_notes(self._scored.spec, self._scored.derivations, feature.name)
         if raw.pooled:
             chosen = "that the spec lists" if feature.options.grid else "with the most rows times effect"
             yield (

@@ -89,7 +89,11 @@ def bin_of(numbers: Floats, edges: Floats) -> np.ndarray:
 
 
 def shown_features(scored: ScoredData) -> list[str]:
-    return list(scored.features if scored.spec.features is None else scored.spec.features)
+    """The spec's list gains the sources of the derived columns in it, which is where their effect shows."""
+    if scored.spec.features is None:
+        return list(scored.features)
+    listed = (one for name in scored.spec.features for one in (*scored.derivations.roots(name), name))
+    return list(dict.fromkeys(listed))
 
 
 def values_of(scored: ScoredData, feature: Feature) -> WeightedValues:

@@ -1,10 +1,12 @@
 """Settles which inputs follow from other columns, once the data is matched to the model."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from reportgen.data.dataset import Dataset
 from reportgen.derived.declared import declared_rules
 from reportgen.derived.derivations import Derivations
+from reportgen.derived.search.relations import find_derivations
 from reportgen.errors import InputError, Problem
 from reportgen.intake.matching.column_names import curve_mentions, no_curve_problem
 from reportgen.spec import Spec
@@ -14,10 +16,11 @@ def derive(spec: Spec, dataset: Dataset) -> tuple[Dataset, Derivations]:
     """The data set gains a column for each set of dummies that has none."""
     if spec.model.score_column:
         return dataset, Derivations()
-    derivations = Derivations.of(spec.model.inputs or (), declared_rules(spec, dataset.table))
+    left_out = [name for name in (spec.data.target, spec.data.weight, spec.data.recorded_scores) if name]
+    table, derivations = find_derivations(spec, dataset.table, declared_rules(spec, dataset.table), left_out)
     if problems := list(_curve_problems(spec, derivations)):
         raise InputError(*problems)
-    return dataset, derivations
+    return replace(dataset, table=table), derivations
 
 
 def feature_names(spec: Spec, derivations: Derivations) -> list[str]:

@@ -13,6 +13,7 @@ from reportgen.data.columns.numbers import numbers_in
 from reportgen.data.dataset import Dataset
 from reportgen.data.formats.reading import data_sha256
 from reportgen.data.sampling import Sample
+from reportgen.derived.messages import derived_inputs
 from reportgen.intake import model_validation
 from reportgen.intake.output_kind import stored_threshold
 from reportgen.intake.preparing import MatchedData, load_and_match, train_if_asked
@@ -107,6 +108,7 @@ def scoring_of(matched: MatchedData, data_hash: str = "", progress: Progress = s
         name=matched.source.name,
         description=model.description if model else "column of recorded scores",
         inputs=list(spec.model.inputs or ()),
+        derived=derived_inputs(matched.derivations),
         task=kind.task,
         output=kind.output,
         output_name=kind.name,

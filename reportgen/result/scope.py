@@ -26,6 +26,14 @@ class DataRecord(Record):
     """What had to be assumed about the data's values. Like a model's, they go on page one."""
 
 
+class DerivedInput(Record):
+    column: Open[str]
+    formula: Open[str]
+    sources: Open[list[str]]
+    basis: Open[Literal["spec", "found", "guess"]]
+    """Stated in the spec, found in the data and applied, or found and not applied."""
+
+
 class ModelRecord(Record):
     source: Open[Literal["path", "callable", "train", "score_column", "object"]]
     name: Open[str]
@@ -37,6 +45,7 @@ class ModelRecord(Record):
     output_name: Open[str]
     output_unit: Open[str | None] = None
     positive_class: Open[str | None] = None
+    derived: list[DerivedInput] = []
     notes: Open[list[str]] = []
     caveats: Open[list[str]] = []
     """What had to be assumed about the model. If one is wrong, so are the numbers, so they go on page one."""
@@ -44,6 +53,12 @@ class ModelRecord(Record):
     """Whether `inputs` are just the data's columns, since neither the model nor the spec names any."""
     scale_mismatch: Open[str | None] = None
     """Why the output cannot be compared with the true outcome, if they seem to be on different scales."""
+
+    @property
+    def columns(self) -> set[str]:
+        """The inputs, and the columns that they follow from."""
+        applied = (one for one in self.derived if one.basis != "guess")
+        return {*self.inputs, *(source for one in applied for source in one.sources)}
 
     @property
     def units(self) -> OutputUnits:

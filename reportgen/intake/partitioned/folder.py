@@ -16,8 +16,10 @@ from reportgen.data.formats.parquet import open_dataset
 from reportgen.data.formats.reading import data_sha256, explained_failures
 from reportgen.data.groups import GroupScheme, learn_groups
 from reportgen.data.sampling import PrioritySampler
+from reportgen.derived.messages import derived_inputs
 from reportgen.errors import InputError
 from reportgen.intake.decision import decision_rule
+from reportgen.intake.deriving import derive
 from reportgen.intake.model_validation import reproduced_note
 from reportgen.intake.partitioned.binned_tally import (
     ScoreBins,
@@ -138,8 +140,10 @@ def _working_rows(pilot: Scoring, job: ScoringJob, scored: PartitionScores) -> S
     if name := spec.data.recorded_scores:
         of_pilot = reproduced_note(spec, pilot.dataset.table[name].count())
         notes = [reproduced_note(spec, scored.recorded) if note == of_pilot else note for note in notes]
-    model = pilot.model.model_copy(update={"notes": notes})
-    return replace(pilot, dataset=rows, scores=scores, model=model).sampled(sample)
+    # The first rows may lack a level, or show a relation that the others break.
+    rows, derivations = derive(spec, rows)
+    model = pilot.model.model_copy(update={"notes": notes, "derived": derived_inputs(derivations)})
+    return replace(pilot, dataset=rows, scores=scores, model=model, derivations=derivations).sampled(sample)
 
 
 def _data_record(

@@ -43,7 +43,7 @@ def _feature_change(old: Effect | None, new: Effect | None, audits: AuditPair) -
     overlaid, distance = False, None
     if old is None or new is None:
         side, has, lacks = ("old", audits.old, audits.new) if old else ("new", audits.new, audits.old)
-        unused = lacks.overview and either.feature not in lacks.model.inputs
+        unused = lacks.overview and either.feature not in lacks.model.columns
         text = f"Only the {side} {'model uses it' if unused else 'audit has its curves'}. "
         text += f"It typically moves the output by {curve_units(has).amount(either.size)}."
     elif not audits.same_scale or (old.kind, old.unit) != (new.kind, new.unit):

@@ -134,7 +134,7 @@ def _arrived(old: Finding | None, new: Finding | None, unlike: str) -> str:
 def _dropped_input(flag: Finding, old: AuditResult, new: AuditResult) -> str | None:
     """The input that the flag is about, if the new model does not use it."""
     column = flag.feature or flag.attribute
-    dropped = new.overview is not None and column in old.model.inputs and column not in new.model.inputs
+    dropped = new.overview is not None and column in old.model.columns - new.model.columns
     return column if dropped and traits_of(flag.check).about_an_input else None
 
 

@@ -1,0 +1,93 @@
+"""What the report, `check` and `init` say about derived inputs."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from reportgen.derived.derivations import Derivations, Guess
+from reportgen.derived.rules import Rule
+from reportgen.result.scope import DerivedInput
+from reportgen.spec import Spec
+from reportgen.wording import count, listing
+
+_PLAIN_YAML = re.compile(r"[\w(][\w ()*/+.,<>=!\"-]*")
+_MOST_NAMED = 4
+
+
+def spec_line(rule: Rule) -> str:
+    """The rule as a line under `derived`."""
+    return f"{_yaml(rule.column)}: {_yaml(rule.formula.text)}"
+
+
+def _yaml(text: str) -> str:
+    if _PLAIN_YAML.fullmatch(text) and text.lower() not in ("null", "true", "false"):
+        return text
+    return "'" + text.replace("'", "''") + "'" if text.isprintable() else json.dumps(text)
+
+
+def derived_inputs(derivations: Derivations) -> list[DerivedInput]:
+    bases = {name: "found" if name in derivations.found else "spec" for name in derivations.rules}
+    entries = [(rule, bases[name]) for name, rule in derivations.rules.items()]
+    entries += [(guess.rule, "guess") for guess in derivations.guesses]
+    return [
+        DerivedInput.model_validate(
+            {"column": rule.column, "formula": rule.formula.text, "sources": rule.sources, "basis": basis}
+        )
+        for rule, basis in entries
+    ]
+
+
+def assumptions(spec: Spec, derivations: Derivations) -> Iterator[str]:
+    """For page one: what remains a guess, and what was applied unasked."""
+    yield from (guess_advice(spec, guess) for guess in derivations.guesses)
+    by_sources: dict[tuple[str, ...], list[str]] = {}
+    for name in sorted(derivations.found):
+        by_sources.setdefault(derivations.rules[name].sources, []).append(name)
+    # Attributes first, since page one may have no room for all.
+    ordered = sorted(by_sources, key=lambda sources: spec.sensitive_attributes.keys().isdisjoint(sources))
+    if parts := [f"{_few(by_sources[sources])} with {listing(sources)}" for sources in ordered]:
+        more = [f"and others with {count(len(parts) - _MOST_NAMED, 'more column')}"] * (
+            len(parts) > _MOST_NAMED
+        )
+        yield (
+            "Some inputs were found to follow from other columns in every row, so they were moved together "
+            f"and not tested alone: {'; '.join(parts[:_MOST_NAMED] + more)}."
+        )
+
+
+def guess_advice(spec: Spec, guess: Guess) -> str:
+    rule, names = guess.rule, _few([*map(spec.label_of, guess.doubted)])
+    return (
+        f"Tests that change {names} are inconclusive until the spec says, under `derived`, either "
+        f"`{spec_line(rule)}` or `{_yaml(rule.column)}: false`. That formula holds in every row, but the "
+        "data cannot show which column is computed from the others."
+    )
+
+
+def doubt_about(rule: Rule) -> str:
+    """Continues "No conclusion is drawn, because"."""
+    return (
+        f"{rule.column} equals {rule.formula.text} in every row, and the spec does not say which is computed"
+    )
+
+
+def curve_notes(spec: Spec, derivations: Derivations, name: str) -> Iterator[str]:
+    label = spec.label_of(name)
+    if followers := derivations.followers(name):
+        moves = "moves" if len(followers) == 1 else "move"
+        yield f"As {label} changes, {_few([*map(spec.label_of, followers)])} {moves} with it."
+    if derivations.is_derived(name):
+        sources = listing([*map(spec.label_of, derivations.roots(name))])
+        yield (
+            f"The input {label} follows from {sources}. Here it changes by itself, as it cannot for a real "
+            f"person, so read the whole effect under {sources}."
+        )
+    for guess in derivations.guesses:
+        if name in guess.doubted:
+            yield f"These curves may show rows that cannot exist: {doubt_about(guess.rule)}."
+
+
+def _few(names: list[str]) -> str:
+    if len(names) > _MOST_NAMED:
+        names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1:,} more"]
+    return listing(names)
