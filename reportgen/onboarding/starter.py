@@ -14,10 +14,12 @@ from reportgen.data.formats.raw_table import RawTable
 from reportgen.data.formats.reading import explained_failures, read_table
 from reportgen.data.groups import is_age
 from reportgen.data.labels import label_text, quoted, tidy
+from reportgen.derived.derivations import ancestors
 from reportgen.errors import InputError, Problem
 from reportgen.intake.output_kind import MOST_CLASSES
 from reportgen.intake.sources import data_source, open_model
 from reportgen.models.model import Model
+from reportgen.onboarding.derived_inputs import derived_section, derived_to_do, surveyed_derivations
 from reportgen.onboarding.survey import TableSurvey
 from reportgen.spec import Spec
 from reportgen.spec.loading import as_spec
@@ -55,6 +57,7 @@ def starter_spec(
         _line("title", f"Audit of {Path(model or data).name}"),
         *writer.model_section(paths),
         *writer.data_section({"path": _relative(str(data), folder), **reading}),
+        *writer.derived_section(),
         *writer.fairness_sections(),
         *writer.features_section(),
     ]
@@ -132,6 +135,7 @@ class _SpecWriter:
         self.target = self._sure_target()
         self.labels = survey.labels(self.target) if self.target else []
         self.inputs = survey.stored_inputs or self._likely_inputs()
+        self.derivations = surveyed_derivations(survey, () if self.scores else self.inputs, self.target)
         self.positive: Any = None  # the class that the spec proposes to audit
 
     def _likely_inputs(self) -> list[str]:
@@ -227,8 +231,14 @@ class _SpecWriter:
             lines.append(_nested("# recorded_scores", self.survey.score, about))
         return lines
 
+    def derived_section(self) -> list[str]:
+        self.to_do += derived_to_do(self.derivations)
+        return [_commented(*line) for line in derived_section(self.derivations)]
+
     def fairness_sections(self) -> list[str]:
         sensitive = [name for name in self.survey.sensitive if name != self.target]
+        # What follows from an attribute is examined under that attribute.
+        sensitive = [name for name in sensitive if not ancestors(name, self.derivations.rules) & {*sensitive}]
         output = repr(self.scores) if self.scores else "output"
         if self.positive is not None:
             output = f"{(self.model and self.model.output) or 'probability'} of {quoted([self.positive])}"
