@@ -83,7 +83,10 @@ def _draft(
     if zigzags:
         excess = difference(zigzags.own.estimate(), zigzags.other.estimate())
         p_value = zigzags.own.p_against(zigzags.other)
-        measurement = Measurement(excess, threshold, p_value, contrast.test_count, pair.doubt)
+        doubt = pair.doubt
+        if not doubt and len(zigzags.columns) < _LEAST_POINTS:
+            doubt = f"the groups have too few values of {pair.feature.label} in common for a curve to turn"
+        measurement = Measurement(excess, threshold, p_value, contrast.test_count, doubt)
     return Draft(measurement, partial(_finding, context, pair, zigzags))
 
 

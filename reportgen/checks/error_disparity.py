@@ -11,6 +11,7 @@ from reportgen.checks.verdicts import (
     Measurement,
     Threshold,
     Verdict,
+    also_against_largest,
     contrast_identity,
     decide,
     not_applicable,
@@ -57,7 +58,7 @@ def run(context: CheckContext) -> list[Finding]:
                 continue
             draft_of = partial(_draft, context, metric, threshold)
             drafts.append(reference_draft(ID, comparison, draft_of, question=metric.name))
-            drafts += map(draft_of, comparison.contrasts())
+            drafts += [also_against_largest(contrast, draft_of) for contrast in comparison.contrasts()]
     return decide(drafts)
 
 
@@ -87,6 +88,8 @@ def _draft(context: CheckContext, metric: _ErrorMetric, threshold: Threshold, co
     own, other = _statistics(contrast, metric)
     worse, better = (own, other) if metric.worse_when_higher else (other, own)
     doubt = contrast.doubt
+    if context.scored.model.scale_mismatch:
+        doubt = "the output is on another scale than the true outcome"
     if not doubt and 0 < min(side.outcomes.rows for side in contrast.statistics) < MIN_ROWS:
         doubt = f"fewer than {MIN_ROWS} rows have a true outcome"
     gap = context.bounded(difference(worse.estimate(), better.estimate()), -2, 2)

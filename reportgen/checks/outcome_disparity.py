@@ -8,12 +8,14 @@ from reportgen.checks.verdicts import (
     Measurement,
     Threshold,
     Verdict,
+    also_against_largest,
     contrast_identity,
     decide,
     reference_finding,
 )
 from reportgen.groups.comparisons import Contrast
 from reportgen.groups.tables import shortfall
+from reportgen.regulations import regulation_of
 from reportgen.result.findings import Finding
 from reportgen.spec.checks import OutcomeDisparitySettings
 from reportgen.wording import number, ratio_text
@@ -31,11 +33,27 @@ def run(context: CheckContext) -> list[Finding]:
     for comparison in context.comparisons:
         drafts.append(reference_finding(ID, comparison))
         for contrast in comparison.contrasts():
-            own, other = (side.selection_rate for side in contrast.statistics)
-            ratio, p_value = own.ratio_to(other), own.p_against(other)
-            measurement = Measurement(ratio, threshold, p_value, contrast.test_count, contrast.doubt)
-            drafts.append(Draft(measurement, partial(_finding, context, contrast)))
+            drafts.append(also_against_largest(contrast, partial(_draft, context, threshold)))
     return decide(drafts)
+
+
+def _draft(context: CheckContext, threshold: Threshold, contrast: Contrast) -> Draft:
+    own, other = (side.selection_rate for side in contrast.statistics)
+    ratio, p_value = own.ratio_to(other), own.p_against(other)
+    measurement = Measurement(ratio, threshold, p_value, contrast.test_count, contrast.doubt)
+    return Draft(measurement, partial(_finding, context, contrast))
+
+
+def _ratios(context: CheckContext, contrast: Contrast, ratio: float, threshold: float) -> str:
+    """The finding's ratio as the group table prints it, and the table's own if that has another divisor."""
+    comparison, decimals = contrast.comparison, regulation_of(context.spec.profile).ratio_decimals
+    text = ratio_text(ratio, threshold, decimals)
+    if comparison.reference == comparison.divisor:
+        return text
+    own, divisor = (side.selection_rate for side in contrast.against(comparison.divisor).statistics)
+    in_table = ratio_text(own.ratio_to(divisor).value or 0, threshold, decimals)
+    smaller = comparison.phrase(comparison.divisor)
+    return f"{text} (the table’s {in_table} is against {smaller}, which has a higher rate but fewer rows)"
 
 
 def _finding(context: CheckContext, contrast: Contrast, verdict: Verdict) -> Finding:
@@ -51,7 +69,7 @@ def _finding(context: CheckContext, contrast: Contrast, verdict: Verdict) -> Fin
     if ratio is None:
         statement += "; there is no ratio to a rate of zero"
     else:
-        statement += f": a ratio of {ratio_text(ratio, verdict.measurement.threshold.value)}"
+        statement += f": a ratio of {_ratios(context, contrast, ratio, verdict.measurement.threshold.value)}"
     missing = round(shortfall(own, other))
     more = context.spec.head_count(missing, "more person", "more people")
     details = [f"At the rate of {contrast.whom}, {more} would be favored."]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from reportgen.checks.blind_spots import blind_spots, within_sight
 from reportgen.checks.context import CheckContext, NotApplicable
 from reportgen.checks.custom import CheckFunction, load_custom_checks
 from reportgen.checks.gaps import gap_breakdowns
@@ -48,16 +49,17 @@ def run_checks(
     findings, runs = [], []
     functions = {check: import_module(f"reportgen.checks.{check.id}").run for check in CHECKS}
     functions |= load_custom_checks(spec)
+    spots = blind_spots(context, sweep, scored.dataset.table)
     for check in tracked(list(functions), "Running checks", progress):
         run, found = _run(context, check, functions[check])
         runs.append(run)
-        findings += found
+        findings += [within_sight(finding, spots, spec) for finding in found]
     tried = [finding for finding in findings if finding.status not in ("not_applicable", "error")]
     ran = {name for finding in tried for name in (finding.check, finding.question) if name}
     return CheckResults(
         findings=findings,
         checks=runs,
-        not_tested=list(_not_tested(context, runs)),
+        not_tested=[*(spot.cause for spot in spots if any(map(spot.covers, tried))), *_not_tested(context, runs)],
         attributes=attribute_summaries(context),
         groups=group_rows(context),
         gaps=gap_breakdowns(context),
@@ -126,8 +128,6 @@ def _not_tested(context: CheckContext, runs: list[CheckRun]) -> Iterator[str]:
     unknown = [one.grouping.label for one in context.attribute_comparisons if one.unknown.rows]
     if unknown:
         yield f"People whose {listing(unknown, 'or')} is not known are counted, but not compared."
-    if context.comparisons and not context.everyone.selection_rate.part:
-        yield "Nobody gets the favorable outcome, so rates cannot be compared. Check the decision threshold."
     scored = context.scored
     if context.comparisons and scored.decision.basis == "median" and scored.model.task != "regression":
         yield "Without a decision threshold, actual decisions and the rates of wrong ones were not examined."

@@ -87,6 +87,7 @@ class Verdict:
             threshold_source=measurement.threshold.source,
             multiple=self.multiple,
             p_value=self.p_value if known else None,
+            in_doubt=bool(measurement.doubt) or not known,
             summary=f"{capitalized(statement)}{self._conclusion()}.",
             **fields,
         )
@@ -113,6 +114,7 @@ class Draft:
 
     measurement: Measurement
     write: Callable[[Verdict], Finding]
+    second: "Draft | None" = None  # another test of the same thing, which stands if it alone is flagged
 
 
 def judge(measurements: Sequence[Measurement]) -> list[Verdict]:
@@ -123,8 +125,25 @@ def judge(measurements: Sequence[Measurement]) -> list[Verdict]:
 
 def decide(drafts: Sequence[Draft | Finding]) -> list[Finding]:
     """Judges the drafts together, and keeps them in order among the findings that need no judging."""
-    verdicts = iter(judge([one.measurement for one in drafts if isinstance(one, Draft)]))
-    return [one.write(next(verdicts)) if isinstance(one, Draft) else one for one in drafts]
+    tests = [test for one in drafts if isinstance(one, Draft) for test in (one, one.second) if test]
+    verdicts = iter(judge([test.measurement for test in tests]))
+
+    def finding_of(draft: Draft) -> Finding:
+        first = next(verdicts)
+        if draft.second and (second := next(verdicts)).flagged and not first.flagged:
+            return draft.second.write(second)
+        return draft.write(first)
+
+    return [finding_of(one) if isinstance(one, Draft) else one for one in drafts]
+
+
+def also_against_largest(contrast: Contrast, draft_of: Callable[[Contrast], Draft]) -> Draft:
+    """The second test adds nothing to the correction, which for a picked reference covers every pair."""
+    draft, other = draft_of(contrast), contrast.against_largest()
+    if other is None:
+        return draft
+    second = draft_of(other)
+    return replace(draft, second=replace(second, measurement=replace(second.measurement, test_count=0)))
 
 
 def _status(measurement: Measurement, p_value: float) -> Status:
@@ -185,6 +204,6 @@ def reference_draft(
     if not comparison.picked_by_rate or len(comparison.statistics) < 2:
         return usual
     largest = max(comparison.contrasts(), key=lambda contrast: contrast.statistics[0].rows).code
-    draft = draft_of(Contrast(replace(comparison, reference=largest), comparison.reference))
+    draft = draft_of(Contrast(comparison, comparison.reference).against(largest))
     measurement = replace(draft.measurement, test_count=1)
     return Draft(measurement, lambda verdict: draft.write(verdict) if verdict.flagged else usual)

@@ -1,7 +1,7 @@
 """A grouping with its groups' statistics and its reference, and the comparisons that follow from them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -120,6 +120,16 @@ class Contrast:
         """How many tests this counts as: to pick the reference by its rate is to test every pair."""
         return len(self.comparison.statistics) / 2 if self.comparison.picked_by_rate else 1
 
+    def against(self, reference: int) -> "Contrast":
+        return Contrast(replace(self.comparison, reference=reference), self.code)
+
+    def against_largest(self) -> "Contrast | None":
+        """A reference picked for its rate may be a small lucky group, against which no gap can be shown."""
+        comparison = self.comparison
+        largest = int(np.argmax([group.rows for group in comparison.statistics]))
+        is_other = comparison.statistics[largest].rows > max(side.rows for side in self.statistics)
+        return self.against(largest) if comparison.picked_by_rate and is_other else None
+
     @property
     def doubt(self) -> str | None:
         """Why no conclusion can be drawn, whatever the numbers."""
@@ -156,8 +166,9 @@ class Population:
 
     @cached_property
     def sd(self) -> float:
-        output = self.everyone.output
-        varies = self.scored.tally.score_range[0] < self.scored.tally.score_range[1]
+        """Zero if the outputs differ only by rounding, as those of a saturated model do."""
+        output, (low, high) = self.everyone.output, self.scored.tally.score_range
+        varies = high - low > (1e-9 if self.units.probability else 1e-13 * max(abs(low), abs(high)))
         return float(np.sqrt(output.variance * (output.rows - 1) / output.rows)) if varies else 0.0
 
     @cached_property

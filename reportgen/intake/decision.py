@@ -3,7 +3,7 @@
 import numpy as np
 
 from reportgen.arrays import Floats, Mask
-from reportgen.errors import InputError
+from reportgen.errors import InputError, Problem
 from reportgen.result.scope import DecisionRule, ModelRecord
 from reportgen.spec import Spec
 from reportgen.wording import number
@@ -43,6 +43,19 @@ def decision_rule(
     text = f"The decision is {decision} when the {model.output_name} is {side}"
     text += "." if stated is not None else ", the threshold that the model stores."
     return DecisionRule(favorable=favorable, basis="model" if stated is None else "spec", cut=cut, text=text)
+
+
+def median_problems(spec: Spec, rule: DecisionRule, score_range: tuple[float, float]) -> list[Problem]:
+    """Where most rows have the best output, as decisions of 0 and 1 can, nobody is past the median."""
+    low, high = score_range
+    best = high if rule.favorable == "high" else low
+    if not (spec.sensitive_attributes and rule.basis == "median" and low < high and rule.cut == best):
+        return []
+    cause = (
+        "There is no threshold, and the median cannot stand in for one: over half of the rows have the best "
+        f"output, {number(best, 6)}, so nobody is on its favorable side."
+    )
+    return [spec.problem(("outcome",), cause, "Set `outcome.threshold`. For decisions of 0 and 1, it is 1.")]
 
 
 def is_positive(rule: DecisionRule, scores: Floats) -> Mask:

@@ -1,5 +1,7 @@
 """New York City's Local Law 144, on automated hiring tools."""
 
+import re
+
 from reportgen.regulations.regulation import AS_OF, NOT_ADVICE, Regulation, item
 from reportgen.result.groups import RuleTable
 from reportgen.spec import Spec
@@ -7,16 +9,27 @@ from reportgen.spec import Spec
 
 def _with_defaults(spec: Spec, numeric_ages: list[str]) -> Spec:
     """Crosses sex with race: found by their names or, if there are just two attributes, those two."""
-    sex, race = _named(spec, "sex", "gender"), _named(spec, "race", "ethnic")
-    parts = (sex[0], race[0]) if sex and race and sex[0] != race[0] else tuple(spec.sensitive_attributes)
-    if spec.intersections or len(parts) != 2:
-        return spec
-    return spec.model_copy(update={"intersections": (parts,)})
+    pairs = _sex_by_race(spec)
+    if not pairs and len(spec.sensitive_attributes) == 2:
+        pairs = [tuple(spec.sensitive_attributes)]
+    return spec if spec.intersections else spec.model_copy(update={"intersections": tuple(pairs)})
 
 
-def _named(spec: Spec, *words: str) -> list[str]:
+def _sex_by_race(spec: Spec) -> list[tuple[str, ...]]:
+    """The intersections that the rule asks for. Race and ethnicity may be one column or two."""
+    sexes, races = _named(spec, "sex(?!ual)|gender"), _named(spec, "race|racial|ethnic|hispanic")
+    return [(sex, race) for sex in sexes[:1] for race in races if race != sex]
+
+
+def _named(spec: Spec, pattern: str) -> list[str]:
     texts = {name: f"{name} {spec.label_of(name)}".casefold() for name in spec.sensitive_attributes}
-    return [name for name, text in texts.items() if any(word in text for word in words)]
+    return [name for name, text in texts.items() if re.search(pattern, text)]
+
+
+def _crosses_sex_with_race(spec: Spec) -> bool:
+    """Each pair is an intersection of its own, or all their attributes make one together."""
+    wanted, crossed = list(map(set, _sex_by_race(spec))), list(map(set, spec.intersections))
+    return bool(wanted) and (all(pair in crossed for pair in wanted) or set.union(*wanted) in crossed)
 
 
 def _table(spec: Spec, ran: set[str]) -> RuleTable:
@@ -37,9 +50,9 @@ def _table(spec: Spec, ran: set[str]) -> RuleTable:
                 "Separate tables for sex, for race and ethnicity, and for their intersections",
                 "outcomes",
                 "One table for each attribute and each intersection.",
-                len(spec.sensitive_attributes) > 1 and spec.intersections,
-                "the spec needs both attributes under `sensitive_attributes`, and the pair under "
-                "`intersections`.",
+                _crosses_sex_with_race(spec),
+                "the spec needs attributes named or labeled sex and race under `sensitive_attributes`, and "
+                "the pair under `intersections`.",
             ),
             item(
                 "The number of people whose category is unknown",

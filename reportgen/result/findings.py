@@ -121,6 +121,10 @@ class Finding(Record):
     """A flag's summary without its threshold, for its story. Null where the story quotes the summary."""
     details: Sizes[list[str]] = []
     next_step: Open[str | None] = None
+    in_doubt: Open[bool] = False
+    """Whether it is inconclusive because nothing could be measured, and not because chance could explain it."""
+    blind_spot: Open[str | None] = None
+    """Why an inconclusive check could see nothing here, however many rows it had."""
     region: Sizes[Region | None] = None
     chart: Sizes[Chart | None] = None
     disposition: Judgement | None = None
