@@ -14,6 +14,7 @@ from reportgen.effects.compute import EffectResults, compute_effects
 from reportgen.effects.grids import plan_problems
 from reportgen.effects.measure import measure_all
 from reportgen.errors import InputError
+from reportgen.intake.decision import median_problems
 from reportgen.intake.opening import open_scored_data
 from reportgen.progress import Progress, silent
 from reportgen.result.audit import AuditResult
@@ -57,7 +58,8 @@ def _audit(stated: Spec, model: Any, data: Any, jobs: int | None, progress: Prog
         open_scored_data(_with_jobs(stated, jobs), model, data, progress) as scored,
         open_sweep(scored) as sweep,
     ):
-        if problems := plan_problems(scored):
+        problems = median_problems(scored.spec, scored.decision, scored.tally.score_range)
+        if problems := problems + plan_problems(scored):
             raise InputError(*problems)
         measured = measure_all(scored, sweep, progress) if sweep else {}
         effects = compute_effects(scored, sweep, measured, progress) if sweep else EffectResults()

@@ -91,7 +91,7 @@ def _one_decision(population: Population) -> Iterator[BlindSpot]:
         low, high = map(units.level, population.scored.tally.score_range)
         yield BlindSpot(
             f"{who} gets the favorable outcome, so decisions cannot be compared: the {units.name} runs from "
-            f"{low} to {high}, and the cutoff is {units.level(everyone.rule.cut)}. Check `outcome.threshold`.",
+            f"{low} to {high}. Check the threshold under `outcome`.",
             _compares_decisions,
         )
 
@@ -122,8 +122,8 @@ def _outlying_outputs(population: Population) -> Iterator[BlindSpot]:
 
     if population.sd > _MOST_SD_FROM_OUTLIERS * usual_sd:
         yield BlindSpot(
-            "A few extreme outputs make up most of the standard deviation, so default thresholds are too wide "
-            "to find anything. Check those rows, or set thresholds under `checks`.",
+            "A few extreme outputs make up most of the standard deviation, so default thresholds are too "
+            "wide to find anything. Check those rows, or set thresholds under `checks`.",
             has_default_threshold,
         )
 
@@ -167,8 +167,8 @@ def _unknown_labels(population: Population, sweep: Sweep) -> Iterator[BlindSpot]
     if ignored:
         yield BlindSpot(
             f"The output is the same for every value of {listing(list(map(scored.spec.label_of, ignored)))}. "
-            "Either the model has no use for such an input, or it does not know the data’s labels. Check them "
-            "against its training data, and leave an unused input out of `model.inputs`.",
+            "Either the model has no use for such an input, or it does not know the data’s labels. Check "
+            "them against its training data, and leave an unused input out of `model.inputs`.",
             lambda finding: finding.feature in ignored,
         )
 
@@ -197,7 +197,9 @@ def _unseen_groups(population: Population) -> Iterator[BlindSpot]:
         yield BlindSpot(
             f"The model never saw some labels of {listing(labels)}, so its use of them cannot be measured. "
             "Check that they are spelled as in training.",
-            lambda finding: bool({(finding.feature, finding.group), (finding.feature, finding.reference)} & unseen),
+            lambda finding: bool(
+                {(finding.feature, finding.group), (finding.feature, finding.reference)} & unseen
+            ),
         )
 
 
@@ -207,9 +209,9 @@ def _free_text(population: Population, table: pd.DataFrame) -> Iterator[BlindSpo
     unread = [name for name, feature in features if feature.is_categorical and _is_mostly_rare(table[name])]
     if unread:
         yield BlindSpot(
-            f"Many rows have a value of {listing(list(map(population.spec.label_of, unread)))} that hardly any "
-            "other row has, as in free text, so the audit cannot tell whether it reveals a group. Review such "
-            "an input by hand.",
+            f"Many rows have a value of {listing(list(map(population.spec.label_of, unread)))} that hardly "
+            "any other row has, as in free text, so the audit cannot tell whether it reveals a group. Review "
+            "such an input by hand.",
             lambda finding: finding.feature in unread,
         )
 

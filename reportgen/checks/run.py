@@ -59,7 +59,10 @@ def run_checks(
     return CheckResults(
         findings=findings,
         checks=runs,
-        not_tested=[*(spot.cause for spot in spots if any(map(spot.covers, tried))), *_not_tested(context, runs)],
+        not_tested=[
+            *(spot.cause for spot in spots if any(map(spot.covers, tried))),
+            *_not_tested(context, runs),
+        ],
         attributes=attribute_summaries(context),
         groups=group_rows(context),
         gaps=gap_breakdowns(context),

@@ -59,7 +59,10 @@ def check(
     model, table = checkup.scoring.model, checkup.scoring.data
     kind = f"{model.name}, to be trained" if model.source == "train" else model.description
     lines = [
-        f"No problem found in {spec}.",
+        f"{spec} will run, but some checks will see nothing."
+        if checkup.warnings
+        else f"No problem found in {spec}.",
+        *(f"Warning: {warning}" for warning in checkup.warnings),
         f"Model: {kind}" + (f"; {count(len(model.inputs), 'input')}." if model.inputs else "."),
         f"Output: the {model.output_name}. {checkup.decision}",
         f"Data: {table.name}; {count(checkup.rows, 'row')} to audit.",

@@ -8,9 +8,12 @@ from typing import Any
 import numpy as np
 
 from reportgen.audit.branding import read_logo, require_templates
+from reportgen.checks.blind_spots import blind_spots
 from reportgen.data.formats.parquet import open_dataset
 from reportgen.effects.grids import plan_problems, shown_features
 from reportgen.errors import InputError, Problem
+from reportgen.groups.comparisons import Population
+from reportgen.intake.decision import median_problems
 from reportgen.intake.preparing import collecting, group_problems, load_and_match, train_if_asked
 from reportgen.intake.scored_data import ScoredData, scored_data_of
 from reportgen.intake.scoring import Scoring, scoring_of, thinned
@@ -32,6 +35,7 @@ class Checkup:
     decision: str
     rows: int  # that a run will audit
     seconds: float
+    warnings: list[str]  # where a run's checks will see nothing
 
 
 def check_spec(spec: Spec, data: Path | None = None) -> Checkup:
@@ -46,6 +50,7 @@ def check_spec(spec: Spec, data: Path | None = None) -> Checkup:
         if of_groups:  # the features can be checked all the same
             changes |= {"sensitive_attributes": {}, "intersections": ()}
         scored = scored_data_of(replace(scoring, spec=scoring.spec.model_copy(update=changes)))
+        problems += median_problems(scored.spec, scored.decision, scored.tally.score_range)
         problems += plan_problems(scored)
     if problems or scored is None:
         raise InputError(*dict.fromkeys(problems))
@@ -57,7 +62,10 @@ def check_spec(spec: Spec, data: Path | None = None) -> Checkup:
     decision, tried = scored.decision.text, len(scoring.scores)
     if scored.decision.basis == "median" and scored.decision.favorable and tried < rows:
         decision += f" That figure comes from a trial of {tried:,} rows, so a run's will differ."
-    return Checkup(scoring, decision, rows, seconds)
+    with open_sweep(scored) as sweep:
+        spots = blind_spots(Population(scored), sweep, matched.dataset.table)
+    trial = f" (From a trial of {tried:,} rows.)" if tried < rows else ""
+    return Checkup(scoring, decision, rows, seconds, [spot.cause + trial for spot in spots])
 
 
 def _file_problems(spec: Spec) -> list[Problem]:

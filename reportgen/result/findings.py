@@ -122,7 +122,7 @@ class Finding(Record):
     details: Sizes[list[str]] = []
     next_step: Open[str | None] = None
     in_doubt: Open[bool] = False
-    """Whether it is inconclusive because nothing could be measured, and not because chance could explain it."""
+    """Whether it is inconclusive because nothing could be measured, and not for chance alone."""
     blind_spot: Open[str | None] = None
     """Why an inconclusive check could see nothing here, however many rows it had."""
     region: Sizes[Region | None] = None

@@ -94,7 +94,9 @@ def test_labels_that_a_function_does_not_know(labels):
 
 def test_a_model_that_stores_its_labels_is_clear_for_those_that_it_saw():
     inputs, seen = ["race", "income"], TABLE[TABLE.race != "Asian"]
-    encoder = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["race"]), remainder="passthrough")
+    encoder = make_column_transformer(
+        (OneHotEncoder(handle_unknown="ignore"), ["race"]), remainder="passthrough"
+    )
     model = make_pipeline(encoder, DecisionTreeRegressor(max_depth=2)).fit(seen[inputs], seen.income)
     found = of_model(model, TABLE, inputs, {"race": {"reference": "White"}}, "direct_effect")
     assert finding(found, "direct_effect/race/race/Black").status == "clear"
@@ -127,7 +129,10 @@ def test_one_wild_output_does_not_widen_a_threshold_into_an_all_clear():
 @pytest.mark.parametrize(
     ("outcome", "words"),
     [
-        (lambda rows: (rows.debt > -1).astype(float).where(rows.score >= 0.5), "only for people with the fav"),
+        (
+            lambda rows: (rows.debt > -1).astype(float).where(rows.score >= 0.5),
+            "only for people with the fav",
+        ),
         (lambda rows: (rows.score >= 0.5).astype(int), "right in every row"),
     ],
 )

@@ -68,9 +68,9 @@ def test_flips_against_the_majority_are_explained():
     assert "by 0.3 on average, up or down" in flag.summary
 
 
-def test_an_ignored_input_is_clear_and_one_that_is_absent_is_not_applicable():
+def test_an_ignored_input_is_inconclusive_and_one_that_is_absent_is_not_applicable():
     found = direct(lambda rows: rows.income, attributes=BY_SEX | BY_RACE)
-    assert finding(found, DIRECT).status == "clear"
+    assert finding(found, DIRECT).status == "inconclusive"
     assert finding(found, "direct_effect/race/race/-").status == "not_applicable"
 
 

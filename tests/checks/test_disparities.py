@@ -28,7 +28,7 @@ def test_a_group_that_is_never_favored_is_flagged():
 
 
 def test_when_nobody_is_favored_nothing_is_clear():
-    found = of_scores(counted(a=(0, 100), b=(0, 90)))
+    found = of_scores(counted(a=(50, 100), b=(40, 90)), outcome={"favorable": "high", "threshold": 2})
     assert finding(found, "outcome_disparity/group/-/b").status == "inconclusive"
     assert any("Nobody gets" in line for line in found.not_tested)
 
