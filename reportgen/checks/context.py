@@ -58,8 +58,10 @@ class CheckContext(Population):
             raise NotApplicable("The audit has recorded scores only, not the model itself.")
 
     def others(self, comparison: GroupComparison) -> list[FeatureResponse]:
-        """Every input but the attribute itself, by name, so that the columns' order does not matter."""
-        return [self.measured[name] for name in sorted(self.measured) if name != comparison.grouping.name]
+        """Every own input but the attribute's, by name, so that the columns' order does not matter."""
+        derivations = self.scored.derivations
+        names = set(derivations.own_inputs).difference(derivations.roots(comparison.grouping.name))
+        return [self.measured[name] for name in sorted(self.measured) if name in names]
 
     def random(self, *purpose: str) -> np.random.Generator:
         return generator(self.spec.seed, "checks", *purpose)

@@ -54,6 +54,7 @@ def check(
 
     loaded = load_spec(spec)  # a slip in the spec is reported before the slow imports
     from reportgen.onboarding.checkup import check_spec
+    from reportgen.onboarding.derived_inputs import check_lines
 
     checkup = check_spec(loaded, data and data.absolute())
     model, table = checkup.scoring.model, checkup.scoring.data
@@ -68,6 +69,7 @@ def check(
         f"Data: {table.name}; {count(checkup.rows, 'row')} to audit.",
         *(f"Mended: {repair}" for repair in table.repairs),
         *(f"Note: {note}" for note in (*table.notes, *model.notes)),
+        *(f"Derived: {line}" for line in check_lines(checkup.scoring.spec, checkup.scoring.derivations)),
         f"A run should take about {_duration(checkup.seconds)}"
         + (", plus the time to train." if model.source == "train" else "."),
     ]
