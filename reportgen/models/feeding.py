@@ -41,7 +41,10 @@ class Feed:
             places = dtype.categories.get_indexer(pd.Index(levels, dtype=object))
             return pd.Categorical.from_codes(np.append(places, -1)[codes], dtype=dtype)
         if isinstance(dtype, str) and dtype == "text":
-            levels, dtype = [label_text(level) for level in levels], object
+            levels, dtype = (
+                [self.expected.aliases.get(text, text) for text in map(label_text, levels)],
+                object,
+            )
         if self.has_missing or (codes < 0).any():
             levels.append(self.expected.blank)  # where the code -1 points
         if dtype is not object and (dtype is not None or self.expected.kind == "numeric"):

@@ -1,7 +1,7 @@
 """What a model says about itself, whichever library it comes from."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -19,6 +19,13 @@ class Unusable(Exception):
         self.cause, self.fix, self.init_fix = cause, fix, init_fix
 
 
+def scores_pairs() -> Unusable:
+    cause = "This SVM scores pairs of classes, one against one, so no output is about a single class."
+    return Unusable(
+        cause, "Set its `decision_function_shape` to 'ovr', which needs no refit, and save it again."
+    )
+
+
 @dataclass(frozen=True)
 class Expected:
     """What the model was trained on in one input. The default is that nothing is known."""
@@ -30,6 +37,9 @@ class Expected:
     blank: Any = np.nan  # the value that stood for a missing level in training
     blank_words: tuple[str, ...] = ()  # such as `none`, that it takes for a missing value and not for a level
     ignores_levels: bool = False  # whether it answers each of the data's levels as it does a made-up one
+    two_blanks: bool = False  # whether it takes both None and NaN, and for different things
+    aliases: Mapping[str, str] = field(default_factory=dict)  # with "text": what it is given for a level
+    caveat: str = ""  # what had to be guessed about this input
 
 
 NUMERIC = Expected("numeric")
@@ -40,9 +50,9 @@ def stored_levels(levels: Sequence[Any], dtype: Any = None, blank: Any = np.nan)
     return Expected("categorical", plain, True, dtype, blank)
 
 
-def category_of(levels: Sequence[Any]) -> Expected:
+def category_of(levels: Sequence[Any], level_type: str | None = None) -> Expected:
     """For libraries that read a pandas category's codes: every batch gets the full training list."""
-    return stored_levels(levels, pd.CategoricalDtype(list(levels)))
+    return stored_levels(levels, pd.CategoricalDtype(pd.Index(list(levels), dtype=level_type)))
 
 
 @dataclass(frozen=True)
@@ -81,6 +91,11 @@ class Model:
     classes_named: bool = True  # False if 0 and 1 only stand in for labels that were not stored
     threshold: tuple[float, int] | None = None  # its own cut, and the class that the cut is for
     skips_incomplete: bool = False  # whether it gives no output for a row with a missing input
+    fills_missing: frozenset[str] = frozenset()  # the names that it can do without even so
+    forgets_missing_code: bool = False  # whether a number may have stood for a missing value in training
+    decide: Callable[[pd.DataFrame], Any] | None = None  # the class that it picks for each row
+    notes: tuple[str, ...] = ()
+    caveats: tuple[str, ...] = ()  # what had to be guessed about how it predicts
     estimator: Any = None
     underscores_names: bool = False  # whether it stores `my inc` as `my_inc`
     fails_on_empty_category: bool = False  # whether it raises on a batch where a category is all missing

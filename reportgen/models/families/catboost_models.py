@@ -12,7 +12,7 @@ from typing import Any
 
 import pandas as pd
 
-from reportgen.data.labels import folded, label_text, tidy
+from reportgen.data.labels import USUAL_MISSING, folded, label_text, tidy
 from reportgen.models.families.family import Family, derives_from
 from reportgen.models.model import NUMERIC, DataPreview, Expected, Model, Unusable
 
@@ -34,6 +34,7 @@ _BLANKS = (
 )
 _MULTIPLIER = 0x4906BA494954CB65  # by which it turns a level's hash into a key of its tables
 _MOST_SPELLINGS = 50_000
+_BITS = {"False": "0", "True": "1"}  # the texts that it hashes for a column of booleans
 
 
 def matches_file(suffix: str, head: bytes) -> bool:
@@ -52,7 +53,7 @@ def load(path: Path) -> Any:
 def describe(estimator: Any) -> Model:
     if not estimator.is_fitted():
         raise Unusable("This CatBoost model has not been fitted.", "Save the model after `fit`.")
-    loss = estimator.get_all_params().get("loss_function", "")
+    loss = _loss(estimator)
     model = Model(
         "CatBoost model",
         estimator.predict,
@@ -61,21 +62,34 @@ def describe(estimator: Any) -> Model:
         expectations=partial(expectations, estimator),
         output="score" if loss.startswith(_RANKING) else "value",
         estimator=estimator,
+        caveats=() if loss else ("This sum of CatBoost models stores no loss, so its scale was assumed.",),
     )
     if not loss.startswith(_CLASSIFYING) and not len(estimator.classes_):
         # The generic class gives raw sums, where the regressor undoes these losses' logarithm.
         if loss.startswith(("Poisson", "Tweedie")):
             return replace(model, predict=partial(estimator.predict, prediction_type="Exponent"))
         return model
-    cut = float(estimator.get_metadata().get("binclass_probability_threshold", 0.5))
     return replace(
         model,
         predict=partial(estimator.predict, prediction_type="Probability"),
         output="probability",
         classes=tuple(estimator.classes_.tolist()) or (0, 1),
         classes_named=bool(len(estimator.classes_)),
-        threshold=None if cut == 0.5 else (cut, 1),
+        threshold=threshold(estimator),
     )
+
+
+def _loss(estimator: Any) -> str:
+    metadata = estimator.get_metadata()
+    if "params" in metadata:
+        return str(estimator.get_all_params().get("loss_function", ""))
+    # `sum_models` keeps no parameters, and a loss only if its parts share one.
+    return str(json.loads(metadata.get("loss_function", "{}")).get("type", ""))
+
+
+def threshold(estimator: Any) -> tuple[float, int] | None:
+    cut = float(estimator.get_metadata().get("binclass_probability_threshold", 0.5))
+    return None if cut == 0.5 else (cut, 1)
 
 
 def names(estimator: Any) -> tuple[str, ...] | None:
@@ -88,12 +102,20 @@ def expectations(estimator: Any, preview: DataPreview) -> list[Expected]:
     positions = estimator.get_cat_feature_indices()
     for position in (*positions, *estimator.get_text_feature_indices()):
         expected[position] = Expected("categorical", dtype="text", blank=_BLANKS[0])
-    if not positions or estimator.get_text_feature_indices() or estimator.get_embedding_feature_indices():
-        return expected  # models with text or embeddings cannot be exported
     values = {position: [label_text(value) for value in preview.values(position)] for position in positions}
+    booleans = [position for position in positions if _are_booleans(values[position])]
+    if not positions or estimator.get_text_feature_indices() or estimator.get_embedding_feature_indices():
+        # Models with text or embeddings cannot be exported, so no spelling can be tried.
+        for position in booleans:
+            caveat = (
+                f"{estimator.feature_names_[position]!r} was assumed to be boolean in training, not text."
+            )
+            expected[position] = replace(_as_booleans(expected[position]), caveat=caveat)
+        return expected
     each = max(1, _MOST_SPELLINGS // max(1, sum(map(len, values.values()))))
     spellings = {value: list(islice(_spellings(value), each)) for texts in values.values() for value in texts}
-    stored = _export(estimator, {*_BLANKS, *(text for texts in spellings.values() for text in texts)})
+    tried = {*_BLANKS, *_BITS.values(), *(text for texts in spellings.values() for text in texts)}
+    stored = _export(estimator, tried)
     hashes = {
         entry["value"]: _signed(entry["hash"]) for entry in stored["features_info"]["cat_features_hash"]
     }
@@ -112,7 +134,18 @@ def expectations(estimator: Any, preview: DataPreview) -> list[Expected]:
         blanks = [blank for blank in trained if not blank or folded(blank) not in present] or trained
         closed = bool(counted) or (bool(split_on) and not levels and not blanks and len(present) > 1)
         expected[position] = Expected("categorical", _typed(levels), closed, "text", (blanks or _BLANKS)[0])
+        if position in booleans and not known.isdisjoint(_BITS.values()):
+            expected[position] = _as_booleans(expected[position])
     return expected
+
+
+def _are_booleans(values: list[str]) -> bool:
+    words = set(map(folded, values)) - USUAL_MISSING
+    return bool(words) and words <= {"true", "false"}
+
+
+def _as_booleans(expected: Expected) -> Expected:
+    return replace(expected, levels=(False, True), closed=True, aliases=_BITS)
 
 
 def _spellings(value: str) -> Iterable[str]:
@@ -171,4 +204,5 @@ CATBOOST = Family(
     load=load,
     names=names,
     expectations=expectations,
+    threshold=threshold,
 )

@@ -29,6 +29,8 @@ class Family:
     # For estimators that can be part of a scikit-learn model:
     names: Callable[[Any], tuple[str, ...] | None] | None = None
     expectations: Callable[[Any, DataPreview], Sequence[Expected]] | None = None
+    threshold: Callable[[Any], tuple[float, int] | None] = lambda estimator: None  # as in Model
+    notes: Callable[[Any], tuple[str, ...]] = lambda estimator: ()
     descriptions: Mapping[str, str] = field(default_factory=dict)  # by class name
     harmless_warnings: tuple[str, ...] = ()
 

@@ -1,6 +1,5 @@
 """LightGBM boosters and their scikit-learn wrappers."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from reportgen.arrays import Floats, Ints
-from reportgen.data.labels import label_finder
 from reportgen.models.families.family import Family, derives_from
-from reportgen.models.model import NUMERIC, DataPreview, Expected, Model, Unusable, category_of, two_columns
+from reportgen.models.families.lightgbm_levels import expectations
+from reportgen.models.model import Model, Unusable, two_columns
 from reportgen.models.trees import Tree, TreeModel, category_codes, dense, set_bits, single_precision
 
 _BINARY = ("binary", "cross_entropy")
@@ -55,42 +54,6 @@ def describe(booster: Any) -> Model:
 def names(estimator: Any) -> tuple[str, ...] | None:
     stored = tuple(getattr(estimator, "booster_", estimator).feature_name())
     return None if stored == tuple(f"Column_{position}" for position in range(len(stored))) else stored
-
-
-def expectations(estimator: Any, preview: DataPreview) -> list[Expected]:
-    booster = getattr(estimator, "booster_", estimator)
-    header = booster.dump_model(num_iteration=1)
-    ranges = [header["feature_infos"].get(name) for name in header["feature_names"]]
-    expected = [
-        Expected("categorical", dtype=float) if seen and seen["values"] else NUMERIC for seen in ranges
-    ]
-    lists = booster.pandas_categorical or []
-
-    def fit(position: int, levels: Sequence[Any]) -> float:
-        seen = ranges[position]  # None for a column that had nothing to split on
-        if seen and not -1 <= seen["min_value"] <= seen["max_value"] < len(levels):
-            return -np.inf
-        finder, values = label_finder(levels), preview.values(position)[:200]
-        share_known = sum(bool(finder.all(value)) for value in values) / max(1, len(values))
-        return share_known + bool(seen and seen["values"])
-
-    for position, levels in zip(_columns_of(lists, len(ranges), fit), lists, strict=True):
-        expected[position] = category_of(levels)
-    return expected
-
-
-def _columns_of(lists: Sequence[Any], width: int, fit: Callable[[int, Any], float]) -> list[int]:
-    """LightGBM stores its lists of levels in column order, but not their columns. Finds the best match."""
-    best: list[tuple[float, list[int]]] = [(0.0, [])]  # for the first n lists, over the columns so far
-    for position in range(width):
-        for placed in reversed(range(max(0, len(lists) - width + position), min(len(best), len(lists)))):
-            total, columns = best[placed]
-            candidate = (total + fit(position, lists[placed]), [*columns, position])
-            if placed + 1 == len(best):
-                best.append(candidate)
-            elif candidate[0] > best[placed + 1][0]:
-                best[placed + 1] = candidate
-    return best[-1][1]
 
 
 def read_trees(estimator: Any, class_index: int | None) -> TreeModel | None:

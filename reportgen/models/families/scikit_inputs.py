@@ -129,7 +129,10 @@ class _Tracer:
                 continue
             old = self.expected[source.position]
             if not source.direct:
-                new = replace(new, dtype=object if new.dtype is object else None, blank=source.blank)
+                new = replace(new, dtype=object if new.dtype is object else None)
+                # An imputer of NaN lets None through, and the encoder then has it as a level.
+                passes_none = new.blank is None and source.blank is not None
+                new = replace(new, two_blanks=True) if passes_none else replace(new, blank=source.blank)
             if old.kind == new.kind == "categorical":
                 new = replace(old, levels=tuple(dict.fromkeys(old.levels + new.levels)))
             if old.kind != "categorical" or new.kind == "categorical":
@@ -146,10 +149,13 @@ def _takes_anything(step: Any) -> bool:
 
 def _encoded(levels: np.ndarray) -> Expected:
     # An encoder takes None and NaN for two levels, and knows only the one that it was trained on.
-    blank = None if any(level is None for level in levels) else np.nan
-    return stored_levels(
-        pd.Index(levels).dropna().tolist(), object if levels.dtype.kind in "OU" else None, blank
+    blanks = levels[pd.isna(levels)].tolist()
+    dtype, blank = (
+        object if levels.dtype.kind in "OU" else None,
+        None if any(b is None for b in blanks) else np.nan,
     )
+    expected = stored_levels(pd.Index(levels).dropna().tolist(), dtype, blank)
+    return replace(expected, two_blanks=len(blanks) > 1)
 
 
 def _passes_through(step: Any) -> bool:

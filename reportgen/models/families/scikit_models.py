@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -12,15 +13,18 @@ import pandas as pd
 from sklearn.base import BaseEstimator, is_regressor
 from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import NotFittedError
-from sklearn.pipeline import Pipeline
+from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
+from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from reportgen import internals
 from reportgen.arrays import Floats
 from reportgen.models.families.family import Family, family_of, package_of
 from reportgen.models.families.scikit_inputs import expectations, members
-from reportgen.models.model import Model, Unusable, two_columns
+from reportgen.models.model import Model, Unusable, scores_pairs, two_columns
 from reportgen.models.trees import Tree, TreeModel, dense, set_bits, single_precision
+
+InputForm = Callable[[pd.DataFrame], Any]  # from a frame to what the estimator takes
 
 _MOST_NODES = 20_000_000  # the sweep takes about 40 bytes for each
 _WRAPPERS = (
@@ -50,28 +54,54 @@ def describe(estimator: Any, others: Sequence[Family]) -> Model:
     # An estimator that only imitates scikit-learn's needs a frame for the types of its columns.
     imitates = family_of(firsts[-1], others) and not isinstance(firsts[-1], BaseEstimator)
     as_array = names is None and width is not None and not imitates
+    form: InputForm = pd.DataFrame.to_numpy if as_array else _as_frame
+    if takes_text := _takes_text(firsts[-1]):
+        form, width = _only_column, 1
     inner = [family_of(part, others) for part in lasts + members(lasts[-1])]
     model = Model(
         _description(lasts, others),
-        partial(_call, getattr(estimator, "predict", estimator), as_array),
+        partial(_call, getattr(estimator, "predict", estimator), form),
         names=names,
         width=width,
         unused=_dropped(firsts[-1]),
         expectations=partial(expectations, estimator, others),
         output="value" if isinstance(lasts[-1], BaseEstimator) and is_regressor(lasts[-1]) else None,
-        estimator=estimator,
+        estimator=None if takes_text else estimator,  # whoever looks into it hands it frames
     )
+    if last := family_of(lasts[-1], others):
+        cut = last.threshold(lasts[-1]) if len(_deciding(lasts)) == len(lasts) else None
+        model = replace(model, notes=last.notes(lasts[-1]), threshold=cut)
     for family in others:
         if family in inner:
             model = family.mark(model)
             for message in family.harmless_warnings:
                 warnings.filterwarnings("ignore", message=message)
-    return _as_classifier(model, lasts, as_array)
+    return _as_classifier(model, lasts, form)
 
 
-def _as_classifier(model: Model, lasts: list[Any], as_array: bool) -> Model:
+def _takes_text(first: Any) -> bool:
+    """A vectorizer takes a list of texts. Given a frame, it would read the column names."""
+    if isinstance(first, FeatureUnion):
+        return any(_takes_text(list(_chain(branch, 0))[-1]) for _, branch in first.transformer_list)
+    return isinstance(first, CountVectorizer | HashingVectorizer)
+
+
+def _as_frame(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame
+
+
+def _only_column(frame: pd.DataFrame) -> pd.Series:
+    return frame.iloc[:, 0]
+
+
+def _deciding(lasts: list[Any]) -> list[Any]:
+    """The parts whose `predict` is the model's. A calibrator asks those inside it only for their scores."""
+    return list(takewhile(lambda part: not hasattr(part, "calibrated_classifiers_"), lasts))
+
+
+def _as_classifier(model: Model, lasts: list[Any], form: InputForm) -> Model:
     estimator = lasts[0]
-    thresholder = next((part for part in lasts if "ThresholdClassifier" in type(part).__name__), None)
+    thresholder = next((p for p in _deciding(lasts) if "ThresholdClassifier" in type(p).__name__), None)
     methods = [name for name in ("predict_proba", "decision_function") if hasattr(estimator, name)]
     if thresholder is not None and thresholder.response_method != "auto":
         methods = [thresholder.response_method]
@@ -81,12 +111,14 @@ def _as_classifier(model: Model, lasts: list[Any], as_array: bool) -> Model:
     if classes is None and methods[:1] != ["predict_proba"]:
         if not methods:
             return model
-        return replace(model, output="score", predict=partial(_call, estimator.decision_function, as_array))
+        return replace(model, output="score", predict=partial(_call, estimator.decision_function, form))
     if classes is not None and np.ndim(classes[0]):
         raise Unusable("This model predicts several targets.", "Audit one at a time, through a `callable`.")
     labels = (0, 1) if classes is None else tuple(np.asarray(classes).tolist())
     probability = methods[:1] == ["predict_proba"]
-    method = partial(_call, getattr(estimator, (*methods, "predict")[0]), as_array)
+    if methods == ["decision_function"] and len(labels) > 2 and _scores_pairs(lasts[-1]):
+        raise scores_pairs()
+    method = partial(_call, getattr(estimator, (*methods, "predict")[0]), form)
 
     def predict(frame: pd.DataFrame) -> Any:
         if not methods:  # a hard vote gives only its decision
@@ -99,12 +131,18 @@ def _as_classifier(model: Model, lasts: list[Any], as_array: bool) -> Model:
         output="probability" if probability else "score",
         classes=labels,
         classes_named=classes is not None,
-        threshold=None if thresholder is None else _threshold(thresholder, labels, probability),
+        threshold=model.threshold if thresholder is None else _threshold(thresholder, labels, probability),
+        decide=model.predict if hasattr(estimator, "predict") else None,
     )
 
 
-def _call(method: Callable[[Any], Any], as_array: bool, frame: pd.DataFrame) -> Any:
-    return method(frame.to_numpy() if as_array else frame)
+def _scores_pairs(estimator: Any) -> bool:
+    svm = getattr(estimator, "estimator_", estimator)  # inside a bagging or a feature elimination
+    return getattr(svm, "decision_function_shape", None) == "ovo"
+
+
+def _call(method: Callable[[Any], Any], form: InputForm, frame: pd.DataFrame) -> Any:
+    return method(form(frame))
 
 
 def _threshold(thresholder: Any, labels: tuple[Any, ...], probability: bool) -> tuple[float, int]:

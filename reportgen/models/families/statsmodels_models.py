@@ -1,7 +1,8 @@
 """Fitted statsmodels results, from a formula or from arrays."""
 
-import ast
 import re
+import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,16 +12,25 @@ import pandas as pd
 
 from reportgen import internals
 from reportgen.models.families.family import Family, package_of
-from reportgen.models.model import NUMERIC, Expected, Model, Unusable, stored_levels, two_columns
+from reportgen.models.families.statsmodels_formulas import design_matrix, formula_inputs
+from reportgen.models.families.statsmodels_offsets import Offset, offsets_of
+from reportgen.models.model import NUMERIC, Model, Unusable, two_columns
+
+_TRIAL_ROWS = 50
+_GROUP_EFFECTS = "The effects that this mixed model fitted for each group are left out, as in its `predict`."
 
 
 def describe(results: Any) -> Model:
     if not hasattr(results, "params") or not hasattr(results, "model"):
         raise Unusable("This statsmodels model has not been fitted.", "Save what its `fit()` returns.")
-    data = results.model.data
-    design = getattr(data, "model_spec", None) or getattr(data, "design_info", None)
-    model = _from_formula(results, design) if design is not None else _from_arrays(results)
-    model = replace(model, description=f"statsmodels {type(results.model).__name__}", skips_incomplete=True)
+    design = _design(results.model)
+    model = _from_arrays(results) if design is None else _from_formula(results, design)
+    model = replace(
+        model,
+        description=f"statsmodels {type(results.model).__name__}",
+        skips_incomplete=True,
+        caveats=(_GROUP_EFFECTS,) if hasattr(results, "cov_re") else (),
+    )
     return _with_classes(model, results.model)
 
 
@@ -31,7 +41,7 @@ def _with_classes(model: Model, fitted: Any) -> Model:
             model, output="probability", classes=tuple(internals.multinomial_labels(fitted).values())
         )
     if "OrderedModel" in kinds:
-        return replace(model, output="probability", classes=tuple(fitted.labels))
+        return replace(model, output="probability", classes=tuple(np.asarray(fitted.labels).tolist()))
     if not kinds & {"BinaryModel", "Binomial"}:
         return replace(model, output="value")
     # With a text outcome, a binomial GLM predicts the first label, not the second.
@@ -47,64 +57,97 @@ def _with_classes(model: Model, fitted: Any) -> Model:
 
 
 def _from_arrays(results: Any) -> Model:
-    columns = list(results.model.data.xnames)
+    fitted = results.model
+    # The list of names also has the other parameters, such as an ordered model's cut points.
+    columns = [name for name in fitted.data.xnames if not str(name).startswith("inflate_")]
+    extra = len(fitted.labels) - 1 if hasattr(fitted, "k_levels") else int(columns[-1] == "alpha")
+    columns = columns[: len(columns) - extra if fitted.exog is None else fitted.exog.shape[1]]
     constant = next((place for place, name in enumerate(columns) if name in ("const", "Intercept")), None)
     names = tuple(str(name) for place, name in enumerate(columns) if place != constant)
     numbered = names == tuple(f"x{number}" for number in range(1, len(names) + 1))
+    predict = partial(_predict, results, partial(_array, constant), offsets_of(fitted, None))
+    if fitted.exog is not None:
+        inputs = np.delete(fitted.exog[:_TRIAL_ROWS], [] if constant is None else constant, axis=1)
+        _require_fitted_values(results, predict, pd.DataFrame(inputs))
     return Model(
         "",
-        partial(_predict_from_array, results, constant),
+        predict,
         names=None if numbered else names,
         width=len(names),
         expectations=lambda preview: [NUMERIC] * preview.width,
     )
 
 
-def _predict_from_array(results: Any, constant: int | None, frame: pd.DataFrame) -> Any:
+def _array(constant: int | None, frame: pd.DataFrame) -> Any:
     # Not `add_constant`, which adds nothing when a column is constant, as one is in every PDP batch.
     matrix = frame.to_numpy(dtype=float)
-    return results.predict(matrix if constant is None else np.insert(matrix, constant, 1.0, axis=1))
+    return matrix if constant is None else np.insert(matrix, constant, 1.0, axis=1)
 
 
 def _from_formula(results: Any, design: Any) -> Model:
-    trained_on = getattr(results.model.data, "frame", None)
-    expected: dict[str, Expected] = {}
-    for code, levels, is_numeric in _factors(design):
-        tree = ast.parse(re.sub(r"`([^`]*)`", r"Q('\1')", code.strip()), mode="eval").body
-        for name in _variables(tree):
-            if trained_on is None or name in trained_on:
-                expected.setdefault(name, Expected())
-        if isinstance(tree, ast.Call) and ast.unparse(tree.func) == "C":
-            tree = tree.args[0]
-        if (plain := _plain_variable(tree)) and (levels or (is_numeric and expected[plain].kind is None)):
-            expected[plain] = stored_levels(levels) if levels else NUMERIC
-    return Model("", results.predict, names=tuple(expected), expectations=lambda _: list(expected.values()))
-
-
-def _factors(design: Any) -> list[tuple[str, Any, bool]]:
-    """Each factor's code, its levels and whether it is numeric, from patsy or from formulaic."""
-    if hasattr(design, "factor_infos"):
-        factors = dict.fromkeys(factor for term in design.terms for factor in term.factors)
-        infos = [design.factor_infos[factor] for factor in factors]
-        return [(info.factor.code, info.categories, info.type == "numerical") for info in infos]
-    codes = dict.fromkeys(
-        factor.expr for term in design.terms for factor in term.factors if factor.expr != "1"
+    fitted = results.model
+    training = pd.DataFrame(fitted.data.frame)
+    labels = fitted.data.row_labels  # of the rows that were complete
+    if labels is not None and training.index.is_unique and labels.isin(training.index).all():
+        training = training.loc[labels]
+    offsets = offsets_of(fitted, training)
+    expected = formula_inputs(design, training.columns)
+    expected |= {term.column: NUMERIC for term in offsets if term.column and term.column not in expected}
+    predict = partial(_predict, results, partial(_formula_matrix, results), offsets)
+    trial = training[list(expected)].head(_TRIAL_ROWS).reset_index(drop=True)
+    if fitted.exog is not None and len(fitted.exog) == len(training):
+        _require_fitted_values(results, predict, trial)
+    return Model(
+        "",
+        predict,
+        names=tuple(expected),
+        expectations=lambda _: list(expected.values()),
+        fills_missing=frozenset(
+            name for name, entry in expected.items() if entry.kind is None and _fills(predict, trial, name)
+        ),
     )
-    levels = {code: design.encoder_state.get(code, (None, {}))[1].get("categories") for code in codes}
-    return [(code if "(" in code else f"Q({code!r})", levels[code], not levels[code]) for code in codes]
 
 
-def _plain_variable(node: ast.AST) -> str | None:
-    if isinstance(node, ast.Call) and ast.unparse(node.func) == "Q":
-        return str(ast.literal_eval(node.args[0]))
-    return node.id if isinstance(node, ast.Name) else None
+def _design(fitted: Any) -> Any:
+    return getattr(fitted.data, "model_spec", None) or getattr(fitted.data, "design_info", None)
 
 
-def _variables(node: ast.AST) -> list[str]:
-    if name := _plain_variable(node):
-        return [] if name in ("np", "pd", "Sum", "Treatment", "Helmert", "Poly", "Diff") else [name]
-    called = node.func if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) else None
-    return [name for child in ast.iter_child_nodes(node) if child is not called for name in _variables(child)]
+def _formula_matrix(results: Any, frame: pd.DataFrame) -> Any:
+    matrix = design_matrix(_design(results.model), frame)
+    # An ordered model drops the intercept from its formula, and gets it back when it is unpickled.
+    if "Intercept" not in results.model.data.xnames:
+        matrix = matrix.drop(columns="Intercept", errors="ignore")
+    return matrix.to_numpy(dtype=float)
+
+
+def _predict(
+    results: Any, matrix_of: Callable[[pd.DataFrame], Any], offsets: list[Offset], frame: pd.DataFrame
+) -> Any:
+    offset = {"offset": sum(term.values(frame) for term in offsets)} if offsets else {}
+    return results.predict(matrix_of(frame), transform=False, **offset)
+
+
+def _require_fitted_values(results: Any, predict: Callable[[pd.DataFrame], Any], first: pd.DataFrame) -> None:
+    """Some models need more than their inputs, such as a second formula, and `predict` does not say so."""
+    fix = "Audit it through a `callable` that gives `predict` all that it needs."
+    try:
+        own, ours = np.asarray(results.predict(), dtype=float), np.asarray(predict(first), dtype=float)
+    except Exception as error:
+        raise Unusable(
+            f"This statsmodels model cannot predict from its inputs alone ({error}).", fix
+        ) from error
+    if not np.allclose(own[: len(first)], ours, rtol=1e-5):
+        raise Unusable("This statsmodels model does not give its fitted values from its inputs alone.", fix)
+
+
+def _fills(predict: Callable[[pd.DataFrame], Any], trial: pd.DataFrame, name: str) -> bool:
+    """Whether the formula makes up for a missing value, as `income.fillna(0)` does."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            output = predict(trial.assign(**{name: trial[name].mask(trial.index == 0)}))
+    except Exception:
+        return False
+    return bool(np.isfinite(output[0]).all())
 
 
 STATSMODELS = Family(

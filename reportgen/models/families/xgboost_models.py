@@ -1,6 +1,7 @@
 """XGBoost boosters and their scikit-learn wrappers."""
 
 import json
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -12,10 +13,13 @@ from scipy import sparse
 from scipy.special import expit, logit, softmax
 
 from reportgen.arrays import Floats
-from reportgen.data.labels import label_text
+from reportgen.data.labels import label_text, quoted
 from reportgen.models.families.family import Family, derives_from
 from reportgen.models.model import NUMERIC, DataPreview, Expected, Model, Unusable, category_of, two_columns
 from reportgen.models.trees import Tree, TreeModel, category_codes, single_precision
+
+# By XGBoost's number for each. It refuses whole-number levels of another type than in training.
+_LEVEL_TYPES = dict(enumerate(["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"], 9))
 
 
 def load(path: Path) -> Any:
@@ -31,27 +35,45 @@ def describe(booster: Any) -> Model:
     output: Any = "probability" if is_classifier and objective != "binary:hinge" else "score"
     if not is_classifier and not objective.startswith("rank:"):
         output = None if objective == "reg:logistic" else "value"
+    # A wrapper always stops at the best round. `Booster.predict` does so only when it is told to.
+    from_wrapper, left_out = booster.attr("scikit_learn") is not None, notes(booster)
+    doubt = "`Booster.predict` uses them all by default: if yours does, save it without `best_iteration`."
     return Model(
         "XGBoost booster",
-        partial(_predict, booster, objective),
+        partial(_predict, booster, objective, _rounds_used(booster)),
         names=names(booster),
         width=booster.num_features(),
         expectations=partial(expectations, booster),
         output=output,
         classes=tuple(range(max(2, classes))) if output == "probability" else None,
         classes_named=False,
+        forgets_missing_code=True,
+        notes=left_out if from_wrapper else (),
+        caveats=() if from_wrapper else tuple(f"{note} {doubt}" for note in left_out),
         estimator=booster,
     )
 
 
-def _predict(booster: Any, objective: str, frame: pd.DataFrame) -> Any:
+def _rounds_used(booster: Any) -> int:
+    """After early stopping, the model still holds the trees past its best round. 0 stands for all."""
+    best = booster.attr("best_iteration")
+    is_linear = json.loads(booster.save_config())["learner"]["gradient_booster"]["name"] == "gblinear"
+    return 0 if best is None or is_linear else int(best) + 1
+
+
+def notes(estimator: Any) -> tuple[str, ...]:
+    booster = _booster(estimator)
+    used, stored = _rounds_used(booster), booster.num_boosted_rounds()
+    note = f"Only the first {used:,} of the model's {stored:,} boosting rounds were used, up to its best one."
+    return (note,) if 0 < used < stored else ()
+
+
+def _predict(booster: Any, objective: str, rounds: int, frame: pd.DataFrame) -> Any:
     import xgboost
 
-    # After early stopping the file holds the extra trees too, and only the wrapper leaves them out.
-    best = booster.attr("best_iteration")
     output = booster.predict(
         xgboost.DMatrix(frame, enable_categorical=True),
-        iteration_range=(0, 0 if best is None else int(best) + 1),
+        iteration_range=(0, rounds),
         output_margin=objective == "multi:softmax",
     )
     if objective == "multi:softmax":
@@ -77,20 +99,35 @@ def expectations(estimator: Any, preview: DataPreview) -> list[Expected]:
         return expected
     # `get_categories` raises on levels that are not ASCII, so they are read from the saved form.
     trees = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]
-    stored = trees.get("gbtree", trees).get("model", {}).get("cats", {}).get("enc")
+    model = trees.get("gbtree", trees).get("model", {})
+    stored = model.get("cats", {}).get("enc")
     for position in (position for position, kind in enumerate(types) if kind == "c"):
         if not booster.feature_names:
             expected[position] = Expected("categorical", dtype=float)  # codes in an array
             continue
+        name = booster.feature_names[position]
         levels = _levels(stored[position], preview, position) if stored else preview.declared(position)
-        if not levels:
-            name = booster.feature_names[position]
+        if not levels or (not stored and len(levels) <= _highest_code(model, position)):
             raise Unusable(
                 f"This XGBoost model does not store all the levels of {name!r}, and needs their exact order.",
                 f"List them as the training data's category did, in `features: {{{name}: {{order: […]}}}}`.",
             )
-        expected[position] = category_of(levels)
+        if stored:
+            expected[position] = category_of(levels, _LEVEL_TYPES.get(stored[position].get("type")))
+        else:
+            caveat = (
+                f"This XGBoost model stores no levels for {name!r}. "
+                f"Their order in training was assumed to be {quoted(levels)}."
+            )
+            expected[position] = replace(category_of(levels), caveat=caveat)
     return expected
+
+
+def _highest_code(model: dict[str, Any], position: int) -> int:
+    """Of the levels that any tree singles out in this column."""
+    trees = (_tree(tree, 0) for tree in model.get("trees", ()))
+    splits = (codes for t in trees for node, codes in t.categories.items() if t.column[node] == position)
+    return int(max((codes.max(initial=-1) for codes in splits), default=-1))
 
 
 def _levels(stored: dict[str, Any], preview: DataPreview, position: int) -> list[Any]:
@@ -118,8 +155,8 @@ def _levels(stored: dict[str, Any], preview: DataPreview, position: int) -> list
 
 def read_trees(estimator: Any, class_index: int | None) -> TreeModel | None:
     booster, missing = _booster(estimator), getattr(estimator, "missing", np.nan)
-    if (best := booster.attr("best_iteration")) is not None:
-        booster = booster[: int(best) + 1]
+    if rounds := _rounds_used(booster):
+        booster = booster[:rounds]
     # The names of levels are not always valid UTF-8, and are not needed.
     learner = json.loads(booster.save_raw("json").decode(errors="replace"), strict=False)["learner"]
     if learner["gradient_booster"]["name"] != "gbtree":
@@ -173,5 +210,6 @@ XGBOOST = Family(
     fails_on_empty_category=True,
     names=names,
     expectations=expectations,
+    notes=notes,
     descriptions={"XGBClassifier": "XGBoost classifier", "XGBRegressor": "XGBoost regressor"},
 )
