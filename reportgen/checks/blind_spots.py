@@ -11,7 +11,6 @@ from reportgen.data.labels import find_label
 from reportgen.effects.measure import MOST_LEVELS_EXAMINED
 from reportgen.groups.comparisons import Population, group_phrase
 from reportgen.groups.statistics import GroupStatistics
-from reportgen.intake.decision import is_positive
 from reportgen.result.findings import Finding
 from reportgen.result.traits import traits_of
 from reportgen.spec import Spec
@@ -98,12 +97,13 @@ def _one_decision(population: Population) -> Iterator[BlindSpot]:
 
 def _ties_at_the_median(population: Population) -> Iterator[BlindSpot]:
     everyone = population.everyone
-    tied = everyone.scores == everyone.rule.cut
+    tied = everyone.scores == everyone.cutoffs
     share = everyone.share(tied).value
     # If the tied rows are all that is not favored, as with decisions of 0 and 1, no other split exists.
     if everyone.rule.basis == "median" and share >= _MANY_TIES and not (tied | everyone.favored).all():
+        median = population.units.level(everyone.cutoffs[0])
         yield BlindSpot(
-            f"The median, {population.units.level(everyone.rule.cut)}, is shared by {percent(share)} of the "
+            f"The median, {median}, is shared by {percent(share)} of the "
             "rows. They all count as not favored, which can hide a gap. Set `outcome.threshold`.",
             _compares_decisions,
         )
@@ -140,7 +140,7 @@ def _outcomes_that_show_no_error(population: Population) -> Iterator[BlindSpot]:
             "wrong decisions cannot be counted.",
             lambda finding: finding.question in _ERROR_RATES,
         )
-    elif (known.target == (is_positive(known.rule, known.scores) if has_decisions else known.scores)).all():
+    elif (known.target == (known.decided_positive if has_decisions else known.scores)).all():
         yield BlindSpot(
             "The model is right in every row, so its errors cannot be compared. Check that `data.target` is "
             "what happened later, and not the model’s own result.",

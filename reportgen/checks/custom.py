@@ -14,7 +14,7 @@ from reportgen.checks.context import CheckContext
 from reportgen.effects.measure import FeatureResponse, measure_ice
 from reportgen.errors import InputError, suggest
 from reportgen.groups.comparisons import GroupComparison
-from reportgen.intake.decision import is_favored
+from reportgen.intake.decision import cutoffs_of, is_favored
 from reportgen.models.importing import import_object
 from reportgen.result.findings import Finding
 from reportgen.result.traits import Traits
@@ -58,7 +58,8 @@ class Evidence:
     def favored(self) -> pd.Series | None:
         """Whether each row gets the favorable decision. None if the spec has no `outcome`."""
         rule = self._context.scored.decision
-        return pd.Series(is_favored(rule, self._scoring.scores)) if rule.favorable else None
+        cutoffs = cutoffs_of(rule, self._scoring.dataset.table)
+        return pd.Series(is_favored(rule, self._scoring.scores, cutoffs)) if rule.favorable else None
 
     @property
     def favorable(self) -> str | None:

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Ints
 from reportgen.checks.context import CheckContext
 from reportgen.checks.verdicts import (
     Draft,
@@ -19,7 +19,6 @@ from reportgen.checks.verdicts import (
 )
 from reportgen.effects.grids import WeightedValues
 from reportgen.groups.comparisons import Contrast, GroupComparison
-from reportgen.intake.decision import is_favored
 from reportgen.result.findings import Finding
 from reportgen.stats import Mean, Share, normal_p
 from reportgen.wording import capitalized, percent
@@ -35,6 +34,7 @@ _NEXT_STEP = "Establish whether this attribute may be used for this decision at 
 class _Swap:
     """Rows of a group as they are, and with the reference's value of the attribute."""
 
+    rows: Ints
     actual: Floats
     swapped: Floats
     weights: Floats
@@ -91,7 +91,9 @@ def _swaps(context: CheckContext, comparison: GroupComparison) -> list[_Swap]:
         outputs = context.sweep.across(rows, setting)[:, 0]
         # A fast path may differ from the model's own answer in the last digits.
         swapped[rows] = np.where(np.abs(outputs - scores[rows]) <= 1e-6 * context.sd, scores[rows], outputs)
-    return [_Swap(scores[sample.rows], swapped[sample.rows], sample.weights) for sample in samples]
+    return [
+        _Swap(sample.rows, scores[sample.rows], swapped[sample.rows], sample.weights) for sample in samples
+    ]
 
 
 def _finding(context: CheckContext, contrast: Contrast, swap: _Swap, verdict: Verdict) -> Finding:
@@ -104,7 +106,7 @@ def _finding(context: CheckContext, contrast: Contrast, swap: _Swap, verdict: Ve
         return verdict.finding(f"{change} could not be tried on the sampled rows", **fields)
     gains = context.sign * (swap.swapped - swap.actual)
     better, worse = (Share.of(chosen, swap.weights).value for chosen in (gains > 0, gains < 0))
-    before, after = is_favored(rule, swap.actual), is_favored(rule, swap.swapped)
+    before, after = (context.scored.favored(outputs, swap.rows) for outputs in (swap.actual, swap.swapped))
     won, lost = (round(rows * flipped.mean()) for flipped in (after & ~before, before & ~after))
     gained, given_up = (np.average(side.clip(min=0), weights=swap.weights) for side in (gains, -gains))
     rise, fall = (gained, given_up) if context.sign > 0 else (given_up, gained)

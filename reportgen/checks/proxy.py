@@ -21,7 +21,6 @@ from reportgen.checks.verdicts import (
 from reportgen.data.features import Feature
 from reportgen.data.sampling import PrioritySampler, Sample
 from reportgen.groups.comparisons import Contrast
-from reportgen.intake.decision import is_favored
 from reportgen.result.findings import Finding, Region
 from reportgen.spec.checks import ProxySettings
 from reportgen.stats import Auc, normal_p
@@ -155,8 +154,8 @@ def _after_shuffling(
     context: CheckContext, contrast: Contrast, label: str, sample: Sample, outputs: Floats
 ) -> list[str]:
     """The sample gives only the change in each rate, so that the ratio starts from the group table's."""
-    rule, scores = context.scored.decision, context.scored.scores
-    changes = is_favored(rule, outputs).astype(float) - is_favored(rule, scores[sample.rows])
+    scored, rows = context.scored, sample.rows
+    changes = scored.favored(outputs, rows).astype(float) - scored.favored(scored.scores[rows], rows)
     sides = [mask[sample.rows] for mask in contrast.masks]
     before = [side.selection_rate.value for side in contrast.statistics]
     if not (before[1] and all(side.any() for side in sides)):

@@ -71,6 +71,9 @@ class TablePlan:
         rows = rows.without(rows.weights == 0, "The weight is zero")
         if column := self.spec.model.score_column:
             rows = rows.without(np.isnan(self._finite(rows.table, column)), "The score is missing")
+        if self.spec.outcome and self.spec.outcome.thresholds:
+            no_segment = rows.table[self.spec.data.segment].isna().to_numpy()
+            rows = rows.without(no_segment, "The segment is missing, so no threshold applies")
         incomplete = rows.table[list(self.complete)].isna().to_numpy(dtype=bool).any(axis=1)
         return rows.without(incomplete, "An input is missing, and the model gives no output without it")
 

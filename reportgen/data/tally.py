@@ -1,16 +1,18 @@
 """Every scored row, in the form that group tables and performance are computed from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
 
 import numpy as np
 
 from reportgen.arrays import Floats, Ints, Mask
+from reportgen.data.slices import Slices
 
 
 @dataclass(frozen=True)
 class Tally:
-    """Buckets of rows that share their groups, their class and, nearly, their score.
+    """Buckets of rows that share their groups, their slices, their class and, nearly, their score.
 
     A table in memory has one bucket per row. A partitioned one is counted into far fewer buckets,
     so statistics must use these sums and never assume that a bucket is one row.
@@ -28,6 +30,7 @@ class Tally:
     score_range: tuple[float, float]
     residual_range: tuple[float, float] | None  # None if no row has a target
     exact_cuts: Floats | None = None  # thresholds that no bucket straddles; None if that holds for all
+    slices: Slices = field(default_factory=dict)
 
     @classmethod
     def of_rows(
@@ -48,6 +51,17 @@ class Tally:
             score_range=(float(scores.min()), float(scores.max())),
             residual_range=(float(known.min()), float(known.max())) if len(known) else None,
         )
+
+    def take(self, buckets: Ints) -> "Tally":
+        """A part, such as a segment. It keeps the ranges of the whole."""
+        taken: dict[str, Any] = {}
+        for name in (one.name for one in fields(self) if one.name != "exact_cuts"):
+            value = getattr(self, name)
+            if isinstance(value, np.ndarray):
+                taken[name] = value[buckets]
+            elif isinstance(value, Mapping):
+                taken[name] = {key: column[buckets] for key, column in value.items()}
+        return replace(self, **taken)
 
     def effective_rows(self, buckets: Mask | Ints | slice = slice(None)) -> float:
         """Kish's effective sample size."""

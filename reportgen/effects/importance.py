@@ -12,7 +12,6 @@ from reportgen.data.sampling import Sample, generator
 from reportgen.effects.curves import mean_curve
 from reportgen.effects.ice import Ice, IceCurves
 from reportgen.effects.measure import FeatureResponse
-from reportgen.intake.decision import is_positive
 from reportgen.intake.scored_data import ScoredData
 from reportgen.result.base import Estimate
 from reportgen.result.effects import ImportanceCurves
@@ -74,7 +73,7 @@ class Importance:
 
     def _loss(self, outputs: Floats) -> Floats:
         if self._scored.model.output == "score":
-            outputs = is_positive(self._scored.decision, outputs).astype(float)
+            outputs = (outputs >= self._scored.cutoffs[self._sample.rows, None]).astype(float)
         return (outputs - self._target) ** 2
 
     def _donated(self, feature: Feature) -> pd.DataFrame:

@@ -3,7 +3,6 @@
 import math
 
 from reportgen.groups.statistics import GroupStatistics, Outcomes
-from reportgen.intake.decision import is_positive
 from reportgen.intake.scored_data import ScoredData
 from reportgen.result.base import Estimate
 from reportgen.result.scope import Metric
@@ -25,7 +24,7 @@ def performance(scored: ScoredData) -> list[Metric]:
 def _classification(known: Outcomes, probability: bool) -> list[Metric]:
     metrics = [Metric(name="auc", label="AUC", unit="number", better="high", estimate=known.auc.estimate())]
     if known.rule.basis != "median":
-        right = known.share(is_positive(known.rule, known.scores) == (known.target == 1)).estimate()
+        right = known.share(known.decided_positive == (known.target == 1)).estimate()
         metrics.append(Metric(name="accuracy", label="Accuracy", unit="share", better="high", estimate=right))
         for name, rate in known.error_rates().items():
             label = name.replace("_", " ").capitalize()

@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.arrays import Floats, Ints, Mask, sums_by
 from reportgen.data.groups import Grouping
 from reportgen.data.tally import Tally
-from reportgen.intake.decision import is_favored, is_positive
+from reportgen.intake.decision import cutoffs_in, is_favored
 from reportgen.result.base import Estimate
 from reportgen.result.scope import DecisionRule
 from reportgen.stats import Auc, Mean, Share
@@ -55,8 +55,17 @@ class GroupStatistics:
         return Mean.of_buckets(values, self.weights, self.effective_rows, within)
 
     @cached_property
+    def cutoffs(self) -> Floats:
+        return cutoffs_in(self.rule, self.tally, self.index)
+
+    @cached_property
     def favored(self) -> Mask:
-        return is_favored(self.rule, self.scores)
+        return is_favored(self.rule, self.scores, self.cutoffs)
+
+    @cached_property
+    def decided_positive(self) -> Mask:
+        """Meaningful only with a real threshold, not the median."""
+        return self.scores >= self.cutoffs
 
     @cached_property
     def selection_rate(self) -> Share:
@@ -118,11 +127,11 @@ class Outcomes(GroupStatistics):
 
     @cached_property
     def false_positive_rate(self) -> Share:
-        return self.negatives.share(is_positive(self.rule, self.negatives.scores))
+        return self.negatives.share(self.negatives.decided_positive)
 
     @cached_property
     def false_negative_rate(self) -> Share:
-        return self.positives.share(~is_positive(self.rule, self.positives.scores))
+        return self.positives.share(~self.positives.decided_positive)
 
     def error_rates(self) -> dict[str, Estimate]:
         return {

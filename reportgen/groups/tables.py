@@ -5,7 +5,6 @@ import numpy as np
 from reportgen.arrays import Floats
 from reportgen.groups.comparisons import MIN_REFERENCE_SHARE, GroupComparison, Population
 from reportgen.groups.statistics import GroupStatistics, Outcomes
-from reportgen.intake.decision import is_positive
 from reportgen.regulations import regulation_of
 from reportgen.result.base import Curve, Estimate
 from reportgen.result.groups import AttributeSummary, Confusion, GroupRow
@@ -58,7 +57,7 @@ def group_rows(population: Population) -> list[GroupRow]:
             if code != divisor:
                 fields["p_value"], fields["adjusted_p_value"] = p_values[comparison.grouping.name, code]
                 ratios = list(map(Share.ratio_to, rates[code], rates[divisor]))
-                fields["ratio_by_threshold"] = _curve(cuts.tolist(), ratios)
+                fields["ratio_by_threshold"] = _curve(cuts.tolist(), ratios) if ratios else None
             rows.append(GroupRow.model_validate(fields))
     return rows
 
@@ -133,7 +132,7 @@ def _accuracy(population: Population, known: Outcomes) -> dict[str, object]:
 
 def _confusion(known: Outcomes) -> Confusion:
     false_positive, true_positive = (
-        own.where(is_positive(known.rule, own.scores)).rows for own in (known.negatives, known.positives)
+        own.where(own.decided_positive).rows for own in (known.negatives, known.positives)
     )
     return Confusion(
         true_negative=known.negatives.rows - false_positive,
@@ -164,8 +163,10 @@ def _calibration(known: Outcomes, classes: bool) -> Curve | None:
 
 
 def _cuts(population: Population) -> Floats:
-    """Thresholds across the range of the output, with the one in force."""
+    """Thresholds across the range of the output, with the one in force. None unless there is just one."""
     everyone, exact = population.everyone, population.scored.tally.exact_cuts
+    if everyone.rule.cut is None:
+        return np.empty(0)
     shares = np.cumsum(everyone.weights) / everyone.weights.sum()
     cuts = everyone.scores[np.searchsorted(shares, _CUT_QUANTILES)]
     if exact is not None:

@@ -1,12 +1,18 @@
 """Which outputs are positive decisions, and which are good for the person."""
 
 import numpy as np
+import pandas as pd
 
-from reportgen.arrays import Floats, Mask
+from reportgen.arrays import Floats, Ints, Mask
+from reportgen.data.labels import label_finder, quoted
+from reportgen.data.slices import segments_in
+from reportgen.data.tally import Tally
 from reportgen.errors import InputError, Problem
 from reportgen.result.scope import DecisionRule, ModelRecord
 from reportgen.spec import Spec
-from reportgen.wording import number
+from reportgen.spec.analysis import OutcomeSpec
+from reportgen.spec.origin import KeyPath
+from reportgen.wording import listing, number
 
 
 def weighted_median(values: Floats, weights: Floats) -> float:
@@ -23,9 +29,10 @@ def decision_rule(
 ) -> DecisionRule:
     favorable = spec.outcome.favorable if spec.outcome else None
     stated = spec.outcome.threshold if spec.outcome else None
-    if stated is not None and model.output == "probability" and not 0 <= stated <= 1:
-        cause = f"The threshold {stated:g} is outside 0 to 1, and the output is a probability."
-        raise InputError(spec.problem(("outcome", "threshold"), cause, "Write 8% as 0.08."))
+    if spec.outcome and spec.outcome.thresholds:
+        return _rule_by_segment(spec, spec.outcome, model)
+    if stated is not None:
+        _require_on_scale(spec, model, stated, ("outcome", "threshold"))
     cut = stated if stated is not None else model_threshold
     if cut is None:
         text = "No decision threshold was given."
@@ -36,11 +43,8 @@ def decision_rule(
                 f"the median of all rows, {model.units.level(median)}."
             )
         return DecisionRule(favorable=favorable, basis="median", cut=median, text=text)
-    # A threshold is quoted in full: "8%" would misstate 0.0825.
-    quoted = f"{number(100 * cut, 6)}%" if model.output == "probability" else number(cut, 6)
-    side = f"below {quoted}" if favorable == "low" else f"{quoted} or more"
     decision = "favorable" if favorable else "positive"
-    text = f"The decision is {decision} when the {model.output_name} is {side}"
+    text = f"The decision is {decision} when the {model.output_name} is {_side(model, favorable, cut)}"
     text += "." if stated is not None else ", the threshold that the model stores."
     return DecisionRule(favorable=favorable, basis="model" if stated is None else "spec", cut=cut, text=text)
 
@@ -58,12 +62,54 @@ def median_problems(spec: Spec, rule: DecisionRule, score_range: tuple[float, fl
     return [spec.problem(("outcome",), cause, "Set `outcome.threshold`. For decisions of 0 and 1, it is 1.")]
 
 
-def is_positive(rule: DecisionRule, scores: Floats) -> Mask:
-    """Meaningful only with a real threshold, not the median."""
-    return scores >= rule.cut
+def _rule_by_segment(spec: Spec, outcome: OutcomeSpec, model: ModelRecord) -> DecisionRule:
+    for segment, cut in outcome.thresholds.items():
+        _require_on_scale(spec, model, cut, ("outcome", "thresholds", segment))
+    favorable, column, cuts = outcome.favorable, spec.data.segment, outcome.thresholds
+    sides = [f"{_side(model, favorable, cut)} for {segment}" for segment, cut in cuts.items()]
+    text = f"The decision is favorable when the {model.output_name} is {listing(sides)}."
+    return DecisionRule(favorable=favorable, basis="spec", cut=None, segment=column, cuts=cuts, text=text)
 
 
-def is_favored(rule: DecisionRule, scores: Floats) -> Mask:
+def _require_on_scale(spec: Spec, model: ModelRecord, cut: float, keys: KeyPath) -> None:
+    if model.output == "probability" and not 0 <= cut <= 1:
+        cause = f"The threshold {cut:g} is outside 0 to 1, and the output is a probability."
+        raise InputError(spec.problem(keys, cause, "Write 8% as 0.08."))
+
+
+def _side(model: ModelRecord, favorable: str | None, cut: float) -> str:
+    """A threshold is quoted in full: "8%" would misstate 0.0825."""
+    text = f"{number(100 * cut, 6)}%" if model.output == "probability" else number(cut, 6)
+    return f"below {text}" if favorable == "low" else f"{text} or more"
+
+
+def cutoffs_of(rule: DecisionRule, table: pd.DataFrame) -> Floats:
+    """The cutoff that applies to each row of a cleaned table."""
+    if rule.cut is not None:
+        return np.full(len(table), rule.cut)
+    return _by_segment(rule, segments_in(table[rule.segment]))
+
+
+def cutoffs_in(rule: DecisionRule, tally: Tally, buckets: Ints | slice = slice(None)) -> Floats:
+    """The cutoff that applies to each bucket."""
+    if rule.cut is not None:
+        return np.full(len(tally.score[buckets]), rule.cut)
+    return _by_segment(rule, tally.slices["segment"][buckets])
+
+
+def _by_segment(rule: DecisionRule, segments: pd.Categorical) -> Floats:
+    finder, cuts = label_finder(rule.cuts), list(rule.cuts.values())
+    places = {segment: finder.one(segment) for segment in segments.categories}
+    if without := [segment for segment, place in places.items() if place is None]:
+        raise InputError(Problem(f"There is no threshold for {quoted(without)}.", "", "outcome.thresholds"))
+    return np.array([cuts[place] for place in places.values() if place is not None])[segments.codes]
+
+
+def is_favored(rule: DecisionRule, scores: Floats, cutoffs: Floats | None = None) -> Mask:
+    """`cutoffs` has one for each score. It may be left out only if the rule has one cutoff for all."""
+    cut = rule.cut if cutoffs is None else cutoffs
+    if cut is None:
+        raise ValueError("Each segment has its own cutoff, so a score alone makes no decision.")
     if rule.favorable == "low":
-        return scores < rule.cut
-    return scores > rule.cut if rule.basis == "median" else scores >= rule.cut
+        return scores < cut
+    return scores > cut if rule.basis == "median" else scores >= cut

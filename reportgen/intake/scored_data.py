@@ -1,16 +1,18 @@
 """Everything that effects and checks start from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Ints, Mask
 from reportgen.data.dataset import Dataset
 from reportgen.data.features import Feature, describe_feature
 from reportgen.data.groups import Grouping, build_groupings, numeric_ages
 from reportgen.data.sampling import PrioritySampler
+from reportgen.data.slices import slices_of
 from reportgen.data.tally import Tally
 from reportgen.derived.derivations import Derivations
-from reportgen.intake.decision import decision_rule, weighted_median
+from reportgen.intake.decision import cutoffs_of, decision_rule, is_favored, weighted_median
 from reportgen.intake.deriving import feature_names
 from reportgen.intake.scoring import Scoring
 from reportgen.intake.workers import Workers
@@ -60,6 +62,15 @@ class ScoredData:
     def attributes(self) -> tuple[Grouping, ...]:
         return tuple(grouping for grouping in self.groupings if not grouping.is_intersection)
 
+    @cached_property
+    def cutoffs(self) -> Floats:
+        """Of each working row. They differ when each segment has its own."""
+        return cutoffs_of(self.decision, self.dataset.table)
+
+    def favored(self, outputs: Floats, rows: Ints | slice = slice(None)) -> Mask:
+        """Whether these working rows would get the favorable decision with these outputs."""
+        return is_favored(self.decision, outputs, self.cutoffs[rows])
+
 
 def scored_data_of(scoring: Scoring) -> ScoredData:
     """For any scoring: the audited model's, another model's, or a segment's."""
@@ -68,6 +79,7 @@ def scored_data_of(scoring: Scoring) -> ScoredData:
     groupings = build_groupings(spec, dataset.table)
     codes = {grouping.name: grouping.codes for grouping in groupings}
     tally = Tally.of_rows(scores, dataset.weights, dataset.target, codes)
+    tally = replace(tally, slices=slices_of(spec, dataset.table))
     if len(scores) > (size := working_size(spec, len(scores))):
         sample = _sampler(scoring, groupings, size, spec.seed + 1).sample()
         scoring = scoring.sampled(sample)

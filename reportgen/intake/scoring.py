@@ -13,6 +13,7 @@ from reportgen.data.columns.numbers import numbers_in
 from reportgen.data.dataset import Dataset
 from reportgen.data.formats.reading import data_sha256
 from reportgen.data.sampling import Sample
+from reportgen.data.slices import slices_of
 from reportgen.derived.messages import derived_inputs
 from reportgen.intake import model_validation
 from reportgen.intake.output_kind import stored_threshold
@@ -134,6 +135,8 @@ def thinned(matched: MatchedData, size: int) -> MatchedData:
             chosen[np.flatnonzero(~column.duplicated())[:size]] = True
         elif column.count():
             chosen[[column.argmin(), column.argmax()]] = True
+    for labels in slices_of(spec, table).values():
+        chosen[np.unique(labels.codes, return_index=True)[1]] = True
     return replace(matched, dataset=matched.dataset.without(~chosen, "Not needed for a trial"))
 
 

@@ -31,6 +31,7 @@ def finding_id(
     feature: str | None,
     group: str | None,
     question: str | None = None,
+    segment: str | None = None,
 ) -> str:
     """`attributes` has one name, or the parts of an intersection, or none."""
 
@@ -38,7 +39,11 @@ def finding_id(
         return "-" if name is None else name.translate(_ESCAPES)
 
     parts = [part(check), "+".join(map(part, attributes)) or "-", part(feature), part(group)]
-    return "/".join(parts if question is None else [*parts, part(question)])
+    if question is not None:
+        parts.append(part(question))
+    if segment is not None:
+        parts.append(f"segment={part(segment)}")
+    return "/".join(parts)
 
 
 class Region(Record):
@@ -91,7 +96,7 @@ class Judgement(Record):
 
 class Finding(Record):
     id: Open[str] = ""
-    """Made from the check, attribute, feature, group and question when not given."""
+    """Made from the check, attribute, feature, group, question and segment when not given."""
     check: Open[str] = "custom"
     """A custom check's findings are given the name of its function."""
     status: Open[Status]
@@ -102,6 +107,10 @@ class Finding(Record):
     group: Open[str | None] = None
     question: Open[str | None] = None
     """Tells apart several findings of one check on the same attribute, feature and group."""
+    segment: Open[str | None] = None
+    """Set when the finding is about one segment's rows."""
+    period: Open[str | None] = None
+    """Set when the finding is about one period's rows."""
     reference: Open[str | None] = None
     """The group that `group` was compared with."""
     measure: Open[str | None] = None
@@ -139,7 +148,7 @@ class Finding(Record):
         if fields.get("id"):
             return fields
         attributes = tuple(fields["attribute"].split(INTERSECTION_SIGN)) if fields.get("attribute") else ()
-        subject = (fields.get(key) for key in ("feature", "group", "question"))
+        subject = (fields.get(key) for key in ("feature", "group", "question", "segment"))
         return fields | {"id": finding_id(fields.get("check", "custom"), attributes, *subject)}
 
     @model_validator(mode="after")

@@ -70,9 +70,18 @@ class DecisionRule(Record):
     """Null when the spec has no `outcome`."""
     basis: Open[Literal["spec", "model", "median"]]
     """Where `cut` comes from. With `median`, rates are scoring rates."""
-    cut: Open[float]
+    cut: Open[float | None]
+    """Null when each segment has its own."""
+    segment: Open[str | None] = None
+    """The column of segments, when each has its own cutoff."""
+    cuts: Open[dict[str, float]] = {}
+    """By segment."""
     text: Open[str]
     """The rule in a sentence."""
+
+    @property
+    def cutoffs(self) -> tuple[float, ...]:
+        return tuple(self.cuts.values()) if self.cut is None else (self.cut,)
 
 
 class Spread(Record):

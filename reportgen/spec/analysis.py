@@ -24,6 +24,8 @@ class OutcomeSpec(Section):
     """Whether a high or a low output is good for the person. Never guessed."""
     threshold: float | None = None
     """An output at or above this is a positive decision. Default: the model's own, else the median."""
+    thresholds: dict[Text, float] = Field(default_factory=dict)
+    """A threshold for each value of `data.segment`, in place of `threshold`."""
 
 
 class FeatureSpec(Section):

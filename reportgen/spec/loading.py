@@ -15,6 +15,7 @@ from reportgen.spec.limits import MAX_SPEC_BYTES
 from reportgen.spec.messages import MOST_PROBLEMS, explain
 from reportgen.spec.origin import Origin
 from reportgen.spec.root import SPEC_VERSION, Spec
+from reportgen.spec.slice_problems import slice_problems
 from reportgen.spec.yaml_text import read_yaml
 
 SpecSource = str | os.PathLike[str] | Mapping[str, Any] | Spec
@@ -105,6 +106,7 @@ def _inconsistencies(spec: Spec) -> Iterator[Problem]:
         cause = "The `nyc-ll144` profile must show every category's count, however small."
         yield spec.problem(("report", "min_cell"), cause, "Remove `min_cell`, or the profile.")
     yield from cycle_problems(spec)
+    yield from slice_problems(spec)
     yield from _gate_problems(spec)
 
 

@@ -49,6 +49,8 @@ class Spec(Section):
     """The columns that define groups: a list, or a mapping with options. They need not be model inputs."""
     intersections: Annotated[tuple[Intersection, ...], AfterValidator(require_distinct)] = ()
     """Sensitive attributes to cross, such as `[[sex, race]]`."""
+    controls: Annotated[Several[Text], AfterValidator(require_distinct)] = ()
+    """Columns to allow for when groups are compared: numbers enter linearly, and levels as dummies."""
     pairs: Annotated[tuple[Pair, ...], AfterValidator(require_distinct)] | None = None
     """Two-feature plots. Default: the strongest interactions."""
     effects: EffectsSpec = EffectsSpec()

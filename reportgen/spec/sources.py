@@ -15,6 +15,7 @@ from reportgen.spec.fields import (
     Text,
     require_distinct,
 )
+from reportgen.spec.slices import PeriodSpec, RecordedDecisionSpec
 from reportgen.spec.where import Condition
 
 MODEL_SOURCES = ("path", "callable", "train", "score_column")
@@ -126,6 +127,14 @@ class DataSpec(Section):
     """How to read `12.5%`: as 12.5 with `points`, or as 0.125 with `fraction`. Never guessed."""
     where: dict[str, Condition] = Field(default_factory=dict)
     """The rows to keep: for each column, a list of values or a range. The rest are counted as left out."""
+    segment: Text | None = None
+    """A column such as the product. Groups are also compared within each of its values."""
+    period: PeriodSpec | None = None
+    """A column of dates or labels. Ratios, performance and stability are also given by period."""
+    decision: RecordedDecisionSpec | None = None
+    """What was really decided, which may differ from what the model says."""
+    other_outcomes: Annotated[Several[Text], AfterValidator(require_distinct)] = ()
+    """Columns of numbers, such as a measure of need, that are compared between groups at equal output."""
 
     def special_numbers(self, column: str) -> tuple[float, ...]:
         return tuple(float(value) for value in self.special.get(column, ()) if not isinstance(value, str))

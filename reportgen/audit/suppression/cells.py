@@ -10,7 +10,7 @@ from scipy import sparse
 
 from reportgen.arrays import Floats, Ints, Mask
 from reportgen.data.groups import UNKNOWN
-from reportgen.intake.decision import is_favored
+from reportgen.intake.decision import cutoffs_in, is_favored
 from reportgen.intake.scored_data import ScoredData
 from reportgen.result.disclosure import Disclosure
 from reportgen.result.groups import AttributeSummary
@@ -61,7 +61,7 @@ def withheld_cells(
         parts = np.unique(np.column_stack(splits), axis=0, return_inverse=True)[1].ravel()
         return (members @ sparse.coo_array((tally.rows, (combination_of.ravel(), parts)))).toarray()
 
-    favored = is_favored(scored.decision, tally.score)
+    favored = is_favored(scored.decision, tally.score, cutoffs_in(scored.decision, tally))
     has_classes = tally.target is not None and scored.model.task == "classification"
     truth = np.nan_to_num(tally.target, nan=-1) if has_classes and tally.target is not None else favored
     layers = [counts(np.ones(len(favored))), counts(favored), counts(favored, truth)]

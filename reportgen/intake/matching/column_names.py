@@ -8,6 +8,7 @@ from typing import Any
 
 from reportgen.data.formats.raw_table import UNNAMED, RawTable
 from reportgen.data.labels import name_finder, quoted, tidy
+from reportgen.data.slices import slice_columns
 from reportgen.errors import InputError, Problem, suggest
 from reportgen.intake.sources import ModelSource
 from reportgen.models.model import Model
@@ -46,8 +47,18 @@ def mentions(spec: Spec) -> Iterator[tuple[KeyPath, str]]:
     yield from ((("sensitive_attributes", name), name) for name in spec.sensitive_attributes)
     yield from ((("data", key), name) for key in _DATA_KEYS if (name := getattr(spec.data, key)))
     yield from ((("data", "special", name), name) for name in spec.data.special)
+    yield from ((("data", kind), name) for kind, name in slice_columns(spec).items())
+    yield from ((("data", "other_outcomes", name), name) for name in spec.data.other_outcomes)
+    yield from ((("controls", name), name) for name in spec.controls)
     if spec.model.score_column is not None:
         yield ("model", "score_column"), spec.model.score_column
+
+
+def _outcome_columns(spec: Spec) -> Iterator[str]:
+    """Like the target, these are no inputs unless the model or the spec says so."""
+    yield from spec.data.other_outcomes
+    if spec.data.decision:
+        yield spec.data.decision.column
 
 
 def _of_inputs(spec: Spec) -> Iterator[tuple[KeyPath, str]]:
@@ -159,6 +170,7 @@ class _NameResolver:
 
     def _all_columns(self, keys: KeyPath) -> list[int | None]:
         reserved = {self.finder.one(name) for key in _DATA_KEYS if (name := getattr(self.spec.data, key))}
+        reserved |= {self.finder.one(name) for name in _outcome_columns(self.spec)}
         positions: list[int | None] = []
         for position, header in enumerate(self.headers):
             if header.startswith(UNNAMED) and position not in self.names:
@@ -255,8 +267,17 @@ class _NameResolver:
 
         scores = spec.model.score_column
         of_model = {"inputs": self.naming.inputs or None, "score_column": scores and name(scores)}
-        columns = {key: name(column) for key in _DATA_KEYS if (column := getattr(spec.data, key))}
+        columns: dict[str, object] = {
+            key: name(column) for key in _DATA_KEYS if (column := getattr(spec.data, key))
+        }
         special = {"special": keyed(("data", "special"), spec.data.special)}
+        columns["segment"] = spec.data.segment and name(spec.data.segment)
+        columns["other_outcomes"] = (
+            *keyed(("data", "other_outcomes"), dict.fromkeys(spec.data.other_outcomes)),
+        )
+        for key in ("period", "decision"):
+            if section := getattr(spec.data, key):
+                columns[key] = section.model_copy(update={"column": name(section.column)})
         notes = keyed(("report", "feature_notes"), spec.report.feature_notes)
         formulas = {column: text and renamed(text, name) for column, text in spec.derived.items()}
         return spec.model_copy(
@@ -266,6 +287,7 @@ class _NameResolver:
                 "data": spec.data.model_copy(update=columns | special),
                 "features": spec.features and keyed(("features",), spec.features),
                 "sensitive_attributes": keyed(("sensitive_attributes",), spec.sensitive_attributes),
+                "controls": tuple(keyed(("controls",), dict.fromkeys(spec.controls))),
                 "intersections": grouped("intersections", spec.intersections),
                 "pairs": spec.pairs and grouped("pairs", spec.pairs),
                 "report": spec.report.model_copy(update={"feature_notes": notes}),

@@ -14,7 +14,7 @@ from reportgen.data.columns.dates import DateRule
 from reportgen.data.columns.distinct_values import DistinctValues, Unreadable, unreadable_in
 from reportgen.data.columns.levels import LevelRule
 from reportgen.data.formats.raw_table import RawTable
-from reportgen.data.labels import USUAL_MISSING, label_finder, quoted
+from reportgen.data.labels import USUAL_MISSING, folded, label_finder, quoted
 from reportgen.errors import InputError, Problem
 from reportgen.intake.matching.column_names import ColumnNames
 from reportgen.intake.matching.probing import as_given
@@ -118,6 +118,8 @@ def _needs(spec: Spec, name: str, expected: Expected) -> ColumnNeeds:
     feature, attribute = spec.feature_options(name), spec.sensitive_attributes.get(name, AttributeSpec())
     is_quantity = name in (spec.data.weight, spec.data.recorded_scores, spec.model.score_column)
     kind = expected.kind or feature.kind or ("numeric" if attribute.bands else None)
+    if name not in (spec.model.inputs or ()) and (for_role := _needs_for_role(spec, name)):
+        return for_role
     unknown_words = [word for word in attribute.unknown if not re.fullmatch(r"[-+]?[\d.]+", word)]
     return ColumnNeeds(
         "numeric" if is_quantity else kind,
@@ -127,6 +129,15 @@ def _needs(spec: Spec, name: str, expected: Expected) -> ColumnNeeds:
         missing=expected.blank_words,
         not_numbers=(*unknown_words, *spec.data.special_words(name)),
     )
+
+
+def _needs_for_role(spec: Spec, name: str) -> ColumnNeeds | None:
+    period, decision = spec.data.period, spec.data.decision
+    if period and period.every and name == period.column:
+        return ColumnNeeds("date")
+    if decision and name == decision.column and name not in spec.sensitive_attributes:
+        return ColumnNeeds(missing=tuple(USUAL_MISSING - {"none", *map(folded, decision.favorable)}))
+    return ColumnNeeds("numeric") if name in spec.data.other_outcomes else None
 
 
 def is_identifier(name: str, values: pd.Series) -> bool:

@@ -1,12 +1,13 @@
 """Counts scored rows into buckets by groups, class and score bin, and adds up those of many partitions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Ints
+from reportgen.data.slices import Slices
 from reportgen.data.tally import Tally
 from reportgen.intake.decision import weighted_median
 
@@ -22,21 +23,21 @@ _EXTREMES = {"lowest": "min", "highest": "max", "lowest_residual": "min", "highe
 class ScoreBins:
     edges: Floats
     center: float  # squares are summed about this, so that a variance keeps its digits
-    cut: float | None  # the decision's; None while it is a median yet to be found
+    cutoffs: tuple[float, ...]  # the decision's; none while it is a median yet to be found
     exact_cuts: Floats  # scores below, at and above one of these never share a bin
     unbinned: tuple[float, float] = (np.inf, np.inf)  # each score in this range is a bin of its own
 
     @classmethod
-    def from_pilot(cls, scores: Floats, cut: float | None, combinations: int) -> "ScoreBins":
+    def from_pilot(cls, scores: Floats, cutoffs: tuple[float, ...], combinations: int) -> "ScoreBins":
         """Half the edges follow these scores' quantiles, and half are even, in case other rows differ."""
         bins = np.clip(_MOST_BUCKETS // (2 * combinations), _FEWEST_BINS, _MOST_BINS)
         shares = np.linspace(0, 1, bins // 2)
         edges = [np.array([-np.inf]), np.quantile(scores, shares), scores.min() + np.ptp(scores) * shares]
         # Rates can be given at these other thresholds too. They are rounded, so that none is a row's score.
         decimals = 2 - int(np.floor(np.log10(scores.std() or 1)))
-        cuts = np.union1d(np.quantile(scores, _CUT_QUANTILES).round(decimals), [] if cut is None else [cut])
+        cuts = np.union1d(np.quantile(scores, _CUT_QUANTILES).round(decimals), cutoffs)
         edges += [cuts, np.nextafter(cuts, np.inf)]
-        return cls(np.unique(np.concatenate(edges)), float(np.median(scores)), cut, cuts)
+        return cls(np.unique(np.concatenate(edges)), float(np.median(scores)), cutoffs, cuts)
 
     def of(self, scores: Floats) -> Floats:
         """Each score's bin, by its lower edge."""
@@ -48,11 +49,11 @@ def count_buckets(
     scores: Floats,
     weights: Floats,
     target: Floats | None,
-    codes: Mapping[str, Ints],
+    codes: Sequence[Ints],
     bins: ScoreBins,
     classes: bool,
 ) -> pd.DataFrame:
-    """Sums and extremes, indexed by bin, class and the code of each grouping."""
+    """Sums and extremes, indexed by bin, class and the code of each grouping, then of each kind of slice."""
     outcome = np.full(len(scores), np.nan) if target is None else target
     residual, offset = outcome - scores, scores - bins.center
     means = {
@@ -71,7 +72,7 @@ def count_buckets(
         "highest_residual": residual,
     }
     kind = np.where(np.isnan(outcome), _NO_TARGET, outcome if classes else 0)
-    index = pd.MultiIndex.from_arrays([bins.of(scores), kind, *codes.values()])
+    index = pd.MultiIndex.from_arrays([bins.of(scores), kind, *codes])
     return add_buckets([pd.DataFrame(columns, index)])
 
 
@@ -97,7 +98,11 @@ def most_auc_error(buckets: pd.DataFrame) -> float:
     return float(hidden / weights.sum().prod()) if hidden else 0.0
 
 
-def tally_of(buckets: pd.DataFrame, names: Sequence[str], bins: ScoreBins, has_target: bool) -> Tally:
+def tally_of(
+    buckets: pd.DataFrame, names: Sequence[str], slices: Slices, bins: ScoreBins, has_target: bool
+) -> Tally:
+    """`names` are those of the groupings, and `slices` has the labels of each kind."""
+
     def mean(name: str) -> Floats:
         return (buckets[name] / buckets["weight"]).to_numpy()
 
@@ -107,7 +112,7 @@ def tally_of(buckets: pd.DataFrame, names: Sequence[str], bins: ScoreBins, has_t
 
     # Rounding must not carry a mean across the cut.
     score = (bins.center + mean("score")).clip(buckets["lowest"].to_numpy(), buckets["highest"].to_numpy())
-    cut = weighted_median(score, buckets["weight"].to_numpy()) if bins.cut is None else bins.cut
+    cutoffs = bins.cutoffs or weighted_median(score, buckets["weight"].to_numpy())
     residuals = float(buckets["lowest_residual"].min()), float(buckets["highest_residual"].max())
     return Tally(
         rows=buckets["rows"].to_numpy(),
@@ -121,5 +126,9 @@ def tally_of(buckets: pd.DataFrame, names: Sequence[str], bins: ScoreBins, has_t
         codes={name: buckets.index.get_level_values(2 + at).to_numpy() for at, name in enumerate(names)},
         score_range=(float(buckets["lowest"].min()), float(buckets["highest"].max())),
         residual_range=None if np.isnan(residuals[0]) else residuals,
-        exact_cuts=np.union1d(bins.exact_cuts, cut),
+        exact_cuts=np.union1d(bins.exact_cuts, cutoffs),
+        slices={
+            kind: pd.Categorical.from_codes(buckets.index.get_level_values(level), labels.categories)
+            for level, (kind, labels) in enumerate(slices.items(), start=2 + len(names))
+        },
     )

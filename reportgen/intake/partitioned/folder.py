@@ -16,6 +16,7 @@ from reportgen.data.formats.parquet import open_dataset
 from reportgen.data.formats.reading import data_sha256, explained_failures
 from reportgen.data.groups import GroupScheme, learn_groups
 from reportgen.data.sampling import PrioritySampler
+from reportgen.data.slices import slices_of
 from reportgen.derived.messages import derived_inputs
 from reportgen.errors import InputError
 from reportgen.intake.decision import decision_rule
@@ -77,12 +78,12 @@ def scored_folder(spec: Spec, model: Any, folder: Path, workers: Workers, progre
     tasks = list(compress(zip(partitions, starts, strict=False), (part.rows for part in counts)))
 
     scored = _score(pilot, job, tasks, workers, progress)
-    if job.bins.cut is None and np.ptp(middle := around_median(scored.buckets)):
+    if not job.bins.cutoffs and np.ptp(middle := around_median(scored.buckets)):
         job = replace(job, bins=replace(job.bins, unbinned=middle))
         scored = _score(pilot, job, tasks, workers, progress)
 
     buckets, names = scored.buckets, [grouping.name for grouping in job.scheme.groupings]
-    tally = tally_of(buckets, names, job.bins, pilot.dataset.target is not None)
+    tally = tally_of(buckets, names, job.slices, job.bins, pilot.dataset.target is not None)
     scoring = _working_rows(pilot, job, scored)
     scoring = replace(scoring, data=_data_record(pilot.as_read, job, counts, buckets, len(tasks)))
     return assemble(spec, scoring, job.scheme.apply(scoring.dataset.table), tally)
@@ -92,8 +93,11 @@ def _scoring_job(spec: Spec, pilot: Scoring, counts: Sequence[PartitionCounts]) 
     row_count = sum(part.rows for part in counts)
     scheme, group_rows, combinations = _groups(spec, pilot.plan, counts)
     rule = decision_rule(spec, pilot.model, pilot.model_threshold, median=0)
-    bins = ScoreBins.from_pilot(pilot.scores, None if rule.basis == "median" else rule.cut, combinations)
-    return ScoringJob(pilot.plan, scheme, bins, group_rows, row_count, working_size(spec, row_count))
+    cutoffs = () if rule.basis == "median" else rule.cutoffs
+    slices = slices_of(spec, joined(pilot.plan, [part.slice_values for part in counts]))
+    combinations *= max(len(pd.DataFrame(slices).drop_duplicates()), 1)
+    bins = ScoreBins.from_pilot(pilot.scores, cutoffs, combinations)
+    return ScoringJob(pilot.plan, scheme, slices, bins, group_rows, row_count, working_size(spec, row_count))
 
 
 def _groups(

@@ -17,6 +17,7 @@ from reportgen.data.formats.parquet import from_arrow, open_dataset
 from reportgen.data.formats.reading import explained_failures
 from reportgen.data.groups import GroupScheme
 from reportgen.data.sampling import floor_chances, generator
+from reportgen.data.slices import Slices, slice_columns, slices_of
 from reportgen.data.where import where_headers
 from reportgen.errors import InputError, Problem
 from reportgen.intake.model_validation import check_recorded
@@ -80,18 +81,22 @@ class PartitionCounts:
     rows: int
     left_out: tuple[LeftOut, ...]
     combinations: pd.Series  # the number of rows with each combination of the attributes' values
+    slice_values: pd.DataFrame  # a row for each combination of segment, period and recorded decision
 
 
 def count_partition(plan: TablePlan, partition: Partition) -> PartitionCounts:
     spec, attributes = plan.spec, list(plan.spec.sensitive_attributes)
     needed = {*attributes, *plan.complete, spec.data.target, spec.data.weight, spec.model.score_column}
+    sliced_by = list(dict.fromkeys(slice_columns(spec).values()))
+    needed.update(sliced_by)
     rules = {name: rule for name, rule in plan.rules.items() if name in needed}
     any_column = dict(list(plan.rules.items())[:1])  # to count the rows by
     rows = partition.read(replace(plan, rules=rules or any_column))
     combinations = pd.Series(dtype=int)
     if attributes:
         combinations = rows.table.groupby(attributes, observed=True, dropna=False, sort=False).size()
-    return PartitionCounts(len(rows.table), rows.left_out, combinations)
+    firsts = pd.DataFrame(slices_of(spec, rows.table)).drop_duplicates().index
+    return PartitionCounts(len(rows.table), rows.left_out, combinations, rows.table.loc[firsts, sliced_by])
 
 
 def joined(plan: TablePlan, frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
@@ -109,6 +114,7 @@ class ScoringJob:
 
     plan: TablePlan
     scheme: GroupScheme
+    slices: Slices  # for the labels that the whole folder has
     bins: ScoreBins
     group_rows: dict[str, Ints]  # by attribute, as `floor_chances` takes them
     row_count: int
@@ -131,7 +137,10 @@ def score_partition(predictor: Predictor | None, job: ScoringJob, task: Task) ->
     has_recorded = spec.data.recorded_scores and table[spec.data.recorded_scores].count()
     recorded = check_recorded(spec, table, scores) if has_recorded else 0
     classes = spec.model.task == "classification"
-    buckets = count_buckets(scores, rows.weights, rows.target, codes, job.bins, classes)
+    slices = slices_of(spec, table)
+    slice_codes = [slices[kind].set_categories(whole.categories).codes for kind, whole in job.slices.items()]
+    keys = [*codes.values(), *slice_codes]
+    buckets = count_buckets(scores, rows.weights, rows.target, keys, job.bins, classes)
 
     stream = generator(spec.seed + 1, "sample")
     stream.bit_generator.advance(rows_before)  # type: ignore[attr-defined]

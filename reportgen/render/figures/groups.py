@@ -107,7 +107,7 @@ def threshold_figure(
         for x, y in zip(line.at, line.values, strict=True)
         if y is not None
     ]
-    if not points:
+    if not points or result.decision.cut is None:
         return None
     cut = "Median" if result.decision.basis == "median" else "Cutoff in use"
     marks: list[Mark] = [Rule(1), *lines.values(), Rule(result.decision.cut, _GUIDE, cut, at_position=True)]

@@ -75,7 +75,7 @@ class AuditPair:
     @property
     def same_cutoff(self) -> bool:
         old, new = (audit.decision for audit in self)
-        return self.same_rate and (old.basis == "median" or old.cut == new.cut)
+        return self.same_rate and (old.basis == "median" or (old.cut, old.cuts) == (new.cut, new.cuts))
 
 
 def _rows(audit: AuditResult) -> tuple[object, ...]:
