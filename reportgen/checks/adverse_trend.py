@@ -8,6 +8,7 @@ import numpy as np
 
 from reportgen import stats
 from reportgen.checks.context import CheckContext, NotApplicable, value_text
+from reportgen.checks.ranked_levels import RankedLevels, as_quantity
 from reportgen.checks.trend_curve import Fall, TrendCurve, steepest_step
 from reportgen.checks.verdicts import Measurement, Threshold, Verdict, identity, judge, not_applicable
 from reportgen.data.features import Feature
@@ -67,21 +68,23 @@ def _thresholds(context: CheckContext) -> tuple[Threshold, Threshold]:
     return wide, context.output_threshold(settings, sharp, _NARROW_SDS)
 
 
-def _is_ordered(context: CheckContext, comparison: GroupComparison) -> bool:
-    """Numbers that only name groups, such as 1 and 2 for sex, have no direction."""
+def _is_ordered(context: CheckContext, comparison: GroupComparison, feature: Feature) -> bool:
+    """Numbers that only name groups, such as 1 and 2 for sex, have no direction, and nor has a mere listing."""
     name = comparison.grouping.name
     options = context.spec.sensitive_attributes[name]
     stated = "protected" in options.model_fields_set and len(comparison.statistics) > 2
     kind = context.spec.feature_options(name).kind
     declared = options.protected_from is not None or kind in ("numeric", "date")
-    return comparison.grouping.banded or is_age(name) or stated or declared
+    has_bands = comparison.grouping.banded or (isinstance(feature, RankedLevels) and feature.are_bands)
+    return has_bands or is_age(name) or stated or declared
 
 
 def _attribute_trends(context: CheckContext, comparison: GroupComparison) -> Iterator[_Trend | Finding]:
     name, label = comparison.grouping.name, comparison.grouping.label
     feature, options = context.scored.features.get(name), context.spec.sensitive_attributes[name]
-    if feature is None or feature.is_categorical or not _is_ordered(context, comparison):
-        lack = "an input of the model" if feature is None else "a quantity that varies in this data"
+    lack = "an input of the model" if feature is None else "a quantity that varies in this data"
+    feature = feature and as_quantity(context.spec, feature)
+    if feature is None or not _is_ordered(context, comparison, feature):
         reason = f"The attribute {label} is not {lack}, so it has no trend."
         yield not_applicable(ID, comparison, reason, feature=name)
         return
@@ -89,14 +92,20 @@ def _attribute_trends(context: CheckContext, comparison: GroupComparison) -> Ite
     if len(np.unique(feature.numbers[np.isfinite(feature.numbers)])) < 2:
         yield not_applicable(ID, comparison, f"The attribute {label} has only one known value.", feature=name)
         return
-    curve = TrendCurve.measure(context, feature, options.protected_from)
+    start: float | None = options.protected_from
+    if start is not None and isinstance(feature, RankedLevels):
+        start = feature.first_band_from(start)
+    curve = TrendCurve.measure(context, feature, start)
     direction = -1 if options.protected == "low" else 1
     yield _measure_trend(context, curve, context.sign, direction, identity(ID, (name,), name))
     if options.protected == "both":
         low_end = identity(ID, (name,), name, question="low_end")
         yield _measure_trend(context, curve, context.sign, -1, low_end)
-    if options.protected_from is not None:
-        yield _protected_range(context, comparison, curve.facing(context.sign, 1), options.protected_from)
+    if start is not None:
+        yield _protected_range(context, comparison, curve.facing(context.sign, 1), start)
+    elif options.protected_from is not None:
+        reason = f"No band of {label} lies wholly at or above {feature_value(options.protected_from)}."
+        yield not_applicable(ID, comparison, reason, feature=name, question="protected_range")
 
 
 def _without_unknowns(feature: Feature, comparison: GroupComparison) -> Feature:
@@ -106,14 +115,17 @@ def _without_unknowns(feature: Feature, comparison: GroupComparison) -> Feature:
 
 def _expectation_trends(context: CheckContext) -> Iterator[_Trend | Finding]:
     for name, feature in sorted(context.scored.features.items()):
-        if feature.options.expect_output and feature.is_categorical:
+        if not feature.options.expect_output:
+            continue
+        if (quantity := as_quantity(context.spec, feature)) is None:
             reason = (
                 f"The input {feature.label} is not a quantity that varies in this data, so it has no trend."
             )
-            yield Finding(**identity(ID, (), name), status="not_applicable", summary=reason)
-        elif feature.options.expect_output:
+            fix = "" if feature.is_constant else " Give its levels an `order`."
+            yield Finding(**identity(ID, (), name), status="not_applicable", summary=reason + fix)
+        else:
             sign = 1 if feature.options.expect_output == "increasing" else -1
-            curve = TrendCurve.measure(context, feature)
+            curve = TrendCurve.measure(context, quantity)
             yield _measure_trend(context, curve, sign, 1, identity(ID, (), name))
 
 
@@ -133,10 +145,11 @@ def _measure_trend(
 def _protected_range(
     context: CheckContext, comparison: GroupComparison, curve: TrendCurve, start: float
 ) -> _Trend | Finding:
-    name, group = comparison.grouping.name, f"{feature_value(start)} and over"
+    lowest = feature_value(curve.feature.shown([start])[0] if curve.feature.is_categorical else start)
+    name, group = comparison.grouping.name, f"{lowest} and over"
     first = int(np.searchsorted(curve.nodes, start))
     if not 0 < first < len(curve.nodes):
-        empty = group if first else f"under {feature_value(start)}"
+        empty = group if first else f"under {lowest}"
         reason = f"The data has no row with {comparison.grouping.label} {empty}."
         return not_applicable(ID, comparison, reason, feature=name, group=group, question="protected_range")
     fall, numbers = curve.shortfall_from(first, WIDE), curve.feature.numbers
@@ -200,12 +213,11 @@ def _describe_trend(
         where = f"{'at or past' if upward else 'below'} {at}"
         if size <= _ABOUT_THE_SAME * cliff.size:
             start, end = cliff.below, cliff.at
-    low, high = feature.shown(sorted([start, end]))
     people = context.people(past)
     # Taken from a histogram's bins, the people beyond a value would give away a small bin.
     counted = not context.spec.report.min_cell
     return f"the {context.units.name} {statement}", fields | {
-        "region": Region(start=low, end=high, label=label),
+        "region": _region(feature, min(start, end), max(start, end), label),
         "people_affected": people if counted else None,
         "details": [
             *([f"{count(people, 'person is', 'people are')} {where}."] if counted else []),
@@ -229,9 +241,16 @@ def _describe_range(
     )
     return statement, {
         "measure": "shortfall from the most favored lower range",
-        "region": Region(start=start, end=float(curve.nodes[-1]), label=f"{gap} at {group}"),
+        "region": _region(feature, start, curve.nodes[-1], label=f"{gap} at {group}"),
         "people_affected": None if context.spec.report.min_cell else context.people(feature.numbers >= start),
     }
+
+
+def _region(feature: Feature, start: float, end: float, label: str) -> Region:
+    if feature.is_categorical:
+        return Region(levels=list(map(str, feature.shown(np.arange(start, end + 1)))), label=label)
+    low, high = feature.shown([start, end])
+    return Region(start=low, end=high, label=label)
 
 
 def _chart(context: CheckContext, trend: _Trend) -> Chart:

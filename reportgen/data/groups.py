@@ -14,7 +14,8 @@ from scipy import sparse
 
 from reportgen.arrays import Floats, Ints, Mask, sums_by
 from reportgen.data.columns.special_codes import OLDEST_AGE
-from reportgen.data.labels import find_label, folded, label_text
+from reportgen.data.labels import find_label, folded, label_text, quoted
+from reportgen.data.level_order import levels_in_order, ordered_first
 from reportgen.data.tally import Tally
 from reportgen.errors import InputError, suggest
 from reportgen.result.findings import INTERSECTION_SIGN
@@ -250,8 +251,13 @@ def _learn_levels(spec: Spec, name: str, row_counts: pd.Series) -> tuple[tuple[s
         groups.sort(key=lambda group: find_label(group, row_counts.index.categories) or 0)
     elif np.isfinite(_numbers(groups)).all():
         groups.sort(key=float)
+    order = levels_in_order(spec, name, groups)
+    groups = [groups[place] for place in ordered_first(order, len(groups))]
     merged = [listing([repr(text) for text in texts]) for texts in spellings.values() if len(texts) > 1]
-    return tuple(groups), tuple(f"The spellings {texts} are counted as one group." for texts in merged)
+    notes = [f"The spellings {texts} are counted as one group." for texts in merged]
+    if order and (unplaced := groups[len(order) :]):
+        notes.append(f"Outside the order, and so listed last and in no trend: {quoted(unplaced)}.")
+    return tuple(groups), tuple(notes)
 
 
 def _learn_bands(

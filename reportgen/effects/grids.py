@@ -9,6 +9,7 @@ import numpy as np
 from reportgen.arrays import Floats, Ints, sums_by
 from reportgen.data.features import MISSING_LABEL, Feature
 from reportgen.data.labels import find_label
+from reportgen.data.level_order import levels_in_order, ordered_first
 from reportgen.errors import InputError, Problem, suggest
 from reportgen.intake.scored_data import ScoredData
 from reportgen.spec import Spec
@@ -144,6 +145,9 @@ def stated_levels(spec: Spec, feature: Feature, key: str) -> Ints | None:
 def stated_order(spec: Spec, feature: Feature) -> Ints | None:
     """Every level, in the spec's order or the column's own. The spec may list levels that no row has."""
     if feature.options.order is None:
+        has_trend = feature.options.expect_output or feature.name in spec.sensitive_attributes
+        if has_trend and (order := levels_in_order(spec, feature.name, feature.levels)):
+            return np.array(ordered_first(order, len(feature.levels)))
         return np.arange(len(feature.levels)) if getattr(feature.column.dtype, "ordered", False) else None
     found = (find_label(level, feature.levels) for level in (*feature.options.order, MISSING_LABEL))
     codes = list(dict.fromkeys(code for code in found if code is not None))
