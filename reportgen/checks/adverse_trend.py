@@ -69,7 +69,7 @@ def _thresholds(context: CheckContext) -> tuple[Threshold, Threshold]:
 
 
 def _is_ordered(context: CheckContext, comparison: GroupComparison, feature: Feature) -> bool:
-    """Numbers that only name groups, such as 1 and 2 for sex, have no direction, and nor has a mere listing."""
+    """Numbers that only name groups, such as 1 and 2 for sex, have no direction. Nor has `order` alone."""
     name = comparison.grouping.name
     options = context.spec.sensitive_attributes[name]
     stated = "protected" in options.model_fields_set and len(comparison.statistics) > 2

@@ -59,7 +59,7 @@ class AttributeSpec(Section):
     bands: Annotated[Several[float], Field(max_length=MAX_GROUPS - 1), AfterValidator(_rising)] | None = None
     """Cuts of a numeric attribute: `[40, 62]` is under 40, 40 to 61, and 62 and over."""
     order: Annotated[tuple[Text, ...], AfterValidator(require_distinct)] | None = None
-    """The order of its groups, lowest first. Default: bands such as `25-34` by their numbers, else by name."""
+    """The order of its groups, lowest first. Default: bands such as `25-34` by number, else by name."""
     protected: Choice[Literal["high", "low", "both"]] = "high"
     """Which end of a numeric attribute `adverse_trend` watches."""
     protected_from: float | None = None

@@ -62,6 +62,9 @@ class _Screen:
             ties = order[1:][is_tie]
             ties = ties if source.distinct <= _FEW_LEVELS else ties[~self.is_repeat[ties]]
             certain[is_function] = self.surprise[:, is_function][ties].sum(axis=0) > self.needed
+            # In a table of people by months, a column with a value for each person determines most others.
+            is_key = (certain & (self.distinct > 2)).sum() > max(3, (self.distinct > 2).sum() / 2)
+            certain &= not (is_key and source.distinct > _FEW_LEVELS)
         if is_quantity and source.distinct > 2:
             runs = 1 + (steps > 0).sum(axis=0, dtype=np.int32)
             sweeps = steps.sum(axis=0, dtype=np.int32) / self.distinct
