@@ -14,6 +14,7 @@ import pandas as pd
 
 from reportgen.data.labels import USUAL_MISSING, folded, label_text, tidy
 from reportgen.models.families.family import Family, derives_from
+from reportgen.models.families.refitting import Refitting, Settings, smaller
 from reportgen.models.model import NUMERIC, DataPreview, Expected, Model, Unusable
 
 _CLASSIFYING = ("Logloss", "CrossEntropy", "MultiClass", "Focal")
@@ -33,6 +34,8 @@ _BLANKS = (
     "unknown",
 )
 _MULTIPLIER = 0x4906BA494954CB65  # by which it turns a level's hash into a key of its tables
+_USUAL_DEPTH = 6
+_TREE_COUNTS = ("iterations", "n_estimators", "num_trees", "num_boost_round")
 _MOST_SPELLINGS = 50_000
 _BITS = {"False": "0", "True": "1"}  # the texts that it hashes for a column of booleans
 
@@ -195,11 +198,33 @@ def _typed(levels: set[str]) -> tuple[Any, ...]:
     return tuple(sorted(levels))
 
 
+def _as_fitted(estimator: Any) -> Settings:
+    """CatBoost refuses a setting that is also given under another of its names."""
+    settings: Settings = {"thread_count": 1, "allow_writing_files": False}
+    stated = estimator.get_params()
+    if not {"silent", "logging_level", "verbose_eval"} & stated.keys():
+        settings["verbose"] = False
+    if estimator.is_fitted():
+        trees = next((name for name in _TREE_COUNTS if name in stated), _TREE_COUNTS[0])
+        settings |= {trees: estimator.tree_count_, "use_best_model": False}
+        settings["cat_features"] = estimator.get_cat_feature_indices()
+    return settings
+
+
+def _simpler(estimator: Any) -> list[Settings]:
+    stated = estimator.get_params()
+    name = "max_depth" if "max_depth" in stated else "depth"
+    return smaller(name, stated.get(name, _USUAL_DEPTH))
+
+
 CATBOOST = Family(
     "CatBoost",
     "catboost",
     matches=partial(derives_from, "catboost"),
     describe=describe,
+    refitting=Refitting(
+        _as_fitted, _simpler, lambda estimator, directions: {"monotone_constraints": list(directions)}
+    ),
     matches_file=matches_file,
     load=load,
     names=names,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from reportgen.models.families.refitting import Refitting
 from reportgen.models.model import DataPreview, Expected, Model
 from reportgen.models.trees import TreeModel
 
@@ -33,6 +34,7 @@ class Family:
     notes: Callable[[Any], tuple[str, ...]] = lambda estimator: ()
     descriptions: Mapping[str, str] = field(default_factory=dict)  # by class name
     harmless_warnings: tuple[str, ...] = ()
+    refitting: Refitting | None = None
 
     def mark(self, model: Model) -> Model:
         """Records that the model is of this family, or wraps one that is."""

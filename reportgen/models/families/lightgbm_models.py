@@ -10,6 +10,7 @@ import numpy as np
 from reportgen.arrays import Floats, Ints
 from reportgen.models.families.family import Family, derives_from
 from reportgen.models.families.lightgbm_levels import expectations
+from reportgen.models.families.refitting import Refitting, Settings, smaller
 from reportgen.models.model import Model, Unusable, two_columns
 from reportgen.models.trees import Tree, TreeModel, category_codes, dense, set_bits, single_precision
 
@@ -110,6 +111,13 @@ def _tree(text: dict[str, str], margin: int) -> tuple[Tree, Ints]:
     return tree, column[(missing_kind == 1) & ~by_category]
 
 
+def _as_fitted(estimator: Any) -> Settings:
+    """Early stopping needs rows that were not saved, so the number of trees that it found is kept."""
+    stopping = {name: 0 for name in estimator.get_params() if name.startswith("early_stopping")}
+    best = hasattr(estimator, "booster_") and estimator.best_iteration_
+    return {"n_jobs": 1, "verbose": -1} | stopping | ({"n_estimators": best} if best else {})
+
+
 LIGHTGBM = Family(
     "LightGBM",
     "lightgbm",
@@ -118,6 +126,11 @@ LIGHTGBM = Family(
     matches_file=lambda suffix, head: suffix == ".txt" or head.split()[:1] == [b"tree"],
     load=load,
     trees=read_trees,
+    refitting=Refitting(
+        _as_fitted,
+        lambda estimator: smaller("num_leaves", estimator.num_leaves, least=2),
+        lambda estimator, directions: {"monotone_constraints": list(directions)},
+    ),
     underscores_names=True,
     names=names,
     expectations=expectations,

@@ -20,6 +20,7 @@ from sklearn.utils.validation import check_is_fitted
 from reportgen import internals
 from reportgen.arrays import Floats
 from reportgen.models.families.family import Family, family_of, package_of
+from reportgen.models.families.refitting import Refitting, Settings, smaller
 from reportgen.models.families.scikit_inputs import expectations, members
 from reportgen.models.model import Model, Unusable, scores_pairs, two_columns
 from reportgen.models.trees import Tree, TreeModel, dense, set_bits, single_precision
@@ -27,6 +28,7 @@ from reportgen.models.trees import Tree, TreeModel, dense, set_bits, single_prec
 InputForm = Callable[[pd.DataFrame], Any]  # from a frame to what the estimator takes
 
 _MOST_NODES = 20_000_000  # the sweep takes about 40 bytes for each
+_DEEP = 12  # stands in for the depth of trees that have no limit
 _WRAPPERS = (
     ("SearchCV", "chosen by a parameter search"),
     ("Calibrated", "calibrated"),
@@ -43,6 +45,7 @@ def scikit_family(others: Sequence[Family]) -> Family:
         matches=lambda model: hasattr(model, "predict") or hasattr(model, "predict_proba"),
         describe=partial(describe, others=[family for family in others if family.expectations]),
         trees=read_trees,
+        refitting=Refitting(_quiet, _simpler, _monotone),
         distribution="scikit-learn",
     )
 
@@ -204,6 +207,25 @@ def _description(lasts: list[Any], others: Sequence[Family]) -> str:
     elif package_of(lasts[-1]) == "sklearn" and not re.search("[A-Z]{2}", name):
         name = "scikit-learn " + re.sub(r"(?<!^)(?=[A-Z])", " ", name).lower()
     return ", ".join([name, *reversed(wrappers)])
+
+
+def _quiet(estimator: Any) -> Settings:
+    return {"verbose": 0} if estimator.get_params().get("verbose") else {}
+
+
+def _simpler(estimator: Any) -> list[Settings]:
+    """Shallower trees, or a stronger penalty."""
+    settings = estimator.get_params(deep=False)
+    if "max_depth" in settings:
+        return smaller("max_depth", settings["max_depth"] or _DEEP)
+    for name, factor in (("C", 0.1), ("alpha", 10)):
+        if isinstance(value := settings.get(name), int | float) and 0 < value < np.inf:
+            return [{name: float(f"{value * factor**steps:.6g}")} for steps in (1, 2)]
+    return []
+
+
+def _monotone(estimator: Any, directions: Sequence[int]) -> Settings:
+    return {"monotonic_cst": list(directions)} if "monotonic_cst" in estimator.get_params() else {}
 
 
 def read_trees(estimator: Any, class_index: int | None) -> TreeModel | None:

@@ -15,11 +15,14 @@ from scipy.special import expit, logit, softmax
 from reportgen.arrays import Floats
 from reportgen.data.labels import label_text, quoted
 from reportgen.models.families.family import Family, derives_from
+from reportgen.models.families.refitting import Refitting, Settings, smaller
 from reportgen.models.model import NUMERIC, DataPreview, Expected, Model, Unusable, category_of, two_columns
 from reportgen.models.trees import Tree, TreeModel, category_codes, single_precision
 
 # By XGBoost's number for each. It refuses whole-number levels of another type than in training.
 _LEVEL_TYPES = dict(enumerate(["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"], 9))
+
+_USUAL_DEPTH = 6
 
 
 def load(path: Path) -> Any:
@@ -199,6 +202,13 @@ def _tree(tree: dict[str, Any], margin: int) -> Tree:
     )
 
 
+def _as_fitted(estimator: Any) -> Settings:
+    """Early stopping needs rows that were not saved, so the number of trees that it found is kept."""
+    best = getattr(estimator, "best_iteration", None)
+    trees = {} if best is None else {"n_estimators": best + 1}
+    return {"n_jobs": 1, "early_stopping_rounds": None, "callbacks": None} | trees
+
+
 XGBOOST = Family(
     "XGBoost",
     "xgboost",
@@ -207,6 +217,11 @@ XGBOOST = Family(
     matches_file=lambda suffix, head: suffix in (".json", ".ubj") or head.startswith((b"{", b"binf")),
     load=load,
     trees=read_trees,
+    refitting=Refitting(
+        _as_fitted,
+        lambda estimator: smaller("max_depth", estimator.max_depth or _USUAL_DEPTH),
+        lambda estimator, directions: {"monotone_constraints": tuple(directions)},
+    ),
     fails_on_empty_category=True,
     names=names,
     expectations=expectations,
