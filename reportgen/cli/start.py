@@ -27,6 +27,9 @@ def init(
         str, typer.Option(metavar="TYPES", help="Types that a skops file may hold: a,b,c.")
     ] = "",
     force: Annotated[bool, typer.Option("--force", help="Replace the spec if it exists.")] = False,
+    columns: Annotated[
+        str, typer.Option(metavar="NAMES", help="For a file without column names: a,b,c.")
+    ] = "",
 ) -> None:
     """Write a commented starter spec for a table and a model."""
     from reportgen.onboarding.starter import starter_spec
@@ -34,7 +37,10 @@ def init(
     if output.exists() and not force:
         fix = "Choose another name with -o, or add --force to replace it."
         raise InputError(Problem("This file exists already.", fix, str(output)))
-    data_keys = {key: value for key, value in (("sheet", sheet), ("encoding", encoding)) if value}
+    names = [name.strip() for name in columns.split(",") if name.strip()]
+    data_keys = {
+        key: value for key, value in (("sheet", sheet), ("encoding", encoding), ("columns", names)) if value
+    }
     with chdir(Path.cwd()):  # the model's own code may change the current folder
         starter = starter_spec(
             data.absolute(), model, output.parent.absolute(), data_keys, trust.replace(",", " ").split()

@@ -1,6 +1,5 @@
 """A commented first spec. It proposes what the files show, and leaves the favorable direction open."""
 
-import json
 import os
 import re
 from collections.abc import Iterable
@@ -10,24 +9,30 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.data.formats import sheets
+from reportgen.data.formats.headers import NoHeader
 from reportgen.data.formats.raw_table import RawTable
 from reportgen.data.formats.reading import explained_failures, read_table
 from reportgen.data.groups import is_age
-from reportgen.data.labels import label_text, quoted, tidy
+from reportgen.data.labels import quoted
 from reportgen.derived.derivations import ancestors
 from reportgen.errors import InputError, Problem
 from reportgen.intake.output_kind import MOST_CLASSES
 from reportgen.intake.sources import data_source, open_model
 from reportgen.models.model import Model
 from reportgen.onboarding.derived_inputs import derived_section, derived_to_do, surveyed_derivations
+from reportgen.onboarding.suggestions import (
+    analysis_suggestions,
+    data_suggestions,
+    has_hmda_actions,
+    probability_suggestions,
+    special_lines,
+)
 from reportgen.onboarding.survey import TableSurvey
+from reportgen.onboarding.yaml_lines import commented, line, nested, yaml_value
 from reportgen.spec import Spec
 from reportgen.spec.loading import as_spec
 
 _SURVEYED_ROWS = 200_000
-_COMMENT_COLUMN = 36
-_PLAIN_YAML = re.compile(r"[^\W\d][\w./-]*( [\w./-]+)*|0|[1-9]\d*")
-_YAML_WORDS = ("yes", "no", "true", "false", "on", "off", "null", "y", "n")
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,7 @@ class StarterSpec:
 
 
 def starter_spec(
-    data: Path, model: str | None, folder: Path, reading: dict[str, str], trusted_types: Iterable[str] = ()
+    data: Path, model: str | None, folder: Path, reading: dict[str, Any], trusted_types: Iterable[str] = ()
 ) -> StarterSpec:
     """`folder` is where the spec will be. `reading` holds keys of its `data` section, such as `sheet`."""
     source = _model_source(model)
@@ -45,7 +50,16 @@ def starter_spec(
         source["trusted_types"] = list(trusted_types)
     spec = as_spec({"model": source, "data": reading})
     fitted = _load(spec) if model else None
-    raw, reading = _read(spec, data_source(spec, data), fitted, reading)
+    to_do = []
+    try:
+        raw, reading = _read(spec, data_source(spec, data), fitted, reading)
+    except NoHeader as error:
+        reading = reading | {"columns": [f"column_{place + 1}" for place in range(error.width)]}
+        raw, reading = _read(as_spec({"model": {}, "data": reading}), data, fitted, reading)
+        to_do.append(
+            f"{error.problems[0].cause} Run `init` again with --force and --columns a,b,c, naming all "
+            f"{error.width} in order. Or correct `data.columns`, where they are only numbered."
+        )
     writer = _SpecWriter(TableSurvey.of(spec, raw, fitted))
     paths = {
         key: _relative(value, folder) if key in ("path", "callable") else value
@@ -54,14 +68,15 @@ def starter_spec(
     lines = [
         "# Paths are relative to this file. `reportgen check` tests it, and docs/spec.md lists every key.",
         "version: 1",
-        _line("title", f"Audit of {Path(model or data).name}"),
+        line("title", f"Audit of {Path(model or data).name}"),
         *writer.model_section(paths),
         *writer.data_section({"path": _relative(str(data), folder), **reading}),
         *writer.derived_section(),
         *writer.fairness_sections(),
         *writer.features_section(),
+        *analysis_suggestions(writer.survey, has_model=not writer.scores, is_trained=not model),
     ]
-    return StarterSpec("\n".join(lines) + "\n", writer.to_do)
+    return StarterSpec("\n".join(lines) + "\n", to_do + writer.to_do)
 
 
 def _model_source(model: str | None) -> dict[str, Any]:
@@ -83,8 +98,8 @@ def _for_init(error: InputError) -> Problem:
 
 
 def _read(
-    spec: Spec, path: Any, model: Model | None, reading: dict[str, str]
-) -> tuple[RawTable, dict[str, str]]:
+    spec: Spec, path: Any, model: Model | None, reading: dict[str, Any]
+) -> tuple[RawTable, dict[str, Any]]:
     expected = (model and model.names) or ()
     if path.suffix.lower() in sheets.SUFFIXES and "sheet" not in reading:
         with suppress(InputError):
@@ -94,6 +109,8 @@ def _read(
         spec = as_spec({"model": {}, "data": reading})
     try:
         return read_table(path, spec, expected, _SURVEYED_ROWS), reading
+    except NoHeader:
+        raise
     except InputError as error:
         raise InputError(_for_init(error)) from error
 
@@ -104,26 +121,6 @@ def _relative(reference: str, folder: Path) -> str:
     with suppress(ValueError):  # on another drive
         return Path(os.path.relpath(Path(reference).resolve(), folder.resolve())).as_posix()
     return Path(reference).resolve().as_posix()
-
-
-def _value(value: Any) -> str:
-    if isinstance(value, list):
-        return f"[{', '.join(map(_value, value))}]"
-    text = label_text(value)
-    is_plain = _PLAIN_YAML.fullmatch(text) and text.lower() not in _YAML_WORDS
-    return text if is_plain else json.dumps(text, ensure_ascii=not text.isprintable())
-
-
-def _line(key: str, value: Any = None, comment: str = "") -> str:
-    return _commented(f"{key}:" + ("" if value is None else f" {_value(value)}"), comment)
-
-
-def _nested(key: str, value: Any = None, comment: str = "") -> str:
-    return _line(f"  {key}", value, comment)
-
-
-def _commented(entry: str, comment: str) -> str:
-    return f"{entry:<{_COMMENT_COLUMN}} # {tidy(comment)}" if comment else entry
 
 
 class _SpecWriter:
@@ -141,9 +138,10 @@ class _SpecWriter:
     def _likely_inputs(self) -> list[str]:
         """For a model that stores only how many it takes, the first likely set of that many columns."""
         survey, width = self.survey, self.model.width if self.model else None
-        taken = {self.target, survey.weight, *survey.identifiers}
+        taken = {self.target, survey.weight, *survey.identifiers, *survey.roles.probability_columns}
+        taken.add(survey.roles.decision)
         spare = [name for name in survey.names if name not in taken]
-        choices = [spare, [name for name in spare if name in survey.numbers]]
+        choices = [spare, [name for name in spare if name in survey.numbers or name in survey.codes]]
         choices += [[name for name in names if name not in self.candidates[:1]] for names in choices]
         return next((names for names in choices if len(names) == width), spare)
 
@@ -165,16 +163,16 @@ class _SpecWriter:
     def model_section(self, source: dict[str, Any]) -> list[str]:
         lines = ["", "model:"]
         for key, value in source.items():
-            lines.append(_nested(key, value, self.model.description if self.model and key == "path" else ""))
+            lines.append(nested(key, value, self.model.description if self.model and key == "path" else ""))
         if self.scores:
             about = "recorded scores; give --model to get curves too"
-            lines.append(_nested("score_column", self.scores, about))
+            lines.append(nested("score_column", self.scores, about))
         elif not source:
             if not self.target:
                 self.to_do.append("Name the column to predict in `data.target`, or give --model.")
-            lines.append(_nested("train", "random_forest", "no model was given, so one is trained"))
+            lines.append(nested("train", "random_forest", "no model was given, so one is trained"))
         if not self.scores:
-            lines.append(_nested("inputs", self.inputs, self._about_inputs()))
+            lines.append(nested("inputs", self.inputs, self._about_inputs()))
         return lines + self._output_lines()
 
     def _about_inputs(self) -> str:
@@ -191,49 +189,58 @@ class _SpecWriter:
         model = self.model
         is_quantity = len(self.labels) > MOST_CLASSES and self.target in self.survey.numbers
         if (model and model.output == "value") or is_quantity:
-            return [_nested("task", "regression")]
+            return [nested("task", "regression")]
         if model and model.classes:
             labels_stand_in = not model.classes_named and len(self.labels) == len(model.classes)
             choices = self.labels if labels_stand_in else model.classes
             about = f"the class whose {model.output or 'probability'} is audited: {quoted(choices)}"
             self.positive = choices[-1]
-            return [_nested("positive_class", self.positive, about)]
+            return [nested("positive_class", self.positive, about)]
         lines = []
         if self.labels and model is None and self.scores is None:
             self.positive, about = self.labels[-1], f"the label to predict: {quoted(self.labels)}"
-            lines.append(_nested("positive_class", self.positive, about))
+            lines.append(nested("positive_class", self.positive, about))
         elif self.labels:
             self.to_do.append("State `model.positive_class`: the label that a high output stands for.")
             about = f"TO DO: which of {quoted(self.labels)} a high output means"
-            lines.append(_nested("positive_class", None, about))
+            lines.append(nested("positive_class", None, about))
         if model and model.output is None:
-            lines.append(_nested("# output", "score", "if it is not a probability; or `task: regression`"))
+            lines.append(nested("# output", "score", "if it is not a probability; or `task: regression`"))
         return lines
 
-    def data_section(self, source: dict[str, str]) -> list[str]:
-        lines = ["", "data:", *(_nested(key, value) for key, value in source.items())]
+    def data_section(self, source: dict[str, Any]) -> list[str]:
+        lines = ["", "data:", *(nested(key, value) for key, value in source.items())]
         about = "the true outcomes, for performance and error rates"
         if self.target:
-            lines.append(_nested("target", self.target, f"{about}; check this"))
+            lines.append(nested("target", self.target, f"{about}; check this"))
             self.to_do.append(f"Check that {self.target!r} holds the true outcomes.")
         else:
             likely = self.candidates[0] if self.candidates else None
-            lines.append(_nested("# target", likely or "outcome", about))
+            lines.append(nested("# target", likely or "outcome", about))
             if likely and self.model and self.model.classes and not self.survey.holds_classes(likely):
                 labels = self.survey.labels(likely)
                 about = f"which of {quoted(labels)} is the model's {quoted(self.model.classes[-1:])}"
-                lines.append(_nested("# positive_label", None, about))
+                lines.append(nested("# positive_label", None, about))
             self.to_do.append("For error rates by group, name the true outcomes in `data.target`.")
         if self.survey.weight:
-            lines.append(_nested("# weight", self.survey.weight, "if this column weights the rows"))
+            lines.append(nested("# weight", self.survey.weight, "if this column weights the rows"))
         if self.survey.score and self.model:
             about = "if the model should reproduce these"
-            lines.append(_nested("# recorded_scores", self.survey.score, about))
-        return lines
+            lines.append(nested("# recorded_scores", self.survey.score, about))
+        used = {*(() if self.scores else self.inputs), *self.survey.sensitive, self.scores, self.target}
+        used |= {*self.survey.roles.controls}
+        if signed := [name for name in self.survey.percentages if name in used]:
+            self.to_do.append(f"State `data.percent`, for the percent signs in {quoted(signed)}.")
+            lines.append(
+                nested("percent", None, "TO DO: `points` reads 12.5% as 12.5, and `fraction` as 0.125")
+            )
+        if has_hmda_actions(self.survey):
+            self.to_do.append("To leave out withdrawn and purchased loans, remove the # before `where`.")
+        return [*lines, *special_lines(self.survey, used), *data_suggestions(self.survey, self.target)]
 
     def derived_section(self) -> list[str]:
         self.to_do += derived_to_do(self.derivations)
-        return [_commented(*line) for line in derived_section(self.derivations)]
+        return [commented(*entry) for entry in derived_section(self.derivations)]
 
     def fairness_sections(self) -> list[str]:
         sensitive = [name for name in self.survey.sensitive if name != self.target]
@@ -244,26 +251,31 @@ class _SpecWriter:
             output = f"{(self.model and self.model.output) or 'probability'} of {quoted([self.positive])}"
         question = f"is a high or a low {output} good for the person?"
         self.to_do.append(f"State `outcome.favorable`: {question}")
+        are_decisions = self.scores and set(self.survey.labels(self.scores)) == {0, 1}
+        threshold = ("threshold", 1) if are_decisions else ("# threshold", None)
         about = "suggested from the columns' names; add and remove as needed"
         lines = [
             "",
             "outcome:",
-            _nested("favorable", None, f"TO DO: {question} Write high or low"),
-            _nested("# threshold", None, "outputs from this value up are positive decisions"),
+            nested("favorable", None, f"TO DO: {question} Write high or low"),
+            nested(*threshold, "outputs from this value up are positive decisions"),
             "",
-            _line("sensitive_attributes", None, about),
+            line("sensitive_attributes", None, about),
         ]
         for name in sensitive:
+            unknown = []
             if name in self.survey.numbers and self.survey.columns[name].nunique() > MOST_CLASSES:
                 comment = "or {bands: [40, 62]}" if is_age(name) else ""
             else:
-                comment = quoted(self.survey.labels(name))
-            lines.append(_commented(f"  {_value(name)}: {{}}", comment))
+                unknown = self.survey.no_answers(name)
+                comment = quoted(label for label in self.survey.labels(name) if label not in unknown)
+            lines.append(nested(yaml_value(name), {"unknown": unknown} if unknown else {}, comment))
+        lines += probability_suggestions(self.survey)
         if not sensitive:
             self.to_do.append("List `sensitive_attributes`: no column's name suggested one.")
             lines.append("  # sex: {reference: Male}")
         if len(sensitive) > 1:
-            lines.append(_line("# intersections", [sensitive[:2]]))
+            lines.append(line("# intersections", [sensitive[:2]]))
         return lines
 
     def features_section(self) -> list[str]:
@@ -271,9 +283,9 @@ class _SpecWriter:
         if self.scores or not shown:
             return []
         if len(shown) < len(self.inputs):
-            return ["", _line("features", shown, "the inputs that get curves: all but the identifiers")]
+            return ["", line("features", shown, "the inputs that get curves: all but the identifiers")]
         return [
             "",
-            _line("# features", None, "the inputs that get curves; by default all"),
-            f"#   {_value(shown[0])}: {{label: {_value(shown[0])}}}",
+            line("# features", None, "the inputs that get curves; by default all"),
+            f"#   {yaml_value(shown[0])}: {{label: {yaml_value(shown[0])}}}",
         ]

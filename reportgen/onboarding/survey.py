@@ -6,16 +6,21 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from reportgen.data.columns.cleaning import ColumnNeeds, Conventions, clean_column
-from reportgen.data.columns.distinct_values import Unreadable, holds_quantities
+from reportgen.data.columns.distinct_values import DistinctValues, Unreadable, holds_quantities
+from reportgen.data.columns.numbers import PERCENTAGE, parse
+from reportgen.data.columns.special_codes import NO_ANSWER, codes_among_bands
 from reportgen.data.formats.raw_table import UNNAMED, RawTable
 from reportgen.data.labels import USUAL_MISSING, find_label, folded, label_text, name_finder, tidy
 from reportgen.intake.matching.columns import is_identifier
 from reportgen.intake.matching.dummies import with_dummies
+from reportgen.intake.matching.value_labels import CodedColumns
 from reportgen.intake.output_kind import MOST_CLASSES
 from reportgen.models.model import Model
+from reportgen.onboarding.roles import ColumnRoles, words_of
 from reportgen.spec import Spec
 from reportgen.spec.limits import MAX_GROUPS
 
@@ -32,6 +37,7 @@ _TARGET = re.compile(
 )
 _SCORE = re.compile(r"\b(score|probability|proba|prediction|predicted)\b")
 _WEIGHT = re.compile(r"\b(weight|wgt|fnlwgt|pwgtp)\b")
+_MOST_WORDS = 3  # with more, they are levels and the numbers are their names
 
 
 @dataclass(frozen=True)
@@ -40,19 +46,40 @@ class TableSurvey:
     columns: dict[str, pd.Series]  # those whose values could be read
     names: list[str]  # of all columns
     stored_inputs: list[str] | None  # in the data's spelling, where it has them
+    codes: dict[str, list[Any]]  # of the columns that are shown as their value labels
+    words: dict[str, list[str]]  # such as `Exempt`, that stand among a column's numbers
+    percentages: list[str]  # columns with percent signs, which are read here as points
 
     @classmethod
     def of(cls, spec: Spec, raw: RawTable, model: Model | None) -> "TableSurvey":
-        conventions, names, columns = Conventions.of(raw, spec.data), list(map(tidy, raw.headers)), {}
+        names, coded = list(map(tidy, raw.headers)), CodedColumns(spec, raw, model)
+        conventions = Conventions.of(raw, spec.data.model_copy(update={"percent": "points"}))
+        columns, percentages, words = {}, [], _words_among_numbers(names, raw)
         for name, column in zip(names, raw.columns, strict=True):
             with suppress(Unreadable):
-                columns[name] = clean_column(column, ColumnNeeds(), conventions).values
-        stored, model = None, model and with_dummies(model, raw)[0]
+                needs = ColumnNeeds(not_numbers=tuple(words.get(name, ())))
+                columns[name] = clean_column(column, needs, conventions).values
+                if holds_quantities(columns[name]) and not holds_quantities(column):
+                    percentages += [name] * bool(DistinctValues.of(column).matching(PERCENTAGE).any())
+        codes = {names[place]: one.codes.dropna().unique().tolist() for place, one in coded.columns.items()}
+        stored, model = None, model and with_dummies(model, coded.as_model_takes(raw))[0]
         if model and model.names:
             finder = name_finder(names)
             places = {name: finder.one(name) for name in model.names if name not in model.unused}
             stored = [name if place is None else names[place] for name, place in places.items()]
-        return cls(model, columns, [name for name in names if not name.startswith(UNNAMED)], stored)
+        named = [name for name in names if not name.startswith(UNNAMED)]
+        return cls(model, columns, named, stored, codes, words, percentages)
+
+    @cached_property
+    def roles(self) -> ColumnRoles:
+        return ColumnRoles.of({name: values for name, values in self.columns.items() if name in self.names})
+
+    def no_answers(self, name: str) -> list[str]:
+        """An attribute's levels that are no group, such as `Race Not Available`."""
+        levels = list(map(label_text, self.columns[name].dropna().unique()))
+        is_blank = USUAL_MISSING - {"none"}
+        found = [level for level in levels if NO_ANSWER.search(level) or folded(level) in is_blank]
+        return sorted({*found, *codes_among_bands(levels)}) if len(found) < len(levels) else []
 
     def labels(self, name: str) -> list[Any]:
         values = self.columns[name].dropna().unique().tolist()
@@ -69,8 +96,9 @@ class TableSurvey:
 
     @property
     def sensitive(self) -> list[str]:
-        named = [name for name in self.columns if _SENSITIVE.search(_words(name))]
-        of_people = [name for name in named if not _AGE_OF_A_THING.search(_words(name))]
+        named = [name for name in self.columns if _SENSITIVE.search(words_of(name))]
+        named = [name for name in named if name not in self.roles.probability_columns]
+        of_people = [name for name in named if not _AGE_OF_A_THING.search(words_of(name))]
         return [name for name in of_people if self._varies(name, MAX_GROUPS)]
 
     @property
@@ -83,7 +111,14 @@ class TableSurvey:
 
     def targets(self) -> list[str]:
         """The columns that could hold true outcomes, likeliest first."""
-        taken = {*(self.stored_inputs or ()), *self.sensitive, *self.identifiers, self.weight}
+        taken = {
+            *(self.stored_inputs or ()),
+            *self.sensitive,
+            *self.identifiers,
+            self.weight,
+            *self.roles.probability_columns,
+        }
+        taken |= {self.roles.segment, self.roles.period}
         spare = [name for name in reversed(self.columns) if name not in taken and name in self.names]
         spare = [name for name in spare if self._varies(name, MOST_CLASSES)]
         classes = self.model.classes if self.model else None
@@ -102,16 +137,37 @@ class TableSurvey:
 
     def holds_classes(self, name: str) -> bool:
         classes, labels = (self.model and self.model.classes) or (), self.labels(name)
-        return len(labels) > 1 and all(find_label(label, classes) is not None for label in labels)
+        forms = (labels, self.codes.get(name, labels))
+        return len(labels) > 1 and any(
+            all(find_label(one, classes) is not None for one in form) for form in forms
+        )
 
     @staticmethod
     def is_named_like_a_target(name: str) -> bool:
-        return bool(_TARGET.search(_words(name)))
+        return bool(_TARGET.search(words_of(name)))
 
     def _spare_number_named(self, pattern: re.Pattern[str]) -> str | None:
-        spare = (name for name in self.numbers if name not in (self.stored_inputs or ()))
-        return next((name for name in spare if pattern.search(_words(name))), None)
+        taken = {*(self.stored_inputs or ()), *self.roles.probability_columns}
+        spare = [name for name in self.numbers if name not in taken]
+        spare.sort(key=lambda name: name in self.roles.controls)  # a bureau's score is seldom the model's
+        return next((name for name in spare if pattern.search(words_of(name))), None)
 
 
-def _words(name: str) -> str:
-    return re.sub(r"[\W_\d]+", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).lower()
+def _words_among_numbers(names: list[str], raw: RawTable) -> dict[str, list[str]]:
+    """A word counts beside many different numbers, and then also beside the few of another column."""
+    found, sure = {}, set()
+    for name, column in zip(names, raw.columns, strict=True):
+        if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
+            continue
+        with suppress(Unreadable):
+            distinct = DistinctValues.of(column)
+            is_number = np.any([~np.isnan(parse(distinct, mark, "points")) for mark in ".,"], axis=0)
+            is_word = ~is_number & ~distinct.among({"", *USUAL_MISSING})
+            if (
+                is_number.any()
+                and 0 < is_word.sum() <= _MOST_WORDS
+                and distinct.matching(r"\pL\D*")[is_word].all()
+            ):
+                found[name] = sorted({tidy(word) for word in distinct.examples(is_word)})
+                sure |= set(found[name] if is_number.sum() > MOST_CLASSES else ())
+    return {name: words for name, words in found.items() if sure.issuperset(words)}

@@ -22,7 +22,10 @@ def yaml_value(value: Any) -> str:
 
 
 def line(key: str, value: Any = None, comment: str = "") -> str:
-    entry = f"{key}:" + ("" if value is None else f" {yaml_value(value)}")
+    return commented(f"{key}:" + ("" if value is None else f" {yaml_value(value)}"), comment)
+
+
+def commented(entry: str, comment: str) -> str:
     return f"{entry:<{_COMMENT_COLUMN}} # {tidy(comment)}" if comment else entry
 
 

@@ -70,7 +70,9 @@ def test_percent_signs(tmp_path):
 
 
 def test_a_partition_keeps_its_leading_zeros(tmp_path):
-    TABLE.assign(zip=["02134", "10001"] * 6, year=2026).to_parquet(tmp_path / "d", partition_cols=["zip", "year"])
+    TABLE.assign(zip=["02134", "10001"] * 6, year=2026).to_parquet(
+        tmp_path / "d", partition_cols=["zip", "year"]
+    )
     table = table_in(tmp_path / "d")
     assert (set(table.zip), set(table.year)) == ({"02134", "10001"}, {2026})
 

@@ -4,7 +4,7 @@ A code must both look like one and lie apart from the quantities, so 99 hours be
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
@@ -12,13 +12,14 @@ from typing import Any
 import numpy as np
 
 from reportgen.arrays import Floats, Ints
+from reportgen.data.columns.numbers import RANGE
 
 OLDEST_AGE = 125
 # Such as 99, 998, 999.9, 8888 and 1111.
 _CODE = re.compile(r"9+[4-9](\.9+)?|8{2,}|7{2,}|6{3,}|5{3,}|1{4,}")
-_NO_ANSWER = re.compile(
+NO_ANSWER = re.compile(
     r"(?i)refus|n[o'’]t know|unknown|missing|not applicable|inapplicable|no answer|"
-    r"not (asked|stated|ascertained)|^(n/?a|dk|niu)$"
+    r"not (asked|stated|ascertained|available|provided)|^(n/?a|dk|niu)$"
 )
 # Distances from the nearest quantity, as multiples of the quantities' range.
 _FAR, _APART = 2.0, 0.2
@@ -39,7 +40,7 @@ def find_codes(
 ) -> SuspectedCodes:
     """`labels` are the file's own, for some of the values."""
     values, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
-    labeled = [code for code, label in (labels or {}).items() if _NO_ANSWER.search(label)]
+    labeled = [code for code, label in (labels or {}).items() if NO_ANSWER.search(label)]
     likely, possible = values[np.isin(values, labeled)].tolist(), []
     for search in (_among_negatives, _at_the_top, _at_the_bottom):
         rest = ~np.isin(values, likely)
@@ -48,13 +49,27 @@ def find_codes(
     return SuspectedCodes(tuple(sorted(likely)), tuple(sorted(set(possible) - set(likely))))
 
 
-def _looks_like_a_code(value: float) -> bool:
+def looks_like_a_code(value: float) -> bool:
     return bool(_CODE.fullmatch(f"{abs(value):.15g}"))
+
+
+def codes_among_bands(levels: Sequence[str]) -> list[str]:
+    """Such as 8888 among `<25`, `25-34` and `>74`."""
+    bands = [level for level in levels if re.fullmatch(RANGE, level)]
+    ends = [float(end) for band in bands for end in re.findall(r"\d+", band.replace(",", ""))]
+    if len(bands) < 2:
+        return []
+    numbers = [level for level in levels if re.fullmatch(r"-?\d+", level)]
+    return [
+        level
+        for level in numbers
+        if float(level) < 0 or (looks_like_a_code(float(level)) and float(level) > _FAR * max(ends))
+    ]
 
 
 def _at_the_top(values: Floats, counts: Ints, is_age: bool) -> SuspectedCodes:
     def is_candidate(value: float) -> bool:
-        return value > 0 and (_looks_like_a_code(value) or (is_age and value > OLDEST_AGE))
+        return value > 0 and (looks_like_a_code(value) or (is_age and value > OLDEST_AGE))
 
     candidates = sum(1 for _ in takewhile(is_candidate, values[::-1]))
     apart = None  # the first candidate that is set off from all below it
@@ -84,7 +99,7 @@ def _among_negatives(values: Floats, counts: Ints, is_age: bool) -> SuspectedCod
     """A few negative values below counts or amounts, unless they just continue the scale past zero."""
     split = int(np.searchsorted(values, 0))
     negatives, quantities = values[:split][::-1].tolist(), values[split:]
-    are_codes = all(value in range(-9, 0) or _looks_like_a_code(value) for value in negatives[:10])
+    are_codes = all(value in range(-9, 0) or looks_like_a_code(value) for value in negatives[:10])
     if not (0 < split <= _MOST_NEGATIVE_CODES and are_codes and len(quantities) >= _FEWEST_QUANTITIES):
         return SuspectedCodes()
     step = np.median(np.diff(quantities[:10]))

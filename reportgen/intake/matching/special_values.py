@@ -8,7 +8,13 @@ import pandas as pd
 
 from reportgen.arrays import Floats
 from reportgen.data.columns.numbers import NumberRule, numbers_in
-from reportgen.data.columns.special_codes import SuspectedCodes, find_codes
+from reportgen.data.columns.special_codes import (
+    OLDEST_AGE,
+    SuspectedCodes,
+    codes_among_bands,
+    find_codes,
+    looks_like_a_code,
+)
 from reportgen.data.formats.raw_table import RawTable
 from reportgen.data.groups import MOST_NUMBERS_AS_CODES, is_age
 from reportgen.data.labels import label_text
@@ -16,6 +22,7 @@ from reportgen.intake.matching.column_names import ColumnNames
 from reportgen.intake.matching.columns import MatchedColumns
 from reportgen.spec import Spec
 from reportgen.spec.derived import derived_mentions
+from reportgen.spec.limits import MAX_GROUPS
 from reportgen.wording import listing
 
 
@@ -60,7 +67,16 @@ def set_codes_apart(naming: ColumnNames, raw: RawTable, matched: MatchedColumns)
         if codes and not (is_input or is_attribute):
             matched.rules[name] = rule = replace(rule, missing=rule.missing.union(codes))
             matched.columns[name] = rule.apply(matched.columns[name])
-    result.spec = spec.model_copy(update={"data": spec.data.model_copy(update={"special": special})})
+    attributes = dict(spec.sensitive_attributes)
+    for name, options in attributes.items():
+        if name in matched.columns and (levels := _levels_that_are_codes(spec, name, matched.columns[name])):
+            attributes[name] = options.model_copy(update={"unknown": (*options.unknown, *levels)})
+            result.caveats.append(
+                f"In {name!r}, {listing(levels)} was taken to mean that the value is not known. "
+                f"{_effect(is_input=False, is_attribute=True)} To confirm it, list it under `unknown`."
+            )
+    data = spec.data.model_copy(update={"special": special})
+    result.spec = spec.model_copy(update={"data": data, "sensitive_attributes": attributes})
     return result
 
 
@@ -73,6 +89,21 @@ def _suspected(spec: Spec, name: str, numbers: Floats, labels: dict | None) -> S
         return SuspectedCodes()  # each value is a group
     declared = [*feature.special, *(_unknown_numbers(spec, name, numbers) if attribute else ())]
     return find_codes(numbers[~np.isin(numbers, declared)], bool(attribute) and is_age(name), labels)
+
+
+def _levels_that_are_codes(spec: Spec, name: str, column: pd.Series) -> list[str]:
+    """Of an attribute that comes in bands, or in a few numbered ages."""
+    if name in spec.data.special or column.nunique() > MAX_GROUPS:
+        return []
+    levels = [label_text(level) for level in column.dropna().unique()]
+    codes = codes_among_bands(levels)
+    if is_age(name) and len(levels) <= MOST_NUMBERS_AS_CODES and not spec.sensitive_attributes[name].bands:
+        codes += [
+            level
+            for level in levels
+            if level.isdecimal() and int(level) > OLDEST_AGE and looks_like_a_code(int(level))
+        ]
+    return sorted(set(codes) - set(spec.sensitive_attributes[name].unknown))
 
 
 def _unknown_numbers(spec: Spec, name: str, numbers: Floats) -> list[float]:
