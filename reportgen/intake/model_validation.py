@@ -12,7 +12,7 @@ from reportgen.spec import Spec
 from reportgen.wording import count, number
 
 _REPEATED_ROWS = 200
-_ROUNDING = 1e-5  # of the largest output: what single precision and another summing order can change
+ROUNDING = 1e-5  # of the largest output: what single precision and another summing order can change
 _HARMLESS = 0.01  # of the outputs' standard deviation
 
 
@@ -23,7 +23,7 @@ def check_repeatable(predictor: Predictor, table: pd.DataFrame, scores: Floats) 
     changes = np.abs(predictor(table.take(rows)) - first)
     cause = "The model answers differently when it is asked the same twice"
     fix = "Switch off its randomness, such as dropout or sampling."
-    rounding = _ROUNDING * np.abs(scores).max()
+    rounding = ROUNDING * np.abs(scores).max()
     if changes.max() <= rounding:
         cause = "The model's output for a row depends on which other rows it is given"
         fix = "Use the means, ranks and levels from training, not those of the batch."
@@ -51,7 +51,7 @@ def check_recorded(spec: Spec, table: pd.DataFrame, scores: Floats) -> int:
         raise InputError(spec.problem(keys, f"The column {name!r} holds no scores.", "Check the export."))
     recorded, scores = recorded[known], scores[known]
     fewest_digits = 2 if spec.model.output == "probability" else 0
-    tolerance = _ROUNDING * np.abs(scores).max() + _half_last_digit(recorded, fewest_digits)
+    tolerance = ROUNDING * np.abs(scores).max() + _half_last_digit(recorded, fewest_digits)
     gaps = np.abs(recorded - scores)
     if (gaps <= tolerance).all():
         return len(gaps)
@@ -82,16 +82,19 @@ def _half_last_digit(recorded: Floats, fewest_digits: int) -> float:
 
 def check_direction(scores: Floats, target: Floats | None, label: str | None) -> list[str]:
     """An output about the wrong class turns every finding around, and shows as worse than chance."""
-    if target is None:
-        return []
-    step = max(1, len(scores) // 20_000)
-    positive, negative = (scores[::step][target[::step] == side] for side in (1, 0))
-    if not len(positive) or not len(negative):
-        return []
-    test = mannwhitneyu(positive, negative, alternative="less")
-    if test.pvalue < 0.001 and test.statistic < 0.45 * len(positive) * len(negative):
+    if target is not None and tends_lower(scores, target):
         return [
             f"The output tends to be lower, not higher, for rows whose true outcome is {label!r}. "
             "Check that it is about that class: if it is not, the findings are reversed."
         ]
     return []
+
+
+def tends_lower(scores: Floats, is_positive: Floats) -> bool:
+    """Whether the scores are clearly lower where `is_positive` is 1 than where it is 0."""
+    step = max(1, len(scores) // 20_000)
+    positive, negative = (scores[::step][is_positive[::step] == side] for side in (1, 0))
+    if not len(positive) or not len(negative):
+        return False
+    test = mannwhitneyu(positive, negative, alternative="less")
+    return bool(test.pvalue < 0.001 and test.statistic < 0.45 * len(positive) * len(negative))

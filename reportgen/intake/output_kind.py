@@ -1,11 +1,12 @@
 """What the model's output is: of which task, on which scale, and about which class."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from reportgen.arrays import Floats
 from reportgen.data.columns.cleaning import ColumnNeeds
 from reportgen.data.columns.numbers import numbers_in
 from reportgen.data.labels import USUAL_MISSING, find_label, folded, label_text, quoted
@@ -28,6 +29,7 @@ class OutputKind:
     class_index: int | None = None
     target_level: Any = None  # that counts as positive
     notes: tuple[str, ...] = ()
+    class_guess: str | None = None  # says which of a model's unnamed classes was taken for the label
 
 
 def task_of(spec: Spec, model: Model | None) -> Task:
@@ -64,12 +66,26 @@ def output_kind_of(spec: Spec, model: Model | None, columns: dict[str, pd.Series
     if target is not None:
         level, notes = _target_level(spec, classes, index, labels)
         label = label if _is_bare(label_text(level)) and not spec.data.positive_label else label_text(level)
-    if model and model.classes and not model.classes_named and find_label(label, model.classes) is None:
-        what = repr(label) if label else "the positive class"
-        notes.append(f"The model stores no labels. Its class 1 is taken to be {what}.")
+    guess = None
+    if model and model.classes and not model.classes_named:
+        if label is None:
+            notes.append("The model stores no labels. Its class 1 is taken to be the positive class.")
+        elif any(find_label(one, model.classes) is None for one in (label, *labels)):
+            guess = f"The model stores no labels. Its class {index} is taken to be {label!r}."
     name = options.output_label or _output_name(output, label, spec.data.target)
     model_classes = model.classes if model else None
-    return OutputKind("classification", output, name, label, model_classes, index, level, tuple(notes))
+    return OutputKind("classification", output, name, label, model_classes, index, level, tuple(notes), guess)
+
+
+def gives_labels(model: Model | None, kind: OutputKind, scores: Floats) -> bool:
+    """A single tree's probabilities can be 0 or 1 too, but it says that they are probabilities."""
+    if model is None or kind.task == "regression" or (model.classes and model.output != "score"):
+        return False
+    return bool(np.isin(scores, (0, 1)).all() and np.ptp(scores) > 0)
+
+
+def as_labels(spec: Spec, kind: OutputKind) -> OutputKind:
+    return replace(kind, output="score", name=spec.model.output_label or "score")
 
 
 def _named_classes(model: Model | None) -> tuple[Any, ...]:

@@ -17,6 +17,7 @@ from reportgen.data.where import RowChoice, choose_rows
 from reportgen.derived.derivations import Derivations
 from reportgen.errors import InputError, Problem
 from reportgen.intake.deriving import derive
+from reportgen.intake.given_frame import GivenRows
 from reportgen.intake.matching.column_names import ColumnNames, mentions, resolve_names
 from reportgen.intake.matching.columns import MatchedColumns, match_columns
 from reportgen.intake.matching.dummies import with_dummies
@@ -52,10 +53,12 @@ class MatchedData:
     advice: str  # the likely causes in the data, should the model fail
     training: Dataset | None  # the rows that `model.train` fitted the model on
     derivations: Derivations
+    inputs_assumed: bool  # whether neither the model nor the spec names them
+    given_rows: GivenRows | None  # with a model and the caller's own DataFrame
 
     def with_model(self, model: Model, name: str) -> "MatchedData":
         """For another model that takes the same inputs in the same form, such as a refit."""
-        return replace(self, source=ModelSource("object", name, model))
+        return replace(self, source=ModelSource("object", name, model), given_rows=None)
 
 
 def load_and_match(
@@ -80,6 +83,7 @@ def load_and_match(
     if source and fitted:
         fitted, encodings = with_dummies(fitted, coded.as_model_takes(raw))
         source, raw.repairs = replace(source, model=fitted), raw.repairs + encodings
+    given = list(raw.columns) if raw.in_memory and fitted else []  # matching takes them out of `raw`
     naming, matched = _match(coded.in_labels(spec, fitted), raw, coded, source, problems)
     special = set_codes_apart(naming, raw, matched)
     spec = special.spec
@@ -93,7 +97,7 @@ def load_and_match(
     resolved = spec.model.model_copy(update={"task": output_kind.task, "output": output})
     spec = spec.model_copy(update={"model": resolved})
     headers = {name: raw.headers[position] for name, position in naming.positions.items()}
-    complete = naming.inputs if fitted and fitted.skips_incomplete else ()
+    complete = _needed_in_every_row(fitted, naming)
     plan = TablePlan(spec, raw.name, headers, matched.rules, output_kind.target_level, complete)
     dataset = plan.dataset_of(table, choice.left_out)
     if not len(dataset.table):
@@ -108,10 +112,30 @@ def load_and_match(
         caveats=special.caveats,
     )
     feeder = Feeder(tuple(matched.feeds), fitted.encode if fitted else None)
+    inputs_assumed = fitted is not None and not naming.stated_inputs
+    given_inputs = {name: given[naming.positions[name]] for name in naming.inputs if given}
+    given_rows = GivenRows.of(given_inputs, table, complete) if given_inputs else None
     dataset, derivations = derive(spec, dataset)
     return MatchedData(
-        spec, dataset, plan, record, source, output_kind, feeder, matched.advice, None, derivations
+        spec,
+        dataset,
+        plan,
+        record,
+        source,
+        output_kind,
+        feeder,
+        matched.advice,
+        None,
+        derivations,
+        inputs_assumed,
+        given_rows,
     )
+
+
+def _needed_in_every_row(model: Model | None, naming: ColumnNames) -> tuple[str, ...]:
+    if model is None or not model.skips_incomplete:
+        return ()
+    return tuple(name for name, stored in naming.feeds if name and stored not in model.fills_missing)
 
 
 def _chosen_rows(

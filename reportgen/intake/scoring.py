@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import sklearn
 
 from reportgen.arrays import Floats, Mask
 from reportgen.data.columns.numbers import numbers_in
@@ -15,8 +14,8 @@ from reportgen.data.formats.reading import data_sha256
 from reportgen.data.sampling import Sample
 from reportgen.data.slices import slices_of
 from reportgen.derived.messages import derived_inputs
-from reportgen.intake import model_validation
-from reportgen.intake.output_kind import stored_threshold
+from reportgen.intake.model_remarks import review_outputs
+from reportgen.intake.output_kind import as_labels, gives_labels, stored_threshold
 from reportgen.intake.preparing import MatchedData, load_and_match, train_if_asked
 from reportgen.intake.sources import data_source
 from reportgen.models.model import Model
@@ -89,21 +88,16 @@ def score(dataset: Dataset, predictor: Predictor, progress: Progress = silent) -
 
 def scoring_of(matched: MatchedData, data_hash: str = "", progress: Progress = silent) -> Scoring:
     """Scores the rows with the matched model, tests the scores, and records both for the report."""
-    spec, dataset, model, kind = matched.spec, matched.dataset, matched.source.model, matched.output_kind
-    notes = list(kind.notes)
-    if model is None:
-        predictor, scores = None, numbers_in(dataset.table[spec.model.score_column])
+    dataset, model = matched.dataset, matched.source.model
+    predictor = predictor_of(model, matched) if model else None
+    if predictor is None:
+        scores = numbers_in(dataset.table[matched.spec.model.score_column])
     else:
-        predictor = predictor_of(model, matched)
         scores = score(dataset, predictor, progress)
-        if model.saved_with:
-            versions = f"saved with scikit-learn {model.saved_with} and loaded with {sklearn.__version__}"
-            notes.append(f"The model was {versions}.")
-        notes += model_validation.check_repeatable(predictor, dataset.table, scores)
-    if reproduced := model_validation.check_recorded(spec, dataset.table, scores):
-        notes.append(model_validation.reproduced_note(spec, reproduced))
-    if kind.task == "classification":
-        notes += model_validation.check_direction(scores, dataset.target, kind.label)
+    remarks = review_outputs(matched, predictor, scores)
+    if predictor and gives_labels(model, matched.output_kind, scores):
+        matched, predictor = _with_labels(matched), replace(predictor, probability=False)
+    spec, kind = matched.spec, matched.output_kind
     record = ModelRecord(
         source=matched.source.kind,
         name=matched.source.name,
@@ -115,13 +109,22 @@ def scoring_of(matched: MatchedData, data_hash: str = "", progress: Progress = s
         output_name=kind.name,
         output_unit=spec.model.output_unit,
         positive_class=kind.label,
-        notes=notes,
+        notes=remarks.notes,
+        caveats=remarks.caveats,
+        inputs_assumed=matched.inputs_assumed,
+        scale_mismatch=remarks.scale_mismatch,
     )
     inherited = {field.name: getattr(matched, field.name) for field in fields(MatchedData)}
     data = _data_record(matched.spec, matched.as_read, dataset)
     return Scoring(
         **inherited, predictor=predictor, scores=scores, data=data, model=record, data_sha256=data_hash
     )
+
+
+def _with_labels(matched: MatchedData) -> MatchedData:
+    spec = matched.spec
+    spec = spec.model_copy(update={"model": spec.model.model_copy(update={"output": "score"})})
+    return replace(matched, spec=spec, output_kind=as_labels(spec, matched.output_kind))
 
 
 def thinned(matched: MatchedData, size: int) -> MatchedData:

@@ -220,5 +220,15 @@ def _feed(
             originals = raw.value_counts(ascending=True).index.tolist()
             spellings = dict(zip(rule.levels_of(originals), originals, strict=True))
             spellings |= {value: value for value in originals}
+        if in_memory and raw.dtype.kind == "O" and (expected.two_blanks or expected.kind is None):
+            expected = _with_blank_of(raw, expected)
     spellings = {shown: stored for shown, stored in spellings.items() if shown != stored}
     return Feed(name, model_name, expected, spellings, bool(cleaned.values.hasnans))
+
+
+def _with_blank_of(raw: pd.Series, expected: Expected) -> Expected:
+    """A frame that has only None for a missing value, or only NaN, shows which the model is to get."""
+    are_none = {value is None for value in raw[raw.isna()]}
+    if are_none == {True}:
+        return replace(expected, blank=None, two_blanks=False, dtype=expected.dtype or object)
+    return replace(expected, blank=np.nan, two_blanks=False) if are_none == {False} else expected
