@@ -1,6 +1,7 @@
 """What the commands print: progress on stderr, and an audit's flags and gate."""
 
 import json
+import math
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -67,6 +68,7 @@ def summary_lines(result: "AuditResult") -> Iterator[str]:
 def review_lines(result: "AuditResult") -> Iterator[str]:
     """What a reviewer has to act on. It is printed even with --quiet."""
     yield from (f"Warning: {f.id}: {f.summary}" for f in result.findings if f.status == "error")
+    yield from dict.fromkeys(f"Warning: {f.blind_spot}" for f in result.findings if f.blind_spot)
     lapsed = {
         f.disposition.pattern: f.disposition
         for f in result.findings
@@ -76,18 +78,36 @@ def review_lines(result: "AuditResult") -> Iterator[str]:
         yield f"Warning: The disposition for {pattern} expired on {judgement.expires}, and no longer counts."
     for judgement in result.unmatched_dispositions:
         yield f"Warning: The disposition for {judgement.pattern} matches no open finding."
-    if result.gate and not result.gate.passed:
-        yield f"The gate failed on {count(len(result.gate.failing), 'finding')}:"
-        failing = [finding for finding in result.findings if finding.id in result.gate.failing]
+    if result.gate:
+        yield from (f"The gate failed. {reason}" for reason in result.gate.untested)
+        yield from _failing_lines([f for f in result.findings if f.id in result.gate.failing])
+
+
+def _failing_lines(failing: list["Finding"]) -> Iterator[str]:
+    if failing:
+        yield f"The gate failed on {count(len(failing), 'finding')}:"
         yield from map(_id_line, failing)
-        if example := next((finding.id for finding in failing if finding.status != "error"), None):
-            yield "To accept one, add to the spec:\n  dispositions:"
-            quoted = json.dumps(example, ensure_ascii=False)
-            yield f'    - {{finding: {quoted}, decision: accepted, by: "", reason: "", expires: YYYY-MM-DD}}'
+    if example := next((finding for finding in failing if finding.status != "error"), None):
+        yield "To accept one, add to the spec:\n  dispositions:"
+        yield (
+            f"    - {{finding: {json.dumps(example.id, ensure_ascii=False)}, decision: accepted, "
+            f'by: "", reason: "", up_to: {_suggested_limit(example)}, expires: YYYY-MM-DD}}'
+        )
+
+
+def _suggested_limit(finding: "Finding") -> str:
+    """Its severity. `high` would limit nothing, so there it is the estimate, rounded outward."""
+    value = finding.estimate.value
+    if finding.severity != "high" or value is None:
+        return finding.severity or "marginal"
+    scale = 10 ** (1 - math.floor(math.log10(abs(value) or 1)))
+    outward = math.floor if finding.lower_is_worse else math.ceil
+    return f"{outward(round(value * scale, 9)) / scale:g}"
 
 
 def _id_line(finding: "Finding") -> str:
     judged = finding.disposition
     if judged is None:
         return f"    {finding.id}"
-    return f"    {finding.id}  ({judged.decision.replace('_', ' ')}{', expired' if judged.expired else ''})"
+    lapse = ", expired" if judged.expired else f" only up to {judged.up_to}" if judged.exceeded else ""
+    return f"    {finding.id}  ({judged.decision.replace('_', ' ')}{lapse})"

@@ -24,7 +24,7 @@ class NumberedStory:
     @property
     def accepted(self) -> int:
         judgements = (flag.disposition for flag in self.flags)
-        return sum(1 for j in judgements if j and j.decision == "accepted" and not j.expired)
+        return sum(1 for j in judgements if j and j.accepts)
 
 
 class FindingIndex:

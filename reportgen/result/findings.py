@@ -92,6 +92,19 @@ class Judgement(Record):
     reason: Open[str]
     expires: Open[datetime.date | None] = None
     expired: Open[bool] = False
+    up_to: Open[Severity | float | None] = None
+    """The worst severity or estimate that an acceptance covers."""
+    exceeded: Open[bool] = False
+    """Whether the finding is not shown to be within `up_to`, so that the acceptance does not count."""
+
+    @property
+    def accepts(self) -> bool:
+        return self.decision == "accepted" and not self.expired and not self.exceeded
+
+    @property
+    def is_overdue(self) -> bool:
+        """Whether a fix or a dispute has passed its date."""
+        return self.expired and self.decision != "accepted"
 
 
 class Finding(Record):
@@ -137,6 +150,13 @@ class Finding(Record):
     region: Sizes[Region | None] = None
     chart: Sizes[Chart | None] = None
     disposition: Judgement | None = None
+
+    @property
+    def lower_is_worse(self) -> bool:
+        """As for an impact ratio. A flag shows it by the side of its threshold that it is on."""
+        if self.status == "flagged" and self.estimate.value is not None and self.threshold is not None:
+            return self.estimate.value < self.threshold
+        return self.unit == "ratio" and (self.threshold or 0) <= 1
 
     @model_validator(mode="before")
     @classmethod
@@ -186,3 +206,7 @@ class GateOutcome(Record):
     failing: Open[list[str]]
     accepted: Open[list[str]]
     """Findings that would fail the gate but for a current acceptance."""
+    untested: Open[list[str]] = []
+    """What the gate needed and the audit did not measure, in words. Any of these fails it."""
+    notes: Open[list[str]] = []
+    """Warnings about rules that cannot be met."""

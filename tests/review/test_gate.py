@@ -1,11 +1,14 @@
 import datetime
 
+import pandas as pd
 import pytest
+import yaml
 
 from reportgen import run_audit
+from reportgen.errors import InputError, ReportgenWarning
 from reportgen.review.dispositions import matches
 from tests.audits import command
-from tests.loans import DIRECT, GAP, lender
+from tests.loans import DIRECT, GAP, applicants, lender
 
 TODAY = datetime.date.today()
 FLAGS = {"fail_on": ["flagged"]}
@@ -86,10 +89,100 @@ def test_a_check_that_crashed_fails_any_gate_and_cannot_be_accepted(tmp_path):
     spec = lender(
         tmp_path, gate={"fail_on": []}, custom_checks=["scoring.py:broken"], dispositions=[judged("*")]
     )
-    assert run_audit(spec).gate.failing == ["broken/-/-/-"]
+    with pytest.warns(ReportgenWarning, match="has no rules"):
+        assert run_audit(spec).gate.failing == ["broken/-/-/-"]
 
 
 def test_without_a_gate_a_crashed_check_is_still_told_under_quiet(tmp_path, capsys):
     spec = lender(tmp_path, custom_checks=["scoring.py:broken"])
     ended = command(capsys, "run", spec, "-o", tmp_path, "--formats", "json", "--quiet")
     assert ended.status == 0 and "no such table" in ended.err
+
+
+def hiring(women_hired, **sections):
+    """Of recorded decisions: 400 of 500 men are hired."""
+    hired = [int(n < total) for total in (women_hired, 400) for n in range(500)]
+    spec = {
+        "model": {"score_column": "hired"},
+        "outcome": {"favorable": "high", "threshold": 0.5},
+        "sensitive_attributes": {"sex": {"reference": "M"}},
+        "gate": FLAGS,
+    }
+    return run_audit(spec | sections, data=pd.DataFrame({"sex": ["F"] * 500 + ["M"] * 500, "hired": hired}))
+
+
+@pytest.mark.parametrize(
+    ("up_to", "women_hired", "passed"),
+    [("marginal", 308, True), ("marginal", 8, False), (0.75, 300, True), (0.75, 299, False)],
+)
+def test_an_acceptance_stops_at_its_limit(up_to, women_hired, passed):
+    result = hiring(women_hired, dispositions=[judged("*"), judged("outcome_disparity/*", up_to=up_to)])
+    assert (result.gate.passed, finding(result, GAP).disposition.exceeded) == (passed, not passed)
+
+
+@pytest.mark.parametrize(
+    ("disposition", "message"),
+    [
+        (judged("*", up_to=0.75), "one check's units"),
+        (judged(GAP, "to_fix", up_to="medium"), "Only an acceptance"),
+        (judged(GAP, up_to="75%"), "neither a severity"),
+    ],
+)
+def test_a_limit_without_a_meaning_is_refused(disposition, message):
+    with pytest.raises(InputError, match=message):
+        hiring(300, dispositions=[disposition])
+
+
+def test_the_suggested_disposition_covers_the_finding_and_not_a_worse_one(tmp_path, capsys):
+    gate = {"fail_on": [{"checks": ["direct_effect"]}]}
+    ended = command(capsys, "run", lender(tmp_path, gate=gate), "-o", tmp_path, "--formats", "json", "-q")
+    (suggested,) = yaml.safe_load(ended.err.splitlines()[-1])
+    accepted = [judged(suggested["finding"], up_to=suggested["up_to"])]
+    assert run_audit(lender(tmp_path, gate=gate, dispositions=accepted)).gate.passed
+    model = tmp_path / "scoring.py"
+    model.write_text(model.read_text().replace("1.2", "1.45"))
+    assert not run_audit(tmp_path / "audit.yaml").gate.passed
+
+
+@pytest.mark.parametrize(
+    ("overdue", "accepted", "passed"),
+    [(GAP, "*", False), ("*/F", "outcome_disparity/*", False), ("*/F", "*/F", True), ("*/F", GAP, True)],
+)
+def test_an_overdue_fix_gives_way_only_to_its_own_pattern_or_the_whole_id(overdue, accepted, passed):
+    dispositions = [judged(accepted), judged(overdue, "to_fix", expires="2020-01-01")]
+    assert hiring(100, dispositions=dispositions).gate.passed is passed
+
+
+@pytest.mark.parametrize("others", [0, 5])
+def test_an_attribute_without_a_comparison_fails_the_gate_and_says_why(tmp_path, capsys, others):
+    spec = lender(tmp_path, gate=FLAGS, dispositions=[judged("*")], sensitive_attributes=["sex", "race"])
+    applicants().assign(race=["A"] * others + ["B"] * (600 - others)).to_csv(
+        tmp_path / "loans.csv", index=False
+    )
+    ended = command(capsys, "run", spec, "-o", tmp_path, "--formats", "json", "--quiet")
+    assert ended.status == 1 and "No comparison by race could be made" in ended.err
+    assert "by sex" not in ended.err
+
+
+def test_rules_that_nothing_could_meet_fail_the_gate_and_one_among_others_warns():
+    gate = hiring(400, gate={"fail_on": [{"checks": ["proxy", "direct_effect"]}, "error"]}).gate
+    assert not gate.passed and "The check proxy measured nothing" in gate.untested[0]
+    with pytest.warns(ReportgenWarning, match="The check proxy measured nothing"):
+        assert hiring(400, gate={"fail_on": [{"checks": ["proxy", "outcome_disparity"]}]}).gate.passed
+
+
+def test_a_test_that_is_inconclusive_by_chance_is_a_measurement():
+    result = hiring(324)
+    assert finding(result, GAP).status == "inconclusive" and result.gate.passed
+
+
+@pytest.mark.parametrize("gate", [None, {}])
+def test_an_empty_gate_warns(tmp_path, capsys, gate):
+    ended = command(capsys, "run", lender(tmp_path, gate=gate), "-o", tmp_path, "--formats", "json", "-q")
+    assert ended.status == 0 and "fail_on: [flagged]" in ended.err
+
+
+def test_a_threshold_outside_the_scores_fails_the_gate_though_the_curves_were_measured(tmp_path):
+    outcome = {"favorable": "high", "threshold": 0.00001}
+    gate = run_audit(lender(tmp_path, gate=FLAGS, dispositions=[judged("*")], outcome=outcome)).gate
+    assert (gate.passed, gate.failing) == (False, []) and "decisions by sex" in gate.untested[0]
