@@ -47,7 +47,6 @@ class _Screen:
         self.is_numeric = np.array([not is_text(target.values) for target in targets])
         shares = [np.bincount(target.codes)[target.codes] / len(target.codes) for target in targets]
         self.surprise = -np.log(np.column_stack(shares))  # at guessing each row's value
-        self.information = self.surprise.sum(axis=0)
         self.needed = np.log(len(targets) * len(search.columns) / _FALSE_ALARMS)
         self.is_repeat = pd.DataFrame(self.codes).duplicated().to_numpy()
 
@@ -68,7 +67,8 @@ class _Screen:
         if is_quantity and source.distinct > 2:
             runs = 1 + (steps > 0).sum(axis=0, dtype=np.int32)
             sweeps = steps.sum(axis=0, dtype=np.int32) / self.distinct
-            evidence = self.information - runs * np.log(rows * self.distinct)
+            is_first = np.bincount(order[np.append(True, ~is_tie)], minlength=rows)  # of the rows with a value
+            evidence = is_first @ self.surprise - runs * np.log(source.distinct * self.distinct)
             certain |= (runs <= self.distinct + _SPARE_RUNS) & (evidence > self.needed)
             certain |= self.is_numeric & (self.distinct >= _FEWEST_FOR_A_CURVE) & (sweeps <= _MOST_SWEEPS)
             is_near = self.is_numeric & (self.distinct >= _FEWEST_FOR_A_FORMULA)
