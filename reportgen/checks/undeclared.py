@@ -1,7 +1,7 @@
 """A finding that varies an input is no evidence while that input may be tied to others."""
 
 from reportgen.derived.derivations import Derivations
-from reportgen.derived.messages import doubt_about, spec_line
+from reportgen.derived.messages import doubt_about, quoted_line
 from reportgen.derived.rules import Rule
 from reportgen.result.findings import Finding
 from reportgen.result.traits import traits_of
@@ -27,5 +27,5 @@ def _inconclusive(finding: Finding, rule: Rule, derivations: Derivations) -> Fin
         **finding.model_dump(include=about),
         status="inconclusive",
         summary=f"No conclusion is drawn on {finding.feature}, because {doubt_about(rule)}.",
-        details=[f"If {rule.column} is computed, add `{spec_line(rule)}` under `derived` in the spec."],
+        details=[f"If {rule.column} is computed, add {quoted_line(rule)} under `derived` in the spec."],
     )

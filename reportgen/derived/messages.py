@@ -19,6 +19,12 @@ def spec_line(rule: Rule) -> str:
     return f"{_yaml(rule.column)}: {_yaml(rule.formula.text)}"
 
 
+def quoted_line(rule: Rule) -> str:
+    """That line within a sentence."""
+    line = spec_line(rule)
+    return f"“{line}”" if "`" in line else f"`{line}`"
+
+
 def _yaml(text: str) -> str:
     if _PLAIN_YAML.fullmatch(text) and text.lower() not in ("null", "true", "false"):
         return text
@@ -59,7 +65,7 @@ def guess_advice(spec: Spec, guess: Guess) -> str:
     rule, names = guess.rule, _few([*map(spec.label_of, guess.doubted)])
     return (
         f"Tests that change {names} are inconclusive until the spec says, under `derived`, either "
-        f"`{spec_line(rule)}` or `{_yaml(rule.column)}: false`. That formula holds in every row, but the "
+        f"{quoted_line(rule)} or `{_yaml(rule.column)}: false`. That formula holds in every row, but the "
         "data cannot show which column is computed from the others."
     )
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from reportgen.derived.derivations import Derivations
-from reportgen.derived.messages import guess_advice, spec_line
+from reportgen.derived.messages import guess_advice, quoted_line, spec_line
 from reportgen.derived.search.relations import find_derivations
 from reportgen.derived.search.table import is_named_after
 from reportgen.onboarding.survey import TableSurvey
@@ -41,7 +41,7 @@ def derived_section(derivations: Derivations) -> list[tuple[str, str]]:
 def derived_to_do(derivations: Derivations) -> Iterator[str]:
     for guess in derivations.guesses:
         yield (
-            f"Under `derived`, confirm `{spec_line(guess.rule)}`. It holds in every row, but the data cannot "
+            f"Under `derived`, confirm {quoted_line(guess.rule)}. It holds in every row, but the data cannot "
             "show which column is computed. Until then, findings that depend on it are inconclusive."
         )
 
@@ -50,6 +50,6 @@ def check_lines(spec: Spec, derivations: Derivations) -> Iterator[str]:
     if stated := len(derivations.rules) - len(derivations.found):
         yield f"The data confirms {count(stated, 'formula')} in the spec."
     for name in sorted(derivations.found):
-        yield f"`{spec_line(derivations.rules[name])}` was found in the data, and is applied."
+        yield f"{quoted_line(derivations.rules[name])} was found in the data, and is applied."
     for guess in derivations.guesses:
         yield guess_advice(spec, guess)

@@ -11,12 +11,12 @@ from reportgen.derived.derivations import ancestors
 from reportgen.derived.evaluation import is_text
 from reportgen.derived.rules import Rule
 from reportgen.derived.search.screening import Candidate, candidate_sources
-from reportgen.derived.search.table import SampledColumn, SearchTable, is_named_after, literal
+from reportgen.derived.search.table import SampledColumn, SearchTable, abbreviates, is_named_after, literal
 from reportgen.spec.formula import written
 
 _CURVES = ("{}", "{} ** 2", "{} ** 3", "sqrt({})", "log({})", "log1p({})", "log10({})", "log2({})", "1 / {}")
 _MOST_TRIED = 6  # sources for one input
-_MOST_DUMMY_LEVELS, _MOST_BANDS = 60, 12
+_MOST_LEVELS, _MOST_BANDS = 60, 12
 
 
 def one_column_rules(search: SearchTable, declared: Mapping[str, Rule]) -> dict[str, Rule]:
@@ -59,20 +59,28 @@ class _SourceChoice:
             source, search = candidate.source, self.search
             is_sensitive = source in search.attributes or self._has_sensitive_bands(source)
             by_detail = (search.columns[source].distinct, self.standing(source))
-            return is_sensitive, is_named_after(name, source), source not in self.named_followers, *by_detail
+            by_name = (is_named_after(name, source), source not in self.named_followers)
+            return is_sensitive, *by_name, not search.is_spare(source), *by_detail
 
-        allowed = (one for one in self.candidates[name] if self._may_follow(name, one.source))
+        allowed = (one for one in self.candidates[name] if self._may_follow(name, one))
         return sorted(allowed, key=rank, reverse=True)
 
-    def _may_follow(self, name: str, source: str) -> bool:
+    def _may_follow(self, name: str, candidate: Candidate) -> bool:
+        source = candidate.source
         if name in self.search.attributes:
             # An input that gives an attribute away is a proxy, and not its source.
             return source in self.search.attributes or self._is_band_of(name, source)
-        if self.search.is_spare(source):
-            # Any fine enough column, such as a branch or a cohort, determines inputs that it did not make.
-            is_in_a_set = self.dummy_counts[source] > 1 and self._is_dummy(name, source)
-            return is_named_after(name, source) or is_in_a_set
-        return True
+        return not self.search.is_spare(source) or self._looks_made_from(name, candidate)
+
+    def _looks_made_from(self, name: str, candidate: Candidate) -> bool:
+        """Any fine enough column, such as a branch or a cohort, determines inputs that it did not make."""
+        column, source = self.search.columns[name], self.search.columns[candidate.source]
+        if is_named_after(name, source.name) or abbreviates(name, source.name):
+            return True
+        if column.is_indicator:
+            return self.dummy_counts[source.name] > 1 and self._is_dummy(name, source.name)
+        is_scored_level = is_text(source.values) and source.distinct <= _MOST_LEVELS and column.decimals != 0
+        return is_scored_level or (candidate.is_banded and column.distinct > 2)
 
     def _has_sensitive_bands(self, source: str) -> bool:
         return any(self._is_band_of(attribute, source) for attribute in self.search.attributes)
@@ -85,7 +93,7 @@ class _SourceChoice:
 
     def _is_dummy(self, name: str, source: str) -> bool:
         column, levels = self.search.columns[name], self.search.columns[source]
-        is_small = column.is_indicator and levels.distinct <= _MOST_DUMMY_LEVELS
+        is_small = column.is_indicator and levels.distinct <= _MOST_LEVELS
         return is_small and np.ptp(levels.codes[column.values == 1]) == 0
 
 

@@ -28,6 +28,7 @@ _MOST_NUMBERS_AS_LEVELS = 130
 class Candidate:
     source: str
     is_function: bool  # if not, it is close to a curve, and only a formula could confirm it
+    is_banded: bool  # a few stretches of the source, with one value each
 
 
 def candidate_sources(search: SearchTable, targets: Sequence[str]) -> dict[str, list[Candidate]]:
@@ -55,7 +56,7 @@ class _Screen:
         is_tie = np.diff(source.codes[order]) == 0
         steps = np.abs(np.diff(self.codes[order], axis=0))
         is_function = ~steps[is_tie].any(axis=0)
-        certain, is_near = np.zeros((2, len(self.names)), dtype=bool)
+        certain, is_near, is_banded = np.zeros((3, len(self.names)), dtype=bool)
         is_quantity = not is_text(source.values)
         if not is_quantity or source.distinct <= _MOST_NUMBERS_AS_LEVELS:
             ties = order[1:][is_tie]
@@ -67,9 +68,10 @@ class _Screen:
         if is_quantity and source.distinct > 2:
             runs = 1 + (steps > 0).sum(axis=0, dtype=np.int32)
             sweeps = steps.sum(axis=0, dtype=np.int32) / self.distinct
-            is_first = np.bincount(order[np.append(True, ~is_tie)], minlength=rows)  # of the rows with a value
+            is_first = np.bincount(order[np.append(True, ~is_tie)], minlength=rows)
             evidence = is_first @ self.surprise - runs * np.log(source.distinct * self.distinct)
-            certain |= (runs <= self.distinct + _SPARE_RUNS) & (evidence > self.needed)
+            is_banded = (runs <= self.distinct + _SPARE_RUNS) & (evidence > self.needed)
+            certain |= is_banded
             certain |= self.is_numeric & (self.distinct >= _FEWEST_FOR_A_CURVE) & (sweeps <= _MOST_SWEEPS)
             is_near = self.is_numeric & (self.distinct >= _FEWEST_FOR_A_FORMULA)
             is_near &= sweeps <= max(_MOST_SWEEPS, _NEARLY_SMOOTH * rows)
@@ -84,4 +86,4 @@ class _Screen:
             is_vouched = is_function[index] and has_levels and (is_named or is_fellow)
             follows = bool(certain[index] or is_vouched)
             if name != source.name and (follows or is_near[index]) and (is_named or not source.is_identifier):
-                yield name, Candidate(source.name, follows)
+                yield name, Candidate(source.name, follows, bool(is_banded[index]))

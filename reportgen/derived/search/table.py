@@ -101,6 +101,12 @@ def is_named_after(column: str, source: str) -> bool:
     return bool(others) and joined != stem and (set(others) <= set(own) or has_stem)
 
 
+def abbreviates(column: str, source: str) -> bool:
+    """As `ln_inc` does `annual_income`."""
+    stems = tuple(word for word in words_of(column) if len(word) >= _SHORTEST_STEM)
+    return any(word.startswith(stems) for word in words_of(source)) and not is_named_after(source, column)
+
+
 def literal(value: object) -> str:
     """A level or a number as a formula has it."""
     if isinstance(value, float | int | np.number):
