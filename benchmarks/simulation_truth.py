@@ -5,6 +5,11 @@ from scipy.special import expit, logit
 from simulation_worlds import members
 
 WIDE, NARROW = 0.2, 0.05
+S_CURVES = (
+    (logit, expit),
+    (lambda p: np.log(-np.log(1 - p)), lambda z: 1 - np.exp(-np.exp(z))),
+    (lambda p: np.log(-np.log(p)), lambda z: np.exp(-np.exp(z))),
+)
 
 
 def subset(rows, chosen):
@@ -41,14 +46,13 @@ def divergence(world, rows, name, masks, most=8000):
     sides = [subset(rows, np.flatnonzero(mask)[:most]) for mask in masks]
     scales = [[np.column_stack([output_at(world, side, name, x) for x in grid]) for side in sides]]
     if world.kind == "probability":
-        odds = [logit(curves.clip(1e-6, 1 - 1e-6)) for curves in scales[0]]
-        shared = np.average(
-            [one.mean(axis=0) for one in odds], axis=0, weights=[mask.sum() for mask in masks]
-        )
-        shared -= shared @ focus
-        scales.append(
-            [p - expit((one @ focus)[:, None] + shared) for p, one in zip(scales[0], odds, strict=True)]
-        )
+        chances = [curves.clip(1e-9, 1 - 1e-9) for curves in scales[0]]
+        say = [(p * (1 - p)) @ focus * mask.sum() / len(p) for p, mask in zip(chances, masks, strict=True)]
+        for link, inverse in S_CURVES:
+            linked = [link(p) for p in chances]
+            shared = np.average(np.vstack(linked), axis=0, weights=np.concatenate(say))
+            fitted = [inverse((one @ focus)[:, None] + shared - shared @ focus) for one in linked]
+            scales.append([p - one for p, one in zip(chances, fitted, strict=True)])
     gaps = [own.mean(axis=0) - other.mean(axis=0) for own, other in scales]
     return min(np.abs(gap - gap @ focus) @ focus for gap in gaps)
 

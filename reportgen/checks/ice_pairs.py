@@ -116,6 +116,24 @@ def bounded_log_odds(probabilities: Floats) -> Floats:
     return log_odds(probabilities, log_odds_floor(probabilities)).clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS)
 
 
+def beyond_shared_curves(probabilities: Floats, weights: Floats, focus: Floats) -> list[Floats]:
+    """What one shared curve leaves of each row's own: in log-odds, and on the two log-log scales."""
+    # Near 0 and 1, log-odds swing widely and mean little, so such rows have little say in the shared curve.
+    say = weights * ((probabilities * (1 - probabilities)) @ focus + 1e-12)
+    odds = bounded_log_odds(probabilities)
+
+    def beyond_log_log(chances: Floats, their_odds: Floats) -> Floats:
+        linked = np.log(np.logaddexp(0, their_odds))  # log(-log(1 - chances))
+        shared = np.average(linked, axis=0, weights=say)
+        return chances + np.expm1(-np.exp((linked @ focus)[:, None] + shared - shared @ focus))
+
+    return [
+        beyond_shared_odds(probabilities, odds, np.average(odds, axis=0, weights=say), focus),
+        beyond_log_log(probabilities, odds),
+        -beyond_log_log(1 - probabilities, -odds),
+    ]
+
+
 def beyond_shared_odds(probabilities: Floats, odds: Floats, shared: Floats, focus: Floats) -> Floats:
     """What is left of each curve once it follows the shared log-odds curve from its own level.
 

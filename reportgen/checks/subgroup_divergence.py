@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.arrays import Floats
 from reportgen.checks.context import CheckContext
 from reportgen.checks.direct_effect import reference_value
-from reportgen.checks.ice_pairs import IcePair, beyond_shared_odds, bounded_log_odds, ice_pairs
+from reportgen.checks.ice_pairs import IcePair, beyond_shared_curves, ice_pairs
 from reportgen.checks.verdicts import (
     Draft,
     Measurement,
@@ -70,9 +70,7 @@ def _curve_gap(context: CheckContext, pair: IcePair) -> _CurveGap:
     outputs = np.vstack([side.outputs for side in sides])
     scales = [outputs]
     if context.units.probability:
-        odds = bounded_log_odds(outputs)
-        shared = np.average(odds, axis=0, weights=np.concatenate([side.weights for side in sides]))
-        scales.append(beyond_shared_odds(outputs, odds, shared, focus))
+        scales += beyond_shared_curves(outputs, np.concatenate([side.weights for side in sides]), focus)
     gaps = []
     for scale, curves in enumerate(scales):
         own, other = np.split(curves - (curves @ focus)[:, None], [len(pair.own.rows)])

@@ -41,8 +41,13 @@ def test_a_difference_carried_by_another_input_is_called_that(inputs, words):
 
 @pytest.mark.parametrize(
     "link",
-    [lambda merit: expit(1.5 * merit), lambda merit: 0.5 + merit / 30],
-    ids=["log-odds", "probability"],
+    [
+        lambda merit: expit(1.5 * merit),
+        lambda merit: 0.5 + merit / 30,
+        lambda merit: 1 - np.exp(-np.exp(merit / 2)),
+        lambda merit: np.exp(-np.exp(merit / 2)),
+    ],
+    ids=["log-odds", "probability", "complementary log-log", "log-log"],
 )
 def test_a_baseline_gap_is_not_divergence(link):
     table = TABLE.assign(debt=TABLE.debt / 2 + 3 * WOMEN)
@@ -51,6 +56,14 @@ def test_a_baseline_gap_is_not_divergence(link):
     )
     clear = finding(found, DIVERGENCE)
     assert (clear.status, clear.estimate.value) == ("clear", pytest.approx(0, abs=1e-6))
+
+
+def test_wild_log_odds_near_zero_do_not_pull_the_shared_curve():
+    def model(rows):
+        return expit(rows.debt + np.where(rows.sex == "Female", -13 - 2 * rows.income, rows.income))
+
+    # Women stay within a hundredth of a point of zero, as they would under the men's slope.
+    assert finding(divergence(model, model_keys={"output": "probability"}), DIVERGENCE).status == "clear"
 
 
 def test_a_figure_on_odds_says_that_it_shows_what_the_shared_curve_leaves():
