@@ -73,6 +73,7 @@ def check(
         f"Model: {kind}" + (f"; {count(len(model.inputs), 'input')}." if model.inputs else "."),
         f"Output: the {model.output_name}. {checkup.decision}",
         f"Data: {table.name}; {count(checkup.rows, 'row')} to audit.",
+        *(f"Assumed: {caveat}" for caveat in (*model.caveats, *table.caveats)),
         *(f"Mended: {repair}" for repair in table.repairs),
         *(f"Note: {note}" for note in (*table.notes, *model.notes)),
         *(f"Derived: {line}" for line in check_lines(checkup.scoring.spec, checkup.scoring.derivations)),

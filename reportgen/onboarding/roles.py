@@ -44,7 +44,7 @@ def words_of(name: str) -> str:
 class ColumnRoles:
     identifier: str | None
     segment: str | None
-    period: str | None
+    periods: list[str]  # likeliest first
     decision: str | None
     probabilities: dict[str, dict[str, str]]  # by attribute, each group's column
     controls: list[str]
@@ -64,7 +64,7 @@ class ColumnRoles:
                 [name for name, values in columns.items() if is_identifier(name, values) and values.is_unique]
             ),
             segment=with_few_levels(_SEGMENT, _MOST_SEGMENTS),
-            period=first(_periods(columns)),
+            periods=_periods(columns),
             decision=with_few_levels(_DECISION, _MOST_DECISIONS),
             probabilities={name: found for name in _GROUPS if (found := _probabilities(columns, name))},
             controls=[name for name in columns if _CONTROL.search(words_of(name))],

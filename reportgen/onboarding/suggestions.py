@@ -46,8 +46,8 @@ def data_suggestions(survey: TableSurvey, target: str | None) -> Iterator[str]:
         yield nested(
             "# segment", roles.segment, f"compare groups within {quoted(survey.labels(roles.segment))}"
         )
-    if roles.period:
-        period, values = {"column": roles.period}, survey.columns[roles.period]
+    if roles.periods:
+        period, values = {"column": roles.periods[0]}, survey.columns[roles.periods[0]]
         if values.dtype.kind == "M":
             days = (values.quantile(0.99) - values.quantile(0.01)).days
             period["every"] = (

@@ -118,7 +118,7 @@ class TableSurvey:
             self.weight,
             *self.roles.probability_columns,
         }
-        taken |= {self.roles.segment, self.roles.period}
+        taken |= {self.roles.segment, *self.roles.periods}
         spare = [name for name in reversed(self.columns) if name not in taken and name in self.names]
         spare = [name for name in spare if self._varies(name, MOST_CLASSES)]
         classes = self.model.classes if self.model else None

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from reportgen.spec.fields import (
     Choice,
@@ -141,6 +141,11 @@ class DataSpec(Section):
 
     def special_words(self, column: str) -> tuple[str, ...]:
         return tuple(value for value in self.special.get(column, ()) if isinstance(value, str))
+
+    @field_validator("special", "where", mode="before")
+    @classmethod
+    def _all_commented_out(cls, value: Any) -> Any:
+        return {} if value is None else value
 
     @property
     def has_no_header(self) -> bool:

@@ -4,7 +4,11 @@ import pytest
 
 from reportgen import run_audit
 from reportgen.data.columns.special_codes import find_codes
+from reportgen.errors import InputError
+from reportgen.intake.opening import open_scored_data
 from tests.data.tables import read, written
+from tests.intake.applicants import load
+from tests.intake.partitioned import folders
 
 RANDOM = np.random.default_rng(0)
 AGES, MONTHS = RANDOM.integers(18, 90, 1000), RANDOM.integers(0, 80, 1000)
@@ -79,3 +83,33 @@ def test_a_word_is_missing_only_in_the_columns_that_list_it(tmp_path):
     table = read(file, special={"LTV": ["Exempt"]}).dataset.table
     np.testing.assert_array_equal(table.LTV, [80.5, np.nan, 95, 60])
     assert table.band.tolist() == ["<20%", "Exempt", "36", "20%-<30%"]
+
+
+def test_a_code_among_bands_is_no_group():
+    table = pd.DataFrame({"age": ["<25", "25-34", "35", ">35", "8888"] * 4, "score": range(20)})
+    scoring = load(
+        None,
+        table,
+        model={"score_column": "score"},
+        outcome={"favorable": "high"},
+        sensitive_attributes=["age"],
+    )
+    assert scoring.spec.sensitive_attributes["age"].unknown == ("8888",)
+    assert "8888" in scoring.data.caveats[0]
+
+
+def test_a_code_among_scores_is_no_score():
+    scoring = load(None, pd.DataFrame({"score": mixed(MONTHS, 9999)}), model={"score_column": "score"})
+    assert (scoring.scores.max(), scoring.data.left_out[0].rows) == (MONTHS.max(), 30)
+
+
+def test_a_code_that_the_first_rows_of_a_folder_lack_stops_the_run(tmp_path, monkeypatch):
+    folders.make_small_folders_large(monkeypatch)
+    table = folders.applicants()
+    table.loc[2800:, "age"] = 999
+    parts = folders.write(table, tmp_path)[1]
+    with (
+        pytest.raises(InputError, match=r"age: \[999\]"),
+        open_scored_data(folders.spec_for(), folders.risk, parts),
+    ):
+        pass

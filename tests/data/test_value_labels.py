@@ -57,12 +57,13 @@ def test_the_reader_gets_labels_and_the_spec_may_use_either(reference, tmp_path)
     model = RandomForestClassifier(5, max_depth=3, random_state=0).fit(CODES[INPUTS], CODES.repaid)
     spec = {
         "model": {"positive_class": 2},
-        "data": {"where": {"repaid": ["No", 2]}},
+        "data": {"where": {"repaid": ["No", 2]}, "decision": {"column": "repaid", "favorable": 1}},
         "outcome": {"favorable": "high"},
         "sensitive_attributes": {"owner": {"reference": reference}},
         "effects": {"auto_pairs": 0, "interaction_features": 0},
     }
     result = run_audit(spec, model, saved(tmp_path), jobs=1)
+    assert result.spec.data.decision.favorable == ("No",)
     assert result.attributes[0].reference == "No"
     assert {row.group: row.n for row in result.groups} == LABELS.owner.value_counts().to_dict()
     curve = next(effect.pdp for effect in result.effects if effect.feature == "owner")

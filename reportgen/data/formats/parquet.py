@@ -84,7 +84,9 @@ def _first_rows(dataset: ds.Dataset, share: int, kept: Callable[[RawTable], Mask
             passed_over += (len(batch) if wanted else int(rows[-1]) + 1) - len(rows)
             if not wanted:
                 break
-    return replace(from_arrow(pa.Table.from_batches(heads, dataset.schema)), rows_passed_over=passed_over)
+    return replace(
+        from_arrow(pa.Table.from_batches(heads, dataset.schema)), is_sample=True, rows_passed_over=passed_over
+    )
 
 
 def from_arrow(table: pa.Table) -> RawTable:

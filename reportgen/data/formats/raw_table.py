@@ -36,7 +36,8 @@ class RawTable:
     name: str = ""
     in_memory: bool = False  # whether it is the caller's own DataFrame
     value_labels: dict[str, dict[Any, str]] = field(default_factory=dict)  # by header, then by code
-    rows_passed_over: int = 0  # in a sample of a folder, by `data.where`
+    is_sample: bool = False  # whether it is just the first rows of a folder's parts
+    rows_passed_over: int = 0  # in such a sample, by `data.where`
 
     @property
     def rows(self) -> int:

@@ -1,12 +1,14 @@
 """Keeps codes such as an age of 8888 from being taken for quantities, and says what was assumed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats
+from reportgen.data.columns.cleaning import ColumnRule
 from reportgen.data.columns.numbers import NumberRule, numbers_in
 from reportgen.data.columns.special_codes import (
     OLDEST_AGE,
@@ -18,6 +20,7 @@ from reportgen.data.columns.special_codes import (
 from reportgen.data.formats.raw_table import RawTable
 from reportgen.data.groups import MOST_NUMBERS_AS_CODES, is_age
 from reportgen.data.labels import label_text
+from reportgen.errors import InputError
 from reportgen.intake.matching.column_names import ColumnNames
 from reportgen.intake.matching.columns import MatchedColumns
 from reportgen.spec import Spec
@@ -25,62 +28,102 @@ from reportgen.spec.derived import derived_mentions
 from reportgen.spec.limits import MAX_GROUPS
 from reportgen.wording import listing
 
+ValueLabels = Mapping[Any, str]
+
 
 @dataclass
 class SpecialValues:
-    spec: Spec  # with the codes that were found, under `data.special`
+    spec: Spec  # with the codes that were found, under `data.special` and `unknown`
     caveats: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    def add_codes(self, name: str, codes: Sequence[float]) -> None:
+        data = self.spec.data
+        special = {**data.special, name: (*data.special.get(name, ()), *codes)}
+        self.spec = self.spec.model_copy(update={"data": data.model_copy(update={"special": special})})
+
+    def add_unknown(self, name: str, levels: Sequence[str]) -> None:
+        attributes = dict(self.spec.sensitive_attributes)
+        attributes[name] = attributes[name].model_copy(
+            update={"unknown": (*attributes[name].unknown, *levels)}
+        )
+        self.spec = self.spec.model_copy(update={"sensitive_attributes": attributes})
 
 
 def set_codes_apart(naming: ColumnNames, raw: RawTable, matched: MatchedColumns) -> SpecialValues:
     """Inputs and attributes keep their codes, as special values. In other columns they become missing."""
-    spec, special = naming.spec, dict(naming.spec.data.special)
-    result = SpecialValues(spec)
+    spec, found = naming.spec, SpecialValues(naming.spec)
     inputs = {*naming.inputs, *(name for _, name in derived_mentions(spec))}
     for name, rule in matched.rules.items():
+        is_input, is_attribute = name in inputs, name in spec.sensitive_attributes
+        if is_attribute and (levels := _levels_that_are_codes(spec, name, matched.columns[name])):
+            found.add_unknown(name, levels)
+            found.caveats.append(
+                f"In {name!r}, {listing(levels)} was taken to mean that the value is not known. Those rows "
+                "are left out of its groups."
+            )
+            found.notes.append(_how_to_settle(name, levels))
         if not isinstance(rule, NumberRule):
             continue
-        numbers = numbers_in(matched.columns[name])
-        is_input, is_attribute = name in inputs, name in spec.sensitive_attributes
-        effect = _effect(is_input, is_attribute)
-        suspected = _suspected(spec, name, numbers, raw.value_labels.get(raw.headers[naming.positions[name]]))
-        if is_input and is_attribute and (unknown := _unknown_numbers(spec, name, numbers)):
-            special[name] = (*special.get(name, ()), *unknown)
-        if suspected.likely:
-            special[name] = (*special.get(name, ()), *suspected.likely)
-            kind = "a code, not a quantity" if len(suspected.likely) == 1 else "codes, not quantities"
-            told = f"{_held(spec, name, numbers, suspected.likely)} taken for {kind}. {effect}"
-            result.caveats.append(f"{told} {_how_to_settle(name, suspected.likely)}")
-        if suspected.possible:
-            held = _held(spec, name, numbers, suspected.possible)
-            told = f"{held} used as a quantity, but may be a cap or a code."
-            # A group's bounds and a trend turn on the ends of the range.
-            decides = is_attribute or not is_input or spec.feature_options(name).expect_output
-            told += f" {_how_to_settle(name, suspected.likely + suspected.possible)}"
-            (result.caveats if decides else result.notes).append(told)
-        if (is_input or is_attribute) and (infinite := int(np.isinf(numbers).sum())):
-            result.notes.append(
-                f"{name!r} is infinite in {spec.head_count(infinite, 'row', 'rows')}. {effect}"
-            )
-        codes = [label_text(code) for code in special.get(name, ()) if not isinstance(code, str)]
-        if codes and not (is_input or is_attribute):
-            matched.rules[name] = rule = replace(rule, missing=rule.missing.union(codes))
-            matched.columns[name] = rule.apply(matched.columns[name])
-    attributes = dict(spec.sensitive_attributes)
-    for name, options in attributes.items():
-        if name in matched.columns and (levels := _levels_that_are_codes(spec, name, matched.columns[name])):
-            attributes[name] = options.model_copy(update={"unknown": (*options.unknown, *levels)})
-            result.caveats.append(
-                f"In {name!r}, {listing(levels)} was taken to mean that the value is not known. "
-                f"{_effect(is_input=False, is_attribute=True)} To confirm it, list it under `unknown`."
-            )
-    data = spec.data.model_copy(update={"special": special})
-    result.spec = spec.model_copy(update={"data": data, "sensitive_attributes": attributes})
-    return result
+        labels = raw.value_labels.get(raw.headers[naming.positions[name]])
+        _examine(found, name, numbers_in(matched.columns[name]), labels, is_input, not raw.is_sample)
+        if not (is_input or is_attribute) and (codes := found.spec.data.special_numbers(name)):
+            matched.rules[name] = blanking = replace(rule, missing=rule.missing.union(map(label_text, codes)))
+            matched.columns[name] = blanking.apply(matched.columns[name])
+    return found
 
 
-def _suspected(spec: Spec, name: str, numbers: Floats, labels: dict | None) -> SuspectedCodes:
+def _examine(
+    found: SpecialValues,
+    name: str,
+    numbers: Floats,
+    labels: ValueLabels | None,
+    is_input: bool,
+    has_every_row: bool,
+) -> None:
+    spec, is_attribute = found.spec, name in found.spec.sensitive_attributes
+    suspected, effect = _suspected(spec, name, numbers, labels), _effect(is_input, is_attribute)
+
+    def subject(codes: Sequence[float]) -> str:
+        rows = spec.head_count(int(np.isin(numbers, codes).sum()), "row", "rows")
+        values = listing(list(map(label_text, codes))) + f" ({rows})" * has_every_row
+        return f"In {name!r}, {values} {'was' if len(codes) == 1 else 'were'}"
+
+    if is_input and is_attribute and (unknown := _unknown_numbers(spec, name, numbers)):
+        found.add_codes(name, unknown)
+    if codes := suspected.likely:
+        found.add_codes(name, codes)
+        kind = "a code, not a quantity" if len(codes) == 1 else "codes, not quantities"
+        found.caveats.append(f"{subject(codes)} taken for {kind}. {effect}")
+    if codes := suspected.possible:
+        # A group's members and a trend turn on the ends of the range. A plain curve just shows the value.
+        decides = is_attribute or not is_input or spec.feature_options(name).expect_output
+        told = f"{subject(codes)} used as a quantity, but may be a cap or a code."
+        (found.caveats if decides else found.notes).append(told)
+    if codes := suspected.likely + suspected.possible:
+        found.notes.append(_how_to_settle(name, codes))
+    if (is_input or is_attribute) and (codes := tuple(np.unique(numbers[np.isinf(numbers)]))):
+        found.notes.append(f"{subject(codes)} not used as a quantity. {effect}")
+
+
+def refuse_late_codes(spec: Spec, rules: Mapping[str, ColumnRule], rows: pd.DataFrame) -> None:
+    """For a large folder, whose first rows had no such code. It was counted as a quantity."""
+    for name, rule in rules.items():
+        if isinstance(rule, NumberRule) and (
+            codes := _suspected(spec, name, numbers_in(rows[name]), None).likely
+        ):
+            cause = f"Later rows of {name!r} hold what seem to be codes and not quantities."
+            raise InputError(spec.problem(("data", "special"), cause, _how_to_settle(name, codes)))
+
+
+def _how_to_settle(name: str, codes: Sequence[float | str]) -> str:
+    entry = f"{name}: [{', '.join(map(label_text, codes))}]"
+    return (
+        f"Under `data.special`, `{entry}` declares these as codes, and `{name}: []` says that there are none."
+    )
+
+
+def _suspected(spec: Spec, name: str, numbers: Floats, labels: ValueLabels | None) -> SuspectedCodes:
     feature, attribute = spec.feature_options(name), spec.sensitive_attributes.get(name)
     settled = name in spec.data.special and (spec.data.special_numbers(name) or not spec.data.special[name])
     if settled or feature.kind == "categorical" or name in (spec.data.weight, spec.data.recorded_scores):
@@ -116,14 +159,3 @@ def _effect(is_input: bool, is_attribute: bool) -> str:
     in_groups, on_curves = "are left out of its groups", "are kept apart from its curve"
     effects = [in_groups] * is_attribute + [on_curves] * is_input
     return f"Those rows {listing(effects) or 'count as having no value'}."
-
-
-def _held(spec: Spec, name: str, numbers: Floats, codes: Sequence[float]) -> str:
-    rows = spec.head_count(int(np.isin(numbers, codes).sum()), "row", "rows")
-    verb = "was" if len(codes) == 1 else "were"
-    return f"In {name!r}, {listing(list(map(label_text, codes)))} ({rows}) {verb}"
-
-
-def _how_to_settle(name: str, codes: Sequence[float]) -> str:
-    entry = f"{name}: [{', '.join(map(label_text, codes))}]"
-    return f"To settle it, write `{entry}` under `data.special`, or `[]` if there is no code."

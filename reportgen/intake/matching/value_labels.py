@@ -100,13 +100,20 @@ class CodedColumns:
             )
 
         attributes, features = spec.sensitive_attributes.items(), (spec.features or {}).items()
-        changes = {
+        changes: dict[str, Any] = {
             "sensitive_attributes": {
                 name: relabeled(name, one, "reference", "unknown") for name, one in attributes
             },
             "features": spec.features
             and {name: relabeled(name, one, "order", "anchor") for name, one in features},
         }
+        if decision := spec.data.decision:
+            changes["data"] = spec.data.model_copy(
+                update={"decision": relabeled(decision.column, decision, "favorable")}
+            )
+        if spec.outcome and (segment := self._named(spec.data.segment)):
+            thresholds = {segment.label_of(name): cut for name, cut in spec.outcome.thresholds.items()}
+            changes["outcome"] = spec.outcome.model_copy(update={"thresholds": thresholds})
         return self._with_target_labels(spec.model_copy(update=changes), model)
 
     def _with_target_labels(self, spec: Spec, model: Model | None) -> Spec:

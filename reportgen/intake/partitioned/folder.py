@@ -21,6 +21,7 @@ from reportgen.derived.messages import derived_inputs
 from reportgen.errors import InputError
 from reportgen.intake.decision import decision_rule
 from reportgen.intake.deriving import derive
+from reportgen.intake.matching.special_values import refuse_late_codes
 from reportgen.intake.model_validation import reproduced_note
 from reportgen.intake.partitioned.binned_tally import (
     ScoreBins,
@@ -85,6 +86,7 @@ def scored_folder(spec: Spec, model: Any, folder: Path, workers: Workers, progre
     buckets, names = scored.buckets, [grouping.name for grouping in job.scheme.groupings]
     tally = tally_of(buckets, names, job.slices, job.bins, pilot.dataset.target is not None)
     scoring = _working_rows(pilot, job, scored)
+    refuse_late_codes(spec, job.plan.rules, scoring.dataset.table)
     scoring = replace(scoring, data=_data_record(pilot.as_read, job, counts, buckets, len(tasks)))
     return assemble(spec, scoring, job.scheme.apply(scoring.dataset.table), tally)
 
