@@ -44,6 +44,11 @@ def band_start(label: str) -> float | None:
 def bands_in_order(labels: Sequence[str]) -> list[int]:
     """The places of the labels that are bands, lowest first. Empty unless nearly all are."""
     starts = {place: start for place, label in enumerate(labels) if (start := band_start(label)) is not None}
+    # A number between two bands, as in "30%-<36%", "36", "50%-60%", is a band of its own.
+    first, last = min(starts.values(), default=0), max(starts.values(), default=0)
+    starts |= {
+        place: int(text) for place, text in enumerate(labels) if text.isdecimal() and first < int(text) < last
+    }
     others = len(labels) - len(starts)
     is_clear = len(set(starts.values())) == len(starts) > 1 and others <= min(_MOST_OTHER_LEVELS, len(starts))
     return sorted(starts, key=starts.__getitem__) if is_clear else []

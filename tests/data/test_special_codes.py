@@ -4,6 +4,7 @@ import pytest
 
 from reportgen import run_audit
 from reportgen.data.columns.special_codes import find_codes
+from reportgen.data.level_order import bands_in_order
 from reportgen.errors import InputError
 from reportgen.intake.opening import open_scored_data
 from tests.data.tables import read, written
@@ -113,3 +114,8 @@ def test_a_code_that_the_first_rows_of_a_folder_lack_stops_the_run(tmp_path, mon
         open_scored_data(folders.spec_for(), folders.risk, parts),
     ):
         pass
+
+
+def test_numbers_between_bands_keep_their_order_and_a_code_has_none():
+    labels = ["37", ">60%", "1111", "<20%", "36", "20%-<36%", "Exempt"]
+    assert [labels[place] for place in bands_in_order(labels)] == ["<20%", "20%-<36%", "36", "37", ">60%"]
