@@ -91,8 +91,9 @@ class Evidence:
         return comparison.grouping.groups[comparison.reference] if comparison.statistics else None
 
     def predict(self, rows: pd.DataFrame) -> Floats:
-        """The model's output for rows that have the columns of `data`."""
-        return self._context.sweep.predictor(rows)
+        """The model's output for rows that have the columns of `data`. Derived columns follow edits."""
+        scored = self._context.scored
+        return self._context.sweep.predictor(scored.derivations.follow_edits(rows, scored.dataset.table))
 
     def ice(self, feature: str) -> pd.DataFrame:
         """Outputs for a sample of rows (the index), with the feature set to each value (the columns).

@@ -19,11 +19,20 @@ class Guess:
 
 
 @dataclass(frozen=True)
+class NearMiss:
+    """An input that follows from a sensitive attribute in most rows only, and so cannot be moved with it."""
+
+    column: str
+    attribute: str
+
+
+@dataclass(frozen=True)
 class Derivations:
     inputs: tuple[str, ...] = ()  # the model's
     rules: Mapping[str, Rule] = field(default_factory=dict)  # by column, each after those of its sources
     found: frozenset[str] = frozenset()  # the columns whose rule the spec does not state
     guesses: tuple[Guess, ...] = ()
+    near_misses: tuple[NearMiss, ...] = ()
     optional: tuple[Rule, ...] = ()  # not applied, since the input can change without any other
     made_columns: tuple[str, ...] = ()  # sources that the data lacks, made from sets of dummies
 
@@ -83,6 +92,16 @@ class Derivations:
         frame = frame.copy(deep=False)
         for rule in self.rules.values() if changed is None else self.moved_by(changed):
             frame[rule.column] = rule.compute(frame)
+        return frame
+
+    def follow_edits(self, edited: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+        """For rows of `table` that someone has edited: computes again what follows from the edits."""
+        frame = edited.copy(deep=False)
+        for name, rule in self.rules.items():
+            if set(rule.sources) <= set(frame):
+                as_they_were = table[list(rule.sources)].reindex(frame.index).astype(object)
+                if not frame[list(rule.sources)].astype(object).equals(as_they_were):
+                    frame[name] = rule.compute(frame)
         return frame
 
     def as_inputs(self, settings: pd.DataFrame) -> pd.DataFrame | None:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from reportgen.derived.derivations import Derivations, Guess
 from reportgen.derived.rules import Rule
@@ -12,6 +13,13 @@ from reportgen.wording import count, listing
 
 _PLAIN_YAML = re.compile(r"[\w(][\w ()*/+.,<>=!\"-]*")
 _MOST_NAMED = 4
+
+
+@dataclass(frozen=True)
+class Doubt:
+    columns: tuple[str, ...]  # whose what-if answers cannot be trusted
+    reason: str  # continues "because"
+    advice: str
 
 
 def spec_line(rule: Rule) -> str:
@@ -45,7 +53,7 @@ def derived_inputs(derivations: Derivations) -> list[DerivedInput]:
 
 def assumptions(spec: Spec, derivations: Derivations) -> Iterator[str]:
     """For page one: what remains a guess, and what was applied unasked."""
-    yield from (guess_advice(spec, guess) for guess in derivations.guesses)
+    yield from (doubt.advice for doubt in doubts_of(spec, derivations))
     by_sources: dict[tuple[str, ...], list[str]] = {}
     for name in sorted(derivations.found):
         by_sources.setdefault(derivations.rules[name].sources, []).append(name)
@@ -61,20 +69,25 @@ def assumptions(spec: Spec, derivations: Derivations) -> Iterator[str]:
         )
 
 
-def guess_advice(spec: Spec, guess: Guess) -> str:
-    rule, names = guess.rule, _few([*map(spec.label_of, guess.doubted)])
-    return (
-        f"Tests that change {names} are inconclusive until the spec says, under `derived`, either "
-        f"{quoted_line(rule)} or `{_yaml(rule.column)}: false`. That formula holds in every row, but the "
-        "data cannot show which column is computed from the others."
-    )
-
-
-def doubt_about(rule: Rule) -> str:
-    """Continues "No conclusion is drawn, because"."""
-    return (
-        f"{rule.column} equals {rule.formula.text} in every row, and the spec does not say which is computed"
-    )
+def doubts_of(spec: Spec, derivations: Derivations) -> Iterator[Doubt]:
+    for guess in derivations.guesses:
+        rule, names = guess.rule, _few([*map(spec.label_of, guess.doubted)])
+        yield Doubt(
+            guess.doubted,
+            f"{rule.column} equals {rule.formula.text} in every row, and the spec does not say which is computed",
+            f"Tests that change {names} are inconclusive until the spec says, under `derived`, either "
+            f"{quoted_line(rule)} or `{_yaml(rule.column)}: false`. That formula holds in every row, but the "
+            "data cannot show which column is computed from the others.",
+        )
+    for attribute in dict.fromkeys(miss.attribute for miss in derivations.near_misses):
+        columns = [miss.column for miss in derivations.near_misses if miss.attribute == attribute]
+        follow = f"{_few(columns)} follow{'s' * (len(columns) == 1)} from {attribute} in most rows, but not all"
+        yield Doubt(
+            (attribute,),
+            follow,
+            f"Tests that change {spec.label_of(attribute)} are inconclusive, because {follow}. Correct the "
+            f"other rows or, if an input is not derived, write `{_yaml(columns[0])}: false` under `derived`.",
+        )
 
 
 def curve_notes(spec: Spec, derivations: Derivations, name: str) -> Iterator[str]:
@@ -88,9 +101,9 @@ def curve_notes(spec: Spec, derivations: Derivations, name: str) -> Iterator[str
             f"The input {label} follows from {sources}. Here it changes by itself, as it cannot for a real "
             f"person, so read the whole effect under {sources}."
         )
-    for guess in derivations.guesses:
-        if name in guess.doubted:
-            yield f"These curves may show rows that cannot exist: {doubt_about(guess.rule)}."
+    for doubt in doubts_of(spec, derivations):
+        if name in doubt.columns:
+            yield f"These curves may show rows that cannot exist: {doubt.reason}."
 
 
 def _few(names: list[str]) -> str:

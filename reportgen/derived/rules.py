@@ -134,9 +134,20 @@ def _learn_lookup(rule: Rule, source: Values, own: Values) -> _Lookup:
             f"{rule.column!r} does not follow from {rule.sources[0]!r} alone: where that is "
             f"{_shown(source[row])}, it is both {_shown(own[row])} and {_shown(entries[codes[row]])}."
         )
+    if len(keys) > max(_FEWEST_SMOOTH_VALUES, 0.9 * len(own)) and (is_text(keys) or _is_erratic(entries)):
+        raise FormulaError(
+            f"Nearly every row has its own {rule.sources[0]!r}, and {rule.column!r} shows no bands or curve "
+            "along it, so the data cannot confirm a lookup."
+        )
     distinct = len(pd.unique(entries))
     is_smooth = not is_text(own) and distinct >= max(_FEWEST_SMOOTH_VALUES, len(keys) / 4)
     return _Lookup(rule.column, rule.formula, rule.dtype, keys, entries, is_smooth)
+
+
+def _is_erratic(entries: Values) -> bool:
+    """Whether they turn between rising and falling about as often as unrelated values would."""
+    steps = np.sign(np.diff(pd.factorize(entries, sort=not is_text(entries))[0]))
+    return np.count_nonzero(np.diff(steps[steps != 0])) > len(entries) / 4
 
 
 def decimals_of(numbers: Floats) -> int | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from reportgen.derived.derivations import Derivations
-from reportgen.derived.messages import guess_advice, quoted_line, spec_line
+from reportgen.derived.messages import doubts_of, quoted_line, spec_line
 from reportgen.derived.search.relations import find_derivations
 from reportgen.derived.search.table import is_named_after
 from reportgen.onboarding.survey import TableSurvey
@@ -51,5 +51,4 @@ def check_lines(spec: Spec, derivations: Derivations) -> Iterator[str]:
         yield f"The data confirms {count(stated, 'formula')} in the spec."
     for name in sorted(derivations.found):
         yield f"{quoted_line(derivations.rules[name])} was found in the data, and is applied."
-    for guess in derivations.guesses:
-        yield guess_advice(spec, guess)
+    yield from (doubt.advice for doubt in doubts_of(spec, derivations))

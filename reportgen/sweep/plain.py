@@ -7,6 +7,8 @@ import pandas as pd
 
 from reportgen.arrays import Floats, Ints
 from reportgen.derived.derivations import Derivations
+from reportgen.errors import InputError, Problem
+from reportgen.wording import listing
 from reportgen.models.predictor import Predictor
 from reportgen.sweep.tiling import FINE, Question
 
@@ -65,5 +67,20 @@ class Sweep:
             frame = self.table.take(rows[batch]).reset_index(drop=True)
             for name in settings:
                 frame[name] = settings[name].take(picks[batch]).reset_index(drop=True)
-            outputs[batch] = self.predictor(self.derivations.recompute(frame, list(settings)))
+            outputs[batch] = self._outputs(frame, list(settings))
         return outputs
+
+    def _outputs(self, frame: pd.DataFrame, changed: list[str]) -> Floats:
+        frame = self.derivations.recompute(frame, changed)
+        try:
+            return self.predictor(frame)
+        except InputError as error:
+            for rule in self.derivations.moved_by(changed):
+                if frame[rule.column].hasnans and not self.table[rule.column].hasnans:
+                    cause = (
+                        f"With {listing(changed)} changed, {rule.formula.text} is undefined for some rows, "
+                        f"and the model cannot take a missing {rule.column!r}."
+                    )
+                    fix = "Under `derived`, say what it is given there, with `fill(…, value)`."
+                    raise InputError(Problem(cause, fix, self.predictor.where)) from error
+            raise

@@ -1,5 +1,7 @@
 """Whole audits, against the model's own predictions on rows that were engineered again by hand."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,8 @@ from sklearn.linear_model import LogisticRegression
 
 from reportgen import run_audit
 from reportgen.errors import InputError
+from reportgen.intake.preparing import load_and_match
+from reportgen.spec.loading import as_spec
 from tests.audits import command, effect_of, write_spec
 
 ROWS = 600
@@ -143,6 +147,26 @@ def test_findings_that_rest_on_a_guess_are_inconclusive():
 def test_a_wrong_declaration_is_refused(sections, message):
     with pytest.raises(InputError, match=f"(?s){message}"):
         audit(**sections)
+
+
+def test_a_dummy_that_some_rows_contradict_is_no_proof_that_the_attribute_is_unused():
+    table = TABLE.assign(race=TABLE.race.mask(TABLE.index < 12))
+    result = audit(table=table, features=["age"])
+    assert finding(result, "direct_effect/race").status == "inconclusive"
+    assert "race_Black and race_White follow from race in most rows" in result.not_tested[0]
+
+
+def test_a_formula_that_a_change_leaves_undefined_is_named():
+    table = TABLE.assign(income=TABLE.debt + TABLE.income)
+    with pytest.raises(InputError, match=r"log\(income - debt\) is undefined"):
+        audit(table=table, derived={"log income": "log(income - debt)"})
+
+
+def test_edits_to_a_source_are_followed_and_edits_to_a_derived_column_kept():
+    derivations = pickle.loads(pickle.dumps(load_and_match(as_spec(SPEC), scorecard, TABLE).derivations))
+    rows = TABLE[::7]
+    moved = derivations.follow_edits(rows.assign(age=70, race_Black=1), TABLE)
+    assert set(moved.age_sq) == {4900} and set(moved.race_Black) == {1}
 
 
 def test_init_and_check_give_the_lines(tmp_path, capsys):

@@ -100,6 +100,12 @@ def test_an_export_may_round_the_sources_too():
         rule_for("age ** 2 + 2", (age**2).round(2), table)
 
 
+def test_a_lookup_of_a_column_without_repeats_needs_a_pattern():
+    x, unrelated = np.random.default_rng(0).random((2, 100))
+    with pytest.raises(FormulaError, match="cannot confirm"):
+        rule_for("lookup(x)", unrelated, pd.DataFrame({"x": x}))
+
+
 def test_a_narrow_column_widens_for_a_value_that_does_not_fit():
     rule = rule_for("`net pay` + 1", TABLE["net pay"] + np.int8(1))
     assert rule.compute(pd.DataFrame({"net pay": [300]})).tolist() == [301]

@@ -10,6 +10,7 @@ import pandas as pd
 from reportgen.derived.derivations import Derivations, Guess, ancestors
 from reportgen.derived.rules import Rule, learn_rule
 from reportgen.derived.search.dummy_sets import dummy_sources
+from reportgen.derived.search.near_misses import near_misses
 from reportgen.derived.search.one_column import one_column_rules
 from reportgen.derived.search.table import SearchTable, is_named_after, literal
 from reportgen.derived.search.two_columns import OPERATIONS, PRODUCT, Relation, TwoColumnSearch
@@ -49,13 +50,14 @@ def find_derivations(
     optional = list(_optional(search, Derivations.of(inputs, rules.values()), declared, guesses))
     left = {rule.column for rule in optional}
     derivations = Derivations.of(inputs, (rule for name, rule in rules.items() if name not in left))
-    return table, replace(
+    derivations = replace(
         derivations,
         found=frozenset(derivations.rules.keys() - declared.keys()),
         guesses=tuple(_guess(search, derivations, rule) for rule in guesses),
         optional=tuple(optional),
         made_columns=tuple(sets),
     )
+    return table, replace(derivations, near_misses=tuple(near_misses(search, derivations)))
 
 
 def _two_column_relations(search: SearchTable, known: Derivations) -> list[Relation]:
