@@ -11,7 +11,7 @@ from reportgen.checks.blind_spots import blind_spots, within_sight
 from reportgen.checks.context import CheckContext, NotApplicable
 from reportgen.checks.custom import CheckFunction, load_custom_checks
 from reportgen.checks.gaps import gap_breakdowns
-from reportgen.checks.undeclared import allowing_for_guesses
+from reportgen.checks.undeclared import allowing_for_doubts
 from reportgen.checks.verdicts import ALPHA, not_applicable
 from reportgen.derived.messages import assumptions
 from reportgen.effects.measure import FeatureResponse
@@ -55,7 +55,7 @@ def run_checks(
     for check in tracked(list(functions), "Running checks", progress):
         run, found = _run(context, check, functions[check])
         runs.append(run)
-        found = allowing_for_guesses(found, scored.derivations)
+        found = allowing_for_doubts(found, spec, scored.derivations)
         findings += [within_sight(finding, spots, spec) for finding in found]
     tried = [finding for finding in findings if finding.status not in ("not_applicable", "error")]
     ran = {name for finding in tried for name in (finding.check, finding.question) if name}

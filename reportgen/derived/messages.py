@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from reportgen.derived.derivations import Derivations, Guess
+from reportgen.derived.derivations import Derivations
 from reportgen.derived.rules import Rule
 from reportgen.result.scope import DerivedInput
 from reportgen.spec import Spec
@@ -74,14 +74,16 @@ def doubts_of(spec: Spec, derivations: Derivations) -> Iterator[Doubt]:
         rule, names = guess.rule, _few([*map(spec.label_of, guess.doubted)])
         yield Doubt(
             guess.doubted,
-            f"{rule.column} equals {rule.formula.text} in every row, and the spec does not say which is computed",
+            f"{rule.column} equals {rule.formula.text}, and the spec does not say which is computed",
             f"Tests that change {names} are inconclusive until the spec says, under `derived`, either "
             f"{quoted_line(rule)} or `{_yaml(rule.column)}: false`. That formula holds in every row, but the "
             "data cannot show which column is computed from the others.",
         )
     for attribute in dict.fromkeys(miss.attribute for miss in derivations.near_misses):
         columns = [miss.column for miss in derivations.near_misses if miss.attribute == attribute]
-        follow = f"{_few(columns)} follow{'s' * (len(columns) == 1)} from {attribute} in most rows, but not all"
+        follow = (
+            f"{_few(columns)} follow{'s' * (len(columns) == 1)} from {attribute} in most rows, but not all"
+        )
         yield Doubt(
             (attribute,),
             follow,

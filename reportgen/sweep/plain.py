@@ -8,9 +8,9 @@ import pandas as pd
 from reportgen.arrays import Floats, Ints
 from reportgen.derived.derivations import Derivations
 from reportgen.errors import InputError, Problem
-from reportgen.wording import listing
 from reportgen.models.predictor import Predictor
 from reportgen.sweep.tiling import FINE, Question
+from reportgen.wording import listing
 
 PLAIN = "plain"
 

@@ -153,7 +153,7 @@ def test_a_dummy_that_some_rows_contradict_is_no_proof_that_the_attribute_is_unu
     table = TABLE.assign(race=TABLE.race.mask(TABLE.index < 12))
     result = audit(table=table, features=["age"])
     assert finding(result, "direct_effect/race").status == "inconclusive"
-    assert "race_Black and race_White follow from race in most rows" in result.not_tested[0]
+    assert "race_Black and race_White follow from race in most rows" in " ".join(result.not_tested)
 
 
 def test_a_formula_that_a_change_leaves_undefined_is_named():
