@@ -17,6 +17,8 @@ from reportgen.errors import InputError, Problem
 from reportgen.result.scope import LeftOut
 from reportgen.spec import Spec
 
+_EXTREME_WEIGHT = 1e30
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -55,6 +57,13 @@ class TablePlan:
     rules: Mapping[str, ColumnRule]
     positive: Any = None  # the target's positive level; None for a regression
     complete: tuple[str, ...] = ()  # inputs without which the model gives no output
+    weight_unit: float = 1  # what every weight is divided by
+
+    def with_weight_unit(self, table: pd.DataFrame) -> "TablePlan":
+        """Extreme weights are brought near 1, since their squares would underflow or overflow."""
+        largest = float(np.nanmax(self._weights(table), initial=0))
+        is_usual = not largest or 1 / _EXTREME_WEIGHT < largest < _EXTREME_WEIGHT
+        return self if is_usual else replace(self, weight_unit=largest)
 
     def apply(self, raw: RawTable) -> Dataset:
         choice, columns = choose_rows(self.spec, raw), {}
@@ -69,6 +78,7 @@ class TablePlan:
         rows = Dataset(table, self._target(table), self._weights(table), tuple(left_out))
         rows = rows.without(np.isnan(rows.weights), "The weight is missing")
         rows = rows.without(rows.weights == 0, "The weight is zero")
+        rows = rows.without(rows.weights < _EXTREME_WEIGHT**-2, "The weight is next to nothing beside others")
         if column := self.spec.model.score_column:
             rows = rows.without(np.isnan(self._finite(rows.table, column)), "The score is missing")
         if self.spec.outcome and self.spec.outcome.thresholds:
@@ -94,7 +104,7 @@ class TablePlan:
             cause = f"The column {name!r} holds negative weights, such as {np.nanmin(weights):g}."
             fix = "Correct them. If that is a code for a missing value, list it in `data.missing`."
             raise InputError(self.spec.problem(("data", "weight"), cause, fix))
-        return weights
+        return weights / self.weight_unit
 
     def _finite(self, table: pd.DataFrame, name: str) -> Floats:
         values = numbers_in(table[name])

@@ -99,6 +99,7 @@ def load_and_match(
     headers = {name: raw.headers[position] for name, position in naming.positions.items()}
     complete = _needed_in_every_row(fitted, naming)
     plan = TablePlan(spec, raw.name, headers, matched.rules, output_kind.target_level, complete)
+    plan = plan.with_weight_unit(table)
     dataset = plan.dataset_of(table, choice.left_out)
     if not len(dataset.table):
         reasons = "; ".join(entry.reason.lower() for entry in dataset.left_out)

@@ -6,10 +6,11 @@ from typing import Any, Literal, Self
 from pydantic import model_validator
 
 from reportgen.result.base import Curve, Estimate, Number, Record, Value
-from reportgen.result.disclosure import HeadCount, Open, Sizes
+from reportgen.result.disclosure import Errors, HeadCount, Open, Sizes
 
 Status = Literal["flagged", "clear", "inconclusive", "not_applicable", "error"]
 Severity = Literal["high", "medium", "marginal"]
+Support = Literal["in_outcomes", "not_in_outcomes", "unknown"]
 # How an estimate and its threshold are written: as a difference in output, a share, a ratio or a bare number.
 Unit = Literal["output", "share", "ratio", "number"]
 
@@ -147,6 +148,14 @@ class Finding(Record):
     """Whether it is inconclusive because nothing could be measured, and not for chance alone."""
     blind_spot: Open[str | None] = None
     """Why an inconclusive check could see nothing here, however many rows it had."""
+    support: Open[Support | None] = None
+    """Whether the recorded outcomes bear the pattern out. Null unless it is a flag about the model."""
+    support_text: Open[str | None] = None
+    """What that means for this flag, in plain words."""
+    support_slope: Errors[Estimate | None] = None
+    """How much of the pattern the outcomes show: 1 for all of it, and 0 for none."""
+    is_noise: Open[bool] = False
+    """Whether the pattern is not in the outcomes and moves people at random, unlike a steady penalty."""
     region: Sizes[Region | None] = None
     chart: Sizes[Chart | None] = None
     disposition: Judgement | None = None

@@ -8,6 +8,7 @@ from scipy.special import expit
 from sklearn import metrics
 from statsmodels.stats.proportion import proportion_confint
 
+from reportgen import run_audit
 from tests.checks.audits import counted, ends, finding, flags, of_scores, row
 
 CLASSIFIER = {"model_keys": {"positive_class": 1}, "data": {"target": "y"}}
@@ -98,11 +99,19 @@ def test_the_ratio_at_each_threshold_is_what_that_threshold_would_give(favorable
         assert ratio == (pytest.approx(rates.b / rates.a) if rates.a else None)
 
 
-def test_the_scale_of_weights_does_not_matter():
+@pytest.mark.parametrize("weight", [1234.5, 1e-300, 1e45])
+def test_the_scale_of_weights_does_not_matter(weight):
     table = counted(a=(70, 100), b=(50, 100))
-    plain, scaled = of_scores(table), of_scores(table.assign(w=1234.5), data={"weight": "w"})
+    plain, scaled = of_scores(table), of_scores(table.assign(w=weight), data={"weight": "w"})
     assert row(scaled, "b").p_value == pytest.approx(row(plain, "b").p_value)
     assert ends(row(scaled, "b").impact_ratio) == pytest.approx(ends(row(plain, "b").impact_ratio))
+
+
+def test_rows_of_next_to_no_weight_are_left_out_and_counted():
+    table = counted(a=(70, 100), b=(50, 100), c=(5, 40)).assign(w=[1] * 200 + [1e-300] * 40)
+    spec = {"model": {"score_column": "score"}, "data": {"weight": "w"}, "sensitive_attributes": ["group"]}
+    result = run_audit(spec | {"outcome": {"favorable": "high", "threshold": 1}}, data=table)
+    assert [(entry.rows, "next to nothing" in entry.reason) for entry in result.data.left_out] == [(40, True)]
 
 
 def test_a_few_heavy_rows_make_a_group_small():
