@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
+from reportgen.data.columns.special_codes import looks_like_a_code
 from reportgen.data.labels import find_label, folded
 from reportgen.spec import Spec
 
@@ -46,8 +47,9 @@ def bands_in_order(labels: Sequence[str]) -> list[int]:
     starts = {place: start for place, label in enumerate(labels) if (start := band_start(label)) is not None}
     # A number between two bands, as in "30%-<36%", "36", "50%-60%", is a band of its own.
     first, last = min(starts.values(), default=0), max(starts.values(), default=0)
+    numbers = {place: int(text) for place, text in enumerate(labels) if text.isdecimal()}
     starts |= {
-        place: int(text) for place, text in enumerate(labels) if text.isdecimal() and first < int(text) < last
+        place: n for place, n in numbers.items() if first < n < last and (n < 100 or not looks_like_a_code(n))
     }
     others = len(labels) - len(starts)
     is_clear = len(set(starts.values())) == len(starts) > 1 and others <= min(_MOST_OTHER_LEVELS, len(starts))

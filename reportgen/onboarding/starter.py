@@ -252,13 +252,13 @@ class _SpecWriter:
         question = f"is a high or a low {output} good for the person?"
         self.to_do.append(f"State `outcome.favorable`: {question}")
         are_decisions = self.scores and set(self.survey.labels(self.scores)) == {0, 1}
-        threshold = ("threshold", 1) if are_decisions else ("# threshold", None)
+        key, threshold = ("threshold", 1) if are_decisions else ("# threshold", None)
         about = "suggested from the columns' names; add and remove as needed"
         lines = [
             "",
             "outcome:",
             nested("favorable", None, f"TO DO: {question} Write high or low"),
-            nested(*threshold, "outputs from this value up are positive decisions"),
+            nested(key, threshold, "outputs from this value up are positive decisions"),
             "",
             line("sensitive_attributes", None, about),
         ]

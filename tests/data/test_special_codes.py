@@ -57,6 +57,13 @@ def test_quantities_are_left_alone(quantities):
     assert found.likely == found.possible == ()
 
 
+def test_the_square_of_an_age_is_not_held_to_the_oldest_age():
+    assert find_codes(mixed(AGES, 200), is_age=False).likely == ()
+    assert find_codes(mixed(AGES, 250), is_age=True).likely == (250,)
+    found = find_codes(AGES.astype(float) ** 2, is_age=True)
+    assert found.likely == found.possible == ()
+
+
 def test_a_cap_stays_a_quantity_with_a_note():
     scoring = read(pd.DataFrame({"gain": mixed(np.linspace(0, 41310, 100), 99999)}))
     assert scoring.spec.data.special == {}

@@ -178,7 +178,10 @@ def _as_levels(
     rule = LevelRule(needs.levels, others, conventions.missing, needs.closed, order)
     cleaned = CleanedColumn(rule, rule.apply(column, distinct))
     values = distinct.values.tolist()
-    changes = [pair for pair in zip(values, rule.levels_of(values), strict=True) if is_respelled(*pair)]
+    levels = rule.levels_of(values)
+    if all(isinstance(value, str) and value.startswith(" ") for value in values):
+        values = [value[1:] for value in values]  # the space after each comma is no spelling
+    changes = [pair for pair in zip(values, levels, strict=True) if is_respelled(*pair)]
     if blanked := [value for value, level in changes if level is None]:
         cleaned.repairs.append(f"{quoted(blanked)} was read as a missing value.")
     if respelled := [(value, level) for value, level in changes if level is not None]:

@@ -132,7 +132,7 @@ def not_numbers(distinct: DistinctValues, wrong: Mask) -> Unreadable:
     elif (wrong & distinct.matching(r"[-+]?[\d.,]+")).any():
         fix = "Check `data.decimal` and `data.thousands`, and that all rows use the same marks."
     else:
-        fix = "Correct it or, if it means a missing value, list it in `data.missing` or `data.special`."
+        fix = "If that means a missing value, list it in `data.missing` or `data.special`; else correct it."
     return Unreadable(cause, fix)
 
 

@@ -41,7 +41,10 @@ def find_codes(
     """`labels` are the file's own, for some of the values."""
     values, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
     labeled = [code for code, label in (labels or {}).items() if NO_ANSWER.search(label)]
-    likely, possible = values[np.isin(values, labeled)].tolist(), []
+    likely: list[float] = values[np.isin(values, labeled)].tolist()
+    possible: list[float] = []
+    # Its square and its value in months have "age" in their names too.
+    is_age = is_age and ((values > 0) & (values <= OLDEST_AGE)).sum() > 0.75 * len(values)
     for search in (_among_negatives, _at_the_top, _at_the_bottom):
         rest = ~np.isin(values, likely)
         found = search(values[rest], counts[rest], is_age)

@@ -57,7 +57,8 @@ def names_in(head: Sequence[Row], index: int) -> Row:
         return head[index]
     names = _texts(head[index])
     headings = (_texts(head[index - 1]) + [""] * len(names))[: len(names)]
-    spanning, times = accumulate(headings, lambda left, own: own or left), Counter(names)
+    spanning: list[str] = list(accumulate(headings, lambda left, own: own or left))
+    times = Counter(names)
     return [
         heading if not name else f"{span} {name}".strip() if times[name] > 1 else written
         for written, name, heading, span in zip(head[index], names, headings, spanning, strict=True)

@@ -126,7 +126,12 @@ def _how_to_settle(name: str, codes: Sequence[float | str]) -> str:
 def _suspected(spec: Spec, name: str, numbers: Floats, labels: ValueLabels | None) -> SuspectedCodes:
     feature, attribute = spec.feature_options(name), spec.sensitive_attributes.get(name)
     settled = name in spec.data.special and (spec.data.special_numbers(name) or not spec.data.special[name])
-    if settled or feature.kind == "categorical" or name in (spec.data.weight, spec.data.recorded_scores):
+    if (
+        settled
+        or spec.derived.get(name)
+        or feature.kind == "categorical"
+        or name in (spec.data.weight, spec.data.recorded_scores)
+    ):
         return SuspectedCodes()
     if attribute and not attribute.bands and pd.Series(numbers).nunique() <= MOST_NUMBERS_AS_CODES:
         return SuspectedCodes()  # each value is a group
