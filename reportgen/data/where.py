@@ -13,7 +13,7 @@ from reportgen.data.columns.dates import days_since_1970
 from reportgen.data.columns.distinct_values import DistinctValues, unreadable_in
 from reportgen.data.columns.numbers import numbers_in
 from reportgen.data.formats.raw_table import RawTable
-from reportgen.data.labels import folded, label_finder, label_text, name_finder, quoted, tidy
+from reportgen.data.labels import TextMatcher, folded, label_finder, label_text, name_finder, quoted, tidy
 from reportgen.errors import InputError, did_you_mean, suggest
 from reportgen.result.scope import LeftOut
 from reportgen.spec import Spec
@@ -72,7 +72,10 @@ def _keep_values(
 ) -> None:
     distinct, finder = DistinctValues.of(column), label_finder(wanted)
     values = distinct.values.tolist()
-    matches = [finder.all(value) or finder.all(labels.get(value, value)) for value in values]
+    if labels:  # `Yes` is a label here, and never the code 1
+        code_of = {folded(label): label_text(code) for code, label in labels.items()}
+        finder = TextMatcher([code_of.get(folded(value), value) for value in wanted], (folded,))
+    matches = [finder.all(value) for value in values]
     listed = distinct.spread(np.array([bool(match) for match in matches], dtype=bool), False)
     choice.leave_out(~listed[choice.kept], f"{name!r} is not {listing(list(map(repr, wanted)), 'or')}")
     found = {position for match in matches for position in match}

@@ -46,6 +46,7 @@ def test_a_first_row_of_data_is_not_taken_for_names(tmp_path):
         ("Person,,Loan\nsex,age,rate", list(TABLE)),
         ("sex,Numbers,\n,age,rate", list(TABLE)),
         ("sex,age,rate\nWhat is your sex?,How old are you?,Interest", list(TABLE)),
+        ("sex,age,rate\n,-,%", list(TABLE)),
         ("Person,,Loan\nsex,size,size", ["sex", "Person size", "Loan size"]),
     ],
 )

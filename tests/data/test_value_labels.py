@@ -74,6 +74,12 @@ def test_the_reader_gets_labels_and_the_spec_may_use_either(reference, tmp_path)
     assert dict(zip(curve.x, curve.y, strict=True)) == pytest.approx(own)
 
 
+def test_rows_are_chosen_by_label_or_by_code(tmp_path):
+    for wanted in ("yes", 2):
+        owners = read(saved(tmp_path), where={"owner": wanted}).dataset.table.owner
+        assert owners.tolist() == ["Yes"] * (CODES.owner == 2).sum()
+
+
 def test_a_label_on_a_few_quantities_marks_them_as_codes(tmp_path):
     table = pd.DataFrame({"hours": [*range(60, 100)] * 2, "visits": [*range(10)] * 8})
     labels = {"hours": {98: "Don't know", 99: "Refused"}, "visits": {0: "Never"}}

@@ -165,18 +165,20 @@ def _repeated_headers(table: RawTable) -> np.ndarray:
 def _units(table: RawTable) -> np.ndarray:
     """A first row that has words, and no number, above the columns of numbers.
 
-    One such word may be a slip, so then the row must also have a text of its own above a column of levels.
+    One such word may be a slip, so then the row must hold nothing else, or new texts above the levels too.
     """
     units = np.zeros(table.rows, dtype=bool)
-    above, new_levels = [], []
+    above, new_levels, cells_filled = [], [], 0
     for column in table.columns[:HEAD_ROWS]:
         first, *below = (folded(label_text(cell)) for cell in column.iloc[:20].tolist())
+        cells_filled += bool(first) and first not in USUAL_MISSING
         given = [cell for cell in below if cell and cell not in USUAL_MISSING]
         if len(given) >= 3 and numbers_among(given) == len(given) and first and first not in USUAL_MISSING:
             above.append(first)
         elif len(given) >= 10 and not numbers_among(given) and len(set(given)) <= len(given) / 2:
             new_levels.append(bool(first) and (column == column.iloc[0]).sum() == 1)
-    units[0] = len(set(above)) + bool(new_levels and all(new_levels)) > 1 and not numbers_among(above)
+    confirmed = (cells_filled == 1 and len(table.columns) > 2) or bool(new_levels and all(new_levels))
+    units[0] = len(set(above)) + confirmed > 1 and not numbers_among(above)
     return units
 
 
