@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 import pandas as pd
 
@@ -57,7 +57,9 @@ def names_in(head: Sequence[Row], index: int) -> Row:
         return head[index]
     names = _texts(head[index])
     headings = (_texts(head[index - 1]) + [""] * len(names))[: len(names)]
-    spanning: list[str] = list(accumulate(headings, lambda left, own: own or left))
+    spanning = list(headings)
+    for place in range(1, len(spanning)):
+        spanning[place] = spanning[place] or spanning[place - 1]
     times = Counter(names)
     return [
         heading if not name else f"{span} {name}".strip() if times[name] > 1 else written

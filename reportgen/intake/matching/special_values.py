@@ -66,11 +66,17 @@ def set_codes_apart(naming: ColumnNames, raw: RawTable, matched: MatchedColumns)
         if not isinstance(rule, NumberRule):
             continue
         labels = raw.value_labels.get(raw.headers[naming.positions[name]])
-        _examine(found, name, numbers_in(matched.columns[name]), labels, is_input, not raw.is_sample)
+        if is_input or is_attribute or name in _other_quantities(spec):
+            _examine(found, name, numbers_in(matched.columns[name]), labels, is_input, not raw.is_sample)
         if not (is_input or is_attribute) and (codes := found.spec.data.special_numbers(name)):
             matched.rules[name] = blanking = replace(rule, missing=rule.missing.union(map(label_text, codes)))
             matched.columns[name] = blanking.apply(matched.columns[name])
     return found
+
+
+def _other_quantities(spec: Spec) -> set[str | None]:
+    """The columns besides inputs and attributes that are searched. A weight or an id can be any number."""
+    return {spec.data.target, spec.model.score_column, *spec.controls, *spec.data.other_outcomes}
 
 
 def _examine(
@@ -108,9 +114,12 @@ def _examine(
 
 def refuse_late_codes(spec: Spec, rules: Mapping[str, ColumnRule], rows: pd.DataFrame) -> None:
     """For a large folder, whose first rows had no such code. It was counted as a quantity."""
+    quantities = {*(spec.model.inputs or ()), *spec.sensitive_attributes, *_other_quantities(spec)}
     for name, rule in rules.items():
-        if isinstance(rule, NumberRule) and (
-            codes := _suspected(spec, name, numbers_in(rows[name]), None).likely
+        if (
+            name in quantities
+            and isinstance(rule, NumberRule)
+            and (codes := _suspected(spec, name, numbers_in(rows[name]), None).likely)
         ):
             cause = f"Later rows of {name!r} hold what seem to be codes and not quantities."
             raise InputError(spec.problem(("data", "special"), cause, _how_to_settle(name, codes)))
@@ -126,12 +135,7 @@ def _how_to_settle(name: str, codes: Sequence[float | str]) -> str:
 def _suspected(spec: Spec, name: str, numbers: Floats, labels: ValueLabels | None) -> SuspectedCodes:
     feature, attribute = spec.feature_options(name), spec.sensitive_attributes.get(name)
     settled = name in spec.data.special and (spec.data.special_numbers(name) or not spec.data.special[name])
-    if (
-        settled
-        or spec.derived.get(name)
-        or feature.kind == "categorical"
-        or name in (spec.data.weight, spec.data.recorded_scores)
-    ):
+    if settled or spec.derived.get(name) or feature.kind == "categorical":
         return SuspectedCodes()
     if attribute and not attribute.bands and pd.Series(numbers).nunique() <= MOST_NUMBERS_AS_CODES:
         return SuspectedCodes()  # each value is a group
