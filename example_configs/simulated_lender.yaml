@@ -33,5 +33,13 @@ sensitive_attributes:
   sex: {reference: Male}
   age: {bands: [40, 62]}
 
+explanations:
+  reason_codes:
+    R01: {text: Income too low for the debt, inputs: [income, debt_ratio]}
+    R02: {text: Credit score too low, inputs: [credit_score]}
+  changeable:
+    debt_ratio: {only: down, min: 15}
+    credit_score: {only: up, max: 720}
+
 report:
   purpose: Approves or denies personal loans, having learned from past decisions.

@@ -8,8 +8,9 @@ from reportgen.version import __version__
 
 if TYPE_CHECKING:
     from reportgen.audit import run_audit
+    from reportgen.audit.people import explain, reasons
     from reportgen.checks.custom import Evidence
-    from reportgen.render import write_report
+    from reportgen.render import write_case, write_report
     from reportgen.result.audit import AuditResult
     from reportgen.result.base import Estimate
     from reportgen.result.findings import Finding
@@ -24,9 +25,12 @@ __all__ = [
     "ReportgenError",
     "Spec",
     "__version__",
+    "explain",
     "load_result",
     "load_spec",
+    "reasons",
     "run_audit",
+    "write_case",
     "write_report",
 ]
 
@@ -37,9 +41,12 @@ _HOMES = {
     "Evidence": "checks.custom",
     "Finding": "result.findings",
     "Spec": "spec",
+    "explain": "audit.people",
     "load_result": "result.store",
     "load_spec": "spec",
+    "reasons": "audit.people",
     "run_audit": "audit",
+    "write_case": "render",
     "write_report": "render",
 }
 

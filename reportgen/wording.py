@@ -56,12 +56,12 @@ def level_name(level: str) -> str:
     return f"“{level}”" if any(joint in level for joint in (", ", " or ", " and ")) else level
 
 
-def feature_value(value: float | str, unit: str | None = None) -> str:
+def feature_value(value: float | str, unit: str | None = None, digits: int = 3) -> str:
     """A value of a feature: a level or a date as it is, a number with its unit."""
     if isinstance(value, str):
         return value
     could_be_year = not unit and 1800 <= value < 2200 and value == int(value)
-    return _with_unit(str(int(value)) if could_be_year else number(value), unit)
+    return _with_unit(str(int(value)) if could_be_year else number(value, digits), unit)
 
 
 def _with_unit(text: str, unit: str | None) -> str:
@@ -81,6 +81,12 @@ class OutputUnits:
     def level(self, value: float) -> str:
         """An output: "44%" or "612"."""
         return percent(value) if self.probability else _with_unit(number(value), self.unit)
+
+    def level_beside(self, value: float, cutoff: float) -> str:
+        """With as many digits as it takes to show its side of the cutoff. A cutoff is given in full."""
+        factor, unit = (100, "%") if self.probability else (1, self.unit)
+        apart = (n for n in range(3, 16) if number(factor * value, n) != number(factor * cutoff, n))
+        return _with_unit(number(factor * value, next(apart, 6)), unit)
 
     def amount(self, change: float) -> str:
         """The size of a difference between outputs: "7.2 points" or "1.4 USD"."""

@@ -1,6 +1,5 @@
 """An audit, from its spec to its result."""
 
-import os
 from contextlib import chdir, suppress
 from pathlib import Path
 from typing import Any
@@ -14,8 +13,11 @@ from reportgen.effects.compute import EffectResults, compute_effects
 from reportgen.effects.grids import plan_problems
 from reportgen.effects.measure import measure_all
 from reportgen.errors import InputError
+from reportgen.explanations.recourse import recourse_of
+from reportgen.explanations.summary import explanation_problems, summarize
 from reportgen.intake.decision import median_problems
 from reportgen.intake.opening import open_scored_data
+from reportgen.intake.sources import absolute_if_path
 from reportgen.progress import Progress, silent
 from reportgen.result.audit import AuditResult
 from reportgen.review.dispositions import with_dispositions
@@ -44,7 +46,7 @@ def run_audit(
     """
     # A model's own code may change the current folder, which must move neither the data nor the report.
     with chdir(Path.cwd()):
-        model, data = _absolute(model), _absolute(data)
+        model, data = absolute_if_path(model), absolute_if_path(data)
         return _audit(_stated_spec(spec, model, data), model, data, jobs, progress)
 
 
@@ -59,11 +61,13 @@ def _audit(stated: Spec, model: Any, data: Any, jobs: int | None, progress: Prog
         open_sweep(scored) as sweep,
     ):
         problems = median_problems(scored.spec, scored.decision, scored.tally.score_range)
-        if problems := problems + plan_problems(scored):
+        if problems := problems + plan_problems(scored) + explanation_problems(scored):
             raise InputError(*problems)
         measured = measure_all(scored, sweep, progress) if sweep else {}
         effects = compute_effects(scored, sweep, measured, progress) if sweep else EffectResults()
-        checked = run_checks(scored, sweep, measured, progress)
+        recourse = recourse_of(scored, sweep)
+        checked = run_checks(scored, sweep, measured, progress, recourse)
+        explained = summarize(scored, recourse, progress)
 
     command = command_line(stated, model, data)
     result = AuditResult(
@@ -74,7 +78,7 @@ def _audit(stated: Spec, model: Any, data: Any, jobs: int | None, progress: Prog
         provenance=provenance(stated, scored, created, command, sweep.method if sweep else None),
         spec=without_folders(scored.spec.model_copy(update={"execution": stated.execution})),
         logo=logo,
-        **_result_fields(checked, effects),
+        **_result_fields(checked, effects, explained),
     )
     result = suppressed(result, scored)
     result = result.model_copy(update={"stories": tell_stories(result.findings, result.spec)})
@@ -92,12 +96,6 @@ def _result_fields(*stages: Any) -> dict[str, Any]:
         for name, value in vars(stage).items():
             fields[name] = fields[name] + value if name in fields else value
     return fields
-
-
-def _absolute(given: Any) -> Any:
-    if not isinstance(given, str | os.PathLike):
-        return given
-    return Path(os.path.expanduser(given)).absolute()  # noqa: PTH111 - never raises
 
 
 def _stated_spec(source: SpecSource, model: Any, data: Any) -> Spec:

@@ -13,6 +13,7 @@ from reportgen.data.features import Feature
 from reportgen.data.sampling import generator
 from reportgen.effects.ale import AleFit
 from reportgen.effects.measure import FeatureResponse
+from reportgen.explanations.recourse import Recourse
 from reportgen.groups.comparisons import GroupComparison, Population
 from reportgen.result.findings import Chart, Series
 from reportgen.spec.checks import CheckSettings
@@ -33,6 +34,7 @@ class NotApplicable(Exception):
 class CheckContext(Population):
     available_sweep: Sweep | None
     measured: Mapping[str, FeatureResponse]
+    recourse: Recourse | None = None  # if the audit has measured it already
     _computed: dict[tuple[str, ...], Any] = field(default_factory=dict, init=False)
 
     @property

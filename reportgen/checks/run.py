@@ -15,6 +15,7 @@ from reportgen.checks.undeclared import allowing_for_doubts
 from reportgen.checks.verdicts import ALPHA, not_applicable
 from reportgen.derived.messages import assumptions
 from reportgen.effects.measure import FeatureResponse
+from reportgen.explanations.recourse import Recourse
 from reportgen.groups.comparisons import GroupComparison, is_small
 from reportgen.groups.tables import attribute_summaries, group_rows
 from reportgen.intake.scored_data import ScoredData
@@ -46,10 +47,12 @@ def run_checks(
     sweep: Sweep | None,
     measured: Mapping[str, FeatureResponse],
     progress: Progress = silent,
+    recourse: Recourse | None = None,
 ) -> CheckResults:
-    context, spec = CheckContext(scored, sweep, measured), scored.spec
+    context, spec = CheckContext(scored, sweep, measured, recourse), scored.spec
     findings, runs = [], []
-    functions = {check: import_module(f"reportgen.checks.{check.id}").run for check in CHECKS}
+    asked = [check for check in CHECKS if check.is_asked_for(spec)]
+    functions = {check: import_module(f"reportgen.checks.{check.id}").run for check in asked}
     functions |= load_custom_checks(spec)
     spots = blind_spots(context, sweep, scored.dataset.table)
     for check in tracked(list(functions), "Running checks", progress):

@@ -11,7 +11,7 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from reportgen.cli import audits, start
+from reportgen.cli import audits, people, start
 from reportgen.errors import OutputError, ReportgenError, ReportgenWarning
 from reportgen.version import __version__
 
@@ -31,6 +31,8 @@ for command in (
     audits.render,
     audits.verify,
     audits.compare,
+    people.explain,
+    people.reasons,
     start.schema,
 ):
     app.command()(command)

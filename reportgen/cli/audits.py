@@ -53,9 +53,9 @@ def run(
         except OutputError as error:
             failure = error  # the findings are still worth printing
     if not quiet:
-        _say([*summary_lines(result), "", *_written(written)])
-        _say(["The gate passed."] if result.gate and result.gate.passed else [])
-    _say(review_lines(result), err=True)
+        say([*summary_lines(result), "", *written_lines(written)])
+        say(["The gate passed."] if result.gate and result.gate.passed else [])
+    say(review_lines(result), err=True)
     if failure:
         raise failure
     if result.gate and not result.gate.passed:
@@ -77,7 +77,7 @@ def render(
     stored = load_result(result)
     with progress_display(quiet) as progress:
         written = write_report(stored, output, formats, templates=templates, jobs=jobs, progress=progress)
-    _say([] if quiet else _written(written))
+    say([] if quiet else written_lines(written))
 
 
 def verify(
@@ -97,7 +97,7 @@ def verify(
         from reportgen.audit import run_audit
 
         outcome = verification(stored, run_audit(loaded, data=data, jobs=jobs, progress=progress))
-    _say([] if quiet and outcome.passed else outcome.lines())
+    say([] if quiet and outcome.passed else outcome.lines())
     if not outcome.passed:
         raise typer.Exit(FAILED)
 
@@ -121,14 +121,14 @@ def compare(
         written = write_comparison(
             comparison, output, formats, templates=templates, jobs=jobs, progress=progress
         )
-    _say([] if quiet else [*comparison.summary_lines(), "", *_written(written)])
+    say([] if quiet else [*comparison.summary_lines(), "", *written_lines(written)])
 
 
-def _written(files: list[Path]) -> list[str]:
+def written_lines(files: list[Path]) -> list[str]:
     return [f"Wrote {file}" for file in files]
 
 
-def _say(lines: Iterable[str], err: bool = False) -> None:
+def say(lines: Iterable[str], err: bool = False) -> None:
     for line in lines:
         # Names come from users' data, and must not be able to steer the terminal.
         typer.echo(line.translate(_CONTROL_CHARACTERS), err=err)

@@ -19,7 +19,7 @@ from reportgen.stats import estimate, mean_with_margin
 from reportgen.sweep.plain import Sweep
 
 _DONORS = 3
-_LOSSES = {"probability": "Brier score", "value": "mean squared error", "score": "share of wrong decisions"}
+LOSSES = {"probability": "Brier score", "value": "mean squared error", "score": "share of wrong decisions"}
 
 
 class Importance:
@@ -36,7 +36,7 @@ class Importance:
         self._scored, self._sample = scored, sample
         self._target = target[sample.rows, None]
         self._known = ~np.isnan(self._target[:, 0])
-        self.loss_name = _LOSSES[scored.model.output]
+        self.loss_name = LOSSES[scored.model.output]
         asked = [one.feature for one in shown if one.ice and _ice_columns(one.feature, one.ice) is None]
         rows = np.repeat(sample.rows, _DONORS)
         answers = sweep.each_many([(rows, self._donated(feature)) for feature in asked])

@@ -90,6 +90,10 @@ def unusable_at(spec: Spec, keys: KeyPath) -> Iterator[None]:
         raise InputError(spec.problem(keys, cause, "Audit it through a `callable`.")) from error
 
 
+def absolute_if_path(given: Any) -> Any:
+    return _expanded(given).absolute() if isinstance(given, str | os.PathLike) else given
+
+
 def _expanded(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111 - `Path.expanduser` raises on Excel's `~$book.xlsx`
 

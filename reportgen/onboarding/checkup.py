@@ -12,6 +12,7 @@ from reportgen.checks.blind_spots import blind_spots
 from reportgen.data.formats.parquet import open_dataset
 from reportgen.effects.grids import plan_problems, shown_features
 from reportgen.errors import InputError, Problem
+from reportgen.explanations.summary import explanation_problems
 from reportgen.groups.comparisons import Population
 from reportgen.intake.decision import median_problems
 from reportgen.intake.preparing import collecting, group_problems, load_and_match, train_if_asked
@@ -51,7 +52,7 @@ def check_spec(spec: Spec, data: Path | None = None) -> Checkup:
             changes |= {"sensitive_attributes": {}, "intersections": ()}
         scored = scored_data_of(replace(scoring, spec=scoring.spec.model_copy(update=changes)))
         problems += median_problems(scored.spec, scored.decision, scored.tally.score_range)
-        problems += plan_problems(scored)
+        problems += plan_problems(scored) + explanation_problems(scored)
     if problems or scored is None:
         raise InputError(*dict.fromkeys(problems))
     source = data_source(spec, data)

@@ -8,6 +8,7 @@ from reportgen.progress import Progress, silent
 from reportgen.render.document import Delivery, Document
 from reportgen.render.output.publish import checked_formats, checked_templates, publish
 from reportgen.result.audit import AuditResult
+from reportgen.result.case import Case
 from reportgen.result.comparison import Comparison
 
 
@@ -56,3 +57,23 @@ def write_comparison(
         return comparison_document(comparison)
 
     return publish("comparison", "comparison.json", comparison.to_json(), compose, delivery)
+
+
+def write_case(
+    case: Case,
+    out: str | os.PathLike[str],
+    formats: Iterable[str] | None = None,
+    *,
+    templates: str | os.PathLike[str] | None = None,
+    progress: Progress = silent,
+) -> list[Path]:
+    """As `write_report`, for `case.json` and the pages that explain one person."""
+    chosen = checked_formats(case.report.formats if formats is None else formats)
+
+    def compose() -> Document:
+        from reportgen.render.case import case_document
+
+        return case_document(case)
+
+    delivery = Delivery(Path(out), chosen, checked_templates(templates), 1, progress)
+    return publish("case", "case.json", case.to_json(), compose, delivery)

@@ -9,6 +9,7 @@ from pydantic import PrivateAttr
 from reportgen.result.base import Record
 from reportgen.result.disclosure import Open
 from reportgen.result.effects import Effect, Overview, PairEffect
+from reportgen.result.explanations import Explanations
 from reportgen.result.findings import CheckRun, Finding, GateOutcome, Judgement, Story
 from reportgen.result.groups import AttributeSummary, GapBreakdown, GroupRow, RuleTable
 from reportgen.result.refits import Alternatives, ModelFiles, Stability
@@ -48,6 +49,7 @@ class AuditResult(Record):
     pairs: list[PairEffect] = []
     alternatives: Alternatives | None = None
     stability: Stability | None = None
+    explanations: Explanations | None = None
     provenance: Provenance
     spec: Open[Spec]
     logo: Logo | None = None

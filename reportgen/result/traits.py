@@ -3,8 +3,11 @@
 A check's code is the `run` function of `reportgen/checks/<id>.py`, and its settings are `spec.checks.<id>`.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
+
+from reportgen.spec import Spec
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class Traits:
     headline: str = ""
     """A story's headline, with the blanks that `review.stories` fills. Default: the title and the groups."""
     headline_without_attribute: str = ""
+    is_asked_for: Callable[[Spec], bool] = lambda spec: True
+    """If not, the audit neither runs the check nor lists it."""
 
     @property
     def is_custom(self) -> bool:
@@ -102,6 +107,17 @@ CHECKS = (
         section="accuracy",
         rests_on="errors",
         covers_intersections=True,
+    ),
+    Traits(
+        "recourse_disparity",
+        "Unequal recourse",
+        "Does a group less often have a way to a favorable decision, or a longer one?",
+        headline="a favorable decision is harder to reach for {groups}",
+        role="harm",
+        section="explanations",
+        rests_on="decisions",
+        directional=True,
+        is_asked_for=lambda spec: bool(spec.explanations and spec.explanations.changeable),
     ),
 )
 _BY_ID = {traits.id: traits for traits in CHECKS}

@@ -60,6 +60,13 @@ class ErrorDisparitySettings(CheckSettings):
     """A gap in error rates (default 0.05) or, for regression, in the output's units (default 0.2 SD)."""
 
 
+class RecourseDisparitySettings(CheckSettings):
+    threshold: Share = 0.1
+    """How much smaller a group's share with a way to a favorable decision may be than the reference's."""
+    cost_threshold: Positive = 0.25
+    """How much longer its way may be on average, in standard deviations of the inputs that change."""
+
+
 class ChecksSpec(Section):
     adverse_trend: AdverseTrendSettings = AdverseTrendSettings()
     """Outcomes that worsen along a numeric attribute, or against `expect_output`."""
@@ -75,6 +82,8 @@ class ChecksSpec(Section):
     """A group that gets the favorable decision less often."""
     error_disparity: ErrorDisparitySettings = ErrorDisparitySettings()
     """A group against which the model is wrong more often."""
+    recourse_disparity: RecourseDisparitySettings = RecourseDisparitySettings()
+    """A group with fewer or longer ways to a favorable decision. Runs with `explanations.changeable`."""
 
 
 class CustomCheckSpec(Section):

@@ -22,6 +22,7 @@ SECTIONS = {
     "proxies": "Proxies, and where gaps come from",
     "features": "How each feature acts",
     "pairs": "Features in pairs",
+    "explanations": "Reasons and recourse",
     "limitations": "Limitations",
     "sign_off": "Conclusion and sign-off",
     "appendix": "Appendix",

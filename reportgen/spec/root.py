@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr
 from reportgen.errors import Problem
 from reportgen.spec.analysis import AttributeSpec, EffectsSpec, ExecutionSpec, FeatureSpec, OutcomeSpec
 from reportgen.spec.checks import ChecksSpec, CustomCheckSpec
+from reportgen.spec.explanations import ExplanationsSpec
 from reportgen.spec.fields import Choice, Section, Several, Text, names_with_options, require_distinct
 from reportgen.spec.formula import FormulaOrFalse
 from reportgen.spec.origin import KeyPath, Origin
@@ -63,6 +64,8 @@ class Spec(Section):
     """How to fit the model again, and how often."""
     alternatives: AlternativesSpec | None = None
     """Search for a less discriminatory model."""
+    explanations: ExplanationsSpec | None = None
+    """Adds Shapley values, reasons and recourse to the audit. `explain` and `reasons` follow it too."""
     dispositions: tuple[DispositionSpec, ...] = ()
     """Reviewers' judgements on findings."""
     gate: GateSpec | None = None

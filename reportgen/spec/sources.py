@@ -99,6 +99,8 @@ class DataSpec(Section):
     """The target's value for `model.positive_class`, if the two differ: `default` where the model says 1."""
     weight: Text | None = None
     """The column of row weights."""
+    id: Text | None = None
+    """The column that names each row, for `explain` and `reasons`. Its values are never in an audit."""
     recorded_scores: Text | None = None
     """A column of production scores that the loaded model must reproduce."""
     source: Text | None = None

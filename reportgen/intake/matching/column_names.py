@@ -19,7 +19,7 @@ from reportgen.spec.messages import MOST_PROBLEMS
 from reportgen.spec.origin import KeyPath
 from reportgen.wording import count
 
-_DATA_KEYS = ("target", "weight", "recorded_scores")
+_DATA_KEYS = ("target", "weight", "recorded_scores", "id")
 _INPUTS = ("model", "inputs")
 _MOST_MISSING_LISTED = 10
 

@@ -74,6 +74,8 @@ def match_columns(
     model_names, feeds = dict(naming.feeds), {}
     for name, position in sorted((naming.positions | naming.others).items(), key=lambda entry: entry[1]):
         column, raw.columns[position] = raw.columns[position], pd.Series(dtype=float)
+        if name == spec.data.id and name not in of_input:
+            continue  # `explain` and `reasons` read it as text, and an audit has no use for it
         if name in naming.others:
             if is_small or column.dtype.kind in "iuf":
                 _keep_if_cheap(matched, name, column, conventions)

@@ -88,14 +88,22 @@ _POINTS = UnitFormat(OutputUnits("share", probability=True))
 _PLAIN = UnitFormat(OutputUnits("number", probability=False))
 
 
+def _in_log_odds(units: OutputUnits, unit: str | None) -> OutputUnits:
+    about = units.name.removeprefix("probability of ").removeprefix("chance of ")
+    return OutputUnits(f"log-odds of {about}", False, unit)
+
+
+def shapley_format(units: OutputUnits, scale: str) -> UnitFormat:
+    return UnitFormat(_in_log_odds(units, None), spread=1) if scale == "logit" else UnitFormat(units)
+
+
 class NumberFormats:
     """How one audit's numbers are written."""
 
     def __init__(self, units: OutputUnits, logit: bool, largest_effect: float, profile: str | None) -> None:
         self.output, self.logit = UnitFormat(units), logit
         if logit:
-            about = units.name.removeprefix("probability of ").removeprefix("chance of ")
-            units = OutputUnits(f"log-odds of {about}", False, "log-odds")
+            units = _in_log_odds(units, "log-odds")
         # Small effects are drawn against the largest, so that noise looks as flat as it is.
         self.curves = UnitFormat(units, largest_effect)
         self.ratio_decimals = regulation_of(profile).ratio_decimals

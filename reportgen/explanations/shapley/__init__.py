@@ -1,0 +1,1 @@
+"""Interventional Shapley values over the user's own inputs: exact where they can be, else sampled."""
