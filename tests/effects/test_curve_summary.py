@@ -108,5 +108,6 @@ def test_the_overview_gives_the_share_that_one_feature_curves_explain():
 
 def test_no_probability_is_said_to_differ_by_over_100_points():
     rows = table().assign(z=lambda r: r.x)
-    reading = effect_of(audit(lambda r: expit(r.x - r.z), rows, task="classification"), "x").reading
+    result = audit(lambda r: expit(r.x - r.z), rows, task="classification", derived={"x": False, "z": False})
+    reading = effect_of(result, "x").reading
     assert reading.endswith("more than the whole scale.")

@@ -159,7 +159,9 @@ def test_permutation_importance_agrees_with_scikit_learn(forest):
 
 def test_importance_of_a_perfect_linear_model_has_its_closed_form():
     rows = table(2000).assign(y=linear, unused=lambda r: r.a**2)
-    result = audit(linear, rows, data={"target": "y"}, effects={"importance_curves": True})
+    result = audit(
+        linear, rows, data={"target": "y"}, effects={"importance_curves": True}, derived={"unused": False}
+    )
     found = {effect.feature: effect.permutation_importance.value for effect in result.effects}
     assert found["c"] == pytest.approx(2 * rows.c.map(LEVELS).var(ddof=0))
     assert found["a"] == pytest.approx(2 * 9 * rows.a.var(), rel=0.04)

@@ -17,7 +17,8 @@ from reportgen.derived.search.table import SampledColumn, SearchTable, is_named_
 _FALSE_ALARMS = 1e-5  # the chance of any in one table
 _FEWEST_FOR_A_FORMULA, _FEWEST_FOR_A_CURVE = 8, 20  # distinct values
 _MOST_SWEEPS = 4  # times that a curve may cross its whole range; one may be to reach a missing value
-_NEARLY_SMOOTH = 0.02  # mean step as a share of the range, where an unrelated column has a third
+# The mean step as a share of the range, where an unrelated column has a third.
+_SMOOTH, _NEARLY_SMOOTH = 0.1, 0.02
 _SPARE_RUNS = 2  # two bands may share a value
 _FEW_LEVELS = 12
 # With more, repeated numbers mostly mean repeated people, and all of a person's inputs would seem to follow.
@@ -72,7 +73,8 @@ class _Screen:
             evidence = is_first @ self.surprise - runs * np.log(source.distinct * self.distinct)
             is_banded = (runs <= self.distinct + _SPARE_RUNS) & (evidence > self.needed)
             certain |= is_banded
-            certain |= self.is_numeric & (self.distinct >= _FEWEST_FOR_A_CURVE) & (sweeps <= _MOST_SWEEPS)
+            is_curve = sweeps <= min(_MOST_SWEEPS, _SMOOTH * source.distinct)
+            certain |= self.is_numeric & (self.distinct >= _FEWEST_FOR_A_CURVE) & is_curve
             is_near = self.is_numeric & (self.distinct >= _FEWEST_FOR_A_FORMULA)
             is_near &= sweeps <= max(_MOST_SWEEPS, _NEARLY_SMOOTH * rows)
         certain &= is_function
