@@ -5,8 +5,6 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-import pandas as pd
-
 from reportgen.models.model import NUMERIC, Expected, stored_levels
 
 
@@ -24,15 +22,6 @@ def formula_inputs(design: Any, columns: Collection[str]) -> dict[str, Expected]
         if plain in expected and (levels or (is_numeric and expected[plain].kind is None)):
             expected[plain] = stored_levels(levels) if levels else NUMERIC
     return expected
-
-
-def design_matrix(design: Any, frame: pd.DataFrame) -> pd.DataFrame:
-    """A row with a missing input comes back all missing."""
-    if hasattr(design, "get_model_matrix"):
-        return pd.DataFrame(design.get_model_matrix(frame)).reindex(frame.index)
-    import patsy
-
-    return patsy.build_design_matrices([design], frame, return_type="dataframe")[0].reindex(frame.index)
 
 
 def _factors(design: Any, columns: Collection[str]) -> list[tuple[str, Any, bool]]:

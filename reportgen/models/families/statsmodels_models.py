@@ -12,7 +12,7 @@ import pandas as pd
 
 from reportgen import internals
 from reportgen.models.families.family import Family, package_of
-from reportgen.models.families.statsmodels_formulas import design_matrix, formula_inputs
+from reportgen.models.families.statsmodels_formulas import formula_inputs
 from reportgen.models.families.statsmodels_offsets import Offset, offsets_of
 from reportgen.models.model import NUMERIC, Model, Unusable, two_columns
 
@@ -23,7 +23,8 @@ _GROUP_EFFECTS = "The effects that this mixed model fitted for each group are le
 def describe(results: Any) -> Model:
     if not hasattr(results, "params") or not hasattr(results, "model"):
         raise Unusable("This statsmodels model has not been fitted.", "Save what its `fit()` returns.")
-    design = _design(results.model)
+    data = results.model.data
+    design = getattr(data, "model_spec", None) or getattr(data, "design_info", None)
     model = _from_arrays(results) if design is None else _from_formula(results, design)
     model = replace(
         model,
@@ -65,7 +66,7 @@ def _from_arrays(results: Any) -> Model:
     constant = next((place for place, name in enumerate(columns) if name in ("const", "Intercept")), None)
     names = tuple(str(name) for place, name in enumerate(columns) if place != constant)
     numbered = names == tuple(f"x{number}" for number in range(1, len(names) + 1))
-    predict = partial(_predict, results, partial(_array, constant), offsets_of(fitted, None))
+    predict = partial(_predict_from_array, results, offsets_of(fitted, None), constant)
     if fitted.exog is not None:
         inputs = np.delete(fitted.exog[:_TRIAL_ROWS], [] if constant is None else constant, axis=1)
         _require_fitted_values(results, predict, pd.DataFrame(inputs))
@@ -78,10 +79,14 @@ def _from_arrays(results: Any) -> Model:
     )
 
 
-def _array(constant: int | None, frame: pd.DataFrame) -> Any:
+def _predict_from_array(
+    results: Any, offsets: list[Offset], constant: int | None, frame: pd.DataFrame
+) -> Any:
     # Not `add_constant`, which adds nothing when a column is constant, as one is in every PDP batch.
     matrix = frame.to_numpy(dtype=float)
-    return matrix if constant is None else np.insert(matrix, constant, 1.0, axis=1)
+    return _predict(
+        results, offsets, matrix if constant is None else np.insert(matrix, constant, 1.0, axis=1)
+    )
 
 
 def _from_formula(results: Any, design: Any) -> Model:
@@ -93,7 +98,7 @@ def _from_formula(results: Any, design: Any) -> Model:
     offsets = offsets_of(fitted, training)
     expected = formula_inputs(design, training.columns)
     expected |= {term.column: NUMERIC for term in offsets if term.column and term.column not in expected}
-    predict = partial(_predict, results, partial(_formula_matrix, results), offsets)
+    predict = partial(_predict, results, offsets)
     trial = training[list(expected)].head(_TRIAL_ROWS).reset_index(drop=True)
     if fitted.exog is not None and len(fitted.exog) == len(training):
         _require_fitted_values(results, predict, trial)
@@ -108,23 +113,9 @@ def _from_formula(results: Any, design: Any) -> Model:
     )
 
 
-def _design(fitted: Any) -> Any:
-    return getattr(fitted.data, "model_spec", None) or getattr(fitted.data, "design_info", None)
-
-
-def _formula_matrix(results: Any, frame: pd.DataFrame) -> Any:
-    matrix = design_matrix(_design(results.model), frame)
-    # An ordered model drops the intercept from its formula, and gets it back when it is unpickled.
-    if "Intercept" not in results.model.data.xnames:
-        matrix = matrix.drop(columns="Intercept", errors="ignore")
-    return matrix.to_numpy(dtype=float)
-
-
-def _predict(
-    results: Any, matrix_of: Callable[[pd.DataFrame], Any], offsets: list[Offset], frame: pd.DataFrame
-) -> Any:
+def _predict(results: Any, offsets: list[Offset], frame: Any) -> Any:
     offset = {"offset": sum(term.values(frame) for term in offsets)} if offsets else {}
-    return results.predict(matrix_of(frame), transform=False, **offset)
+    return np.asarray(results.predict(frame, **offset))
 
 
 def _require_fitted_values(results: Any, predict: Callable[[pd.DataFrame], Any], first: pd.DataFrame) -> None:
