@@ -72,6 +72,10 @@ class GroupStatistics:
         return self.share(self.favored)
 
     @cached_property
+    def unfavorable_rate(self) -> Share:
+        return self.share(~self.favored)
+
+    @cached_property
     def output(self) -> Mean:
         return self.mean(self.scores, self.tally.score_variance[self.index])
 
@@ -124,6 +128,11 @@ class Outcomes(GroupStatistics):
     @cached_property
     def positives(self) -> GroupStatistics:
         return self.where(self.target == 1)
+
+    @cached_property
+    def outcome_rate(self) -> Share:
+        """The share whose true outcome is the favorable one."""
+        return self.share(self.target == (0 if self.rule.favorable == "low" else 1))
 
     @cached_property
     def false_positive_rate(self) -> Share:

@@ -83,9 +83,11 @@ def _selection(population: Population, comparison: GroupComparison, code: int) -
     own, divisor = comparison.statistics[code], comparison.statistics[comparison.divisor]
     is_divisor = code == comparison.divisor
     ratio = own.selection_rate.ratio_to(divisor.selection_rate)
+    unfavorable = own.unfavorable_rate.ratio_to(divisor.unfavorable_rate)
     standardized = own.output.standardized_against(divisor.output)
     if is_divisor:
         ratio = ratio if ratio.value is None else Estimate(value=1, low=1, high=1)
+        unfavorable = unfavorable if unfavorable.value is None else Estimate(value=1, low=1, high=1)
         standardized = Estimate(value=0, low=0, high=0)
     notes = [f"Fewer than {MIN_ROWS} rows: too few to judge."] if own.rows < MIN_ROWS else []
     small_share_note = regulation_of(population.spec.profile).small_share_note
@@ -101,6 +103,7 @@ def _selection(population: Population, comparison: GroupComparison, code: int) -
         "favored": own.where(own.favored).rows,
         "selection_rate": own.selection_rate.estimate(),
         "impact_ratio": ratio,
+        "unfavorable_ratio": unfavorable,
         "shortfall": None if is_divisor else shortfall(own, divisor),
         "mean_output": population.bounded(own.output.estimate(), 0),
         "standardized_difference": standardized,
@@ -113,7 +116,7 @@ def _accuracy(population: Population, known: Outcomes) -> dict[str, object]:
     rates, errors = ("false_positive_rate", "false_negative_rate"), ("mean_residual", "mean_absolute_error")
     if not known.rows:
         reason = NO_TARGET if known.tally.target is None else "No row of this group has a true outcome."
-        return dict.fromkeys((*rates, "auc", *errors), undefined(reason))
+        return dict.fromkeys((*rates, "auc", *errors, "outcome_rate"), undefined(reason))
     fields: dict[str, object] = {"calibration": _calibration(known, model.task == "classification")}
     if model.output == "score":
         fields |= dict.fromkeys(errors, undefined("The score is not on the scale of the true outcome."))
@@ -123,7 +126,8 @@ def _accuracy(population: Population, known: Outcomes) -> dict[str, object]:
         fields["mean_absolute_error"] = population.bounded(known.absolute_error.estimate(floor=0))
     if model.task == "regression":
         no_classes = undefined("The model predicts a quantity, not a class.")
-        return fields | dict.fromkeys((*rates, "auc"), no_classes)
+        return fields | dict.fromkeys((*rates, "auc", "outcome_rate"), no_classes)
+    fields["outcome_rate"] = known.outcome_rate.estimate()
     fields["auc"] = known.auc.estimate()
     if known.rule.basis == "median":
         return fields | dict.fromkeys(rates, undefined(NO_THRESHOLD))

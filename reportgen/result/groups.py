@@ -27,6 +27,10 @@ class GroupRow(Record):
     """Rows with the favorable decision."""
     selection_rate: Decisions[Estimate] = NOT_ESTIMATED
     impact_ratio: Decisions[Estimate] = NOT_ESTIMATED
+    unfavorable_ratio: Decisions[Estimate] = NOT_ESTIMATED
+    """The group's rate of unfavorable decisions over the reference's."""
+    outcome_rate: Errors[Estimate] = NOT_ESTIMATED
+    """The share whose recorded outcome was favorable, among those who have one."""
     p_value: Decisions[Number] = None
     """Of the difference in selection rates, before correction."""
     adjusted_p_value: Decisions[Number] = None

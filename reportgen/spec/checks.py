@@ -53,6 +53,10 @@ class ProxySettings(CheckSettings):
 class OutcomeDisparitySettings(CheckSettings):
     min_ratio: Annotated[float, Field(gt=0, le=1)] = 0.8
     """The lowest acceptable ratio of a group's favorable rate to the reference's."""
+    max_unfavorable_ratio: Annotated[float, Field(gt=1)] | None = None
+    """The highest acceptable ratio of a group's unfavorable rate to the reference's. Tested if given."""
+    max_smd: Positive | None = None
+    """How many standard deviations worse a group's mean output may be. Tested if given."""
 
 
 class ErrorDisparitySettings(CheckSettings):
