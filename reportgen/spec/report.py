@@ -60,6 +60,8 @@ class MailSpec(Section):
 class ReportSpec(Section):
     formats: Several[Choice[Format]] = ("html", "pdf")
     """What to write. `result.json` is always written."""
+    detail: Choice[Literal["standard", "full"]] = "standard"
+    """`full` also gives the figures that say nothing new, and every row of long tables."""
     paper: Choice[Literal["a4", "letter"]] = "a4"
     """The PDF's page size."""
     pdf_standard: Choice[Literal["pdf/a-3", "pdf/a-2"]] = "pdf/a-3"

@@ -161,11 +161,18 @@ class Plot:
 class Figure:
     title: str
     caption: str
-    """States the result."""
+    """States the result, and can be read alone: it names the feature or the groups, and the output."""
     plot: Plot
     findings: Sequence[str] = ()
     """The ids of the findings that it is the figure for."""
     number: int = 0
+    also_shows: Sequence[str] = ()
+    """The ids of flags that it marks, although their own figure is another."""
+
+    @property
+    def links_to(self) -> list[str]:
+        """The findings that its caption links back to."""
+        return list(dict.fromkeys([*self.findings, *self.also_shows]))
 
     @property
     def id(self) -> str:
