@@ -1,6 +1,7 @@
 """An audit, from its spec to its result."""
 
 from contextlib import chdir, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,9 @@ from reportgen.intake.decision import median_problems
 from reportgen.intake.opening import open_scored_data
 from reportgen.intake.sources import absolute_if_path
 from reportgen.progress import Progress, silent
+from reportgen.refit.run import RefitPlan, run_refits
 from reportgen.result.audit import AuditResult
+from reportgen.result.refits import ModelFiles
 from reportgen.review.dispositions import with_dispositions
 from reportgen.review.gate import with_gate
 from reportgen.review.stories import tell_stories
@@ -63,11 +66,13 @@ def _audit(stated: Spec, model: Any, data: Any, jobs: int | None, progress: Prog
         problems = median_problems(scored.spec, scored.decision, scored.tally.score_range)
         if problems := problems + plan_problems(scored) + explanation_problems(scored):
             raise InputError(*problems)
+        refit_plan = RefitPlan.of(scored)
         measured = measure_all(scored, sweep, progress) if sweep else {}
         effects = compute_effects(scored, sweep, measured, progress) if sweep else EffectResults()
         recourse = recourse_of(scored, sweep)
         checked = run_checks(scored, sweep, measured, progress, recourse)
         explained = summarize(scored, recourse, progress)
+        refitted, findings, files = run_refits(scored, refit_plan, measured, checked, effects, progress)
 
     command = command_line(stated, model, data)
     result = AuditResult(
@@ -78,12 +83,14 @@ def _audit(stated: Spec, model: Any, data: Any, jobs: int | None, progress: Prog
         provenance=provenance(stated, scored, created, command, sweep.method if sweep else None),
         spec=without_folders(scored.spec.model_copy(update={"execution": stated.execution})),
         logo=logo,
-        **_result_fields(checked, effects, explained),
+        **_result_fields(replace(checked, findings=findings), effects, explained, refitted),
     )
     result = suppressed(result, scored)
     result = result.model_copy(update={"stories": tell_stories(result.findings, result.spec)})
     result = with_dispositions(result)
-    return with_gate(result)
+    result = with_gate(result)
+    result._model_files = ModelFiles(files)
+    return result
 
 
 def _result_fields(*stages: Any) -> dict[str, Any]:

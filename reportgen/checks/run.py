@@ -24,6 +24,7 @@ from reportgen.regulations import regulation_of
 from reportgen.result.findings import CheckRun, Finding
 from reportgen.result.groups import AttributeSummary, GapBreakdown, GroupRow, RuleTable
 from reportgen.result.traits import CHECKS, Traits, traits_of
+from reportgen.spec import Spec
 from reportgen.stats import MIN_ROWS
 from reportgen.sweep.plain import Sweep
 from reportgen.wording import capitalized, count, listing
@@ -50,10 +51,7 @@ def run_checks(
     recourse: Recourse | None = None,
 ) -> CheckResults:
     context, spec = CheckContext(scored, sweep, measured, recourse), scored.spec
-    findings, runs = [], []
-    asked = [check for check in CHECKS if check.is_asked_for(spec)]
-    functions = {check: import_module(f"reportgen.checks.{check.id}").run for check in asked}
-    functions |= load_custom_checks(spec)
+    findings, runs, functions = [], [], check_functions(spec)
     spots = blind_spots(context, sweep, scored.dataset.table)
     for check in tracked(list(functions), "Running checks", progress):
         run, found = _run(context, check, functions[check])
@@ -75,6 +73,18 @@ def run_checks(
         gaps=gap_breakdowns(context),
         rule=regulation_of(spec.profile).table(spec, ran),
     )
+
+
+def check_functions(spec: Spec) -> dict[Traits, CheckFunction]:
+    asked = [check for check in CHECKS if check.is_asked_for(spec)]
+    built_in = {check: import_module(f"reportgen.checks.{check.id}").run for check in asked}
+    return built_in | load_custom_checks(spec)
+
+
+def flags_raised(context: CheckContext, functions: Mapping[Traits, CheckFunction]) -> set[str]:
+    """The ids alone, of the flags that these checks raise on another fit of the model."""
+    found = (one for check, function in functions.items() for one in _run(context, check, function)[1])
+    return {finding.id for finding in found if finding.status == "flagged"}
 
 
 def _run(context: CheckContext, check: Traits, function: CheckFunction) -> tuple[CheckRun, list[Finding]]:

@@ -22,12 +22,12 @@ class Associations:
     def __init__(self, features: Mapping[str, Feature], weights: Floats) -> None:
         self._features, self._weights = features, weights
 
-    def partners(self, feature: Feature) -> list[Feature]:
+    def partners(self, feature: Feature, weakest: float = _WEAKEST) -> list[Feature]:
         """The features clearly associated with this one, the closest first."""
         others = (name for name in sorted(self._features) if name != feature.name)
         strengths = {name: round(self._strength(feature.name, name), 9) for name in others}
         ranked = sorted(strengths, key=lambda name: -strengths[name])
-        return [self._features[name] for name in ranked if strengths[name] >= _WEAKEST]
+        return [self._features[name] for name in ranked if strengths[name] >= weakest]
 
     def _strength(self, first: str, second: str) -> float:
         """The maximal correlation of the banded features, or 0 if chance could explain it."""

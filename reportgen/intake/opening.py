@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from reportgen.errors import InputError
+from reportgen.intake.other_rows import read_refit_data
 from reportgen.intake.partitioned.folder import large_folder, scored_folder
 from reportgen.intake.scored_data import ScoredData, scored_data_of
 from reportgen.intake.scoring import load_and_score
@@ -25,7 +26,8 @@ def open_scored_data(
             scored = scored_folder(spec, model, folder, workers, progress)
         else:
             scored = scored_data_of(load_and_score(spec, model, data, progress))
-        yield replace(scored, workers=workers)
+        scoring = replace(scored.scoring, refit_data=read_refit_data(scored.scoring, model))
+        yield replace(scored, scoring=scoring, workers=workers)
 
 
 @contextmanager

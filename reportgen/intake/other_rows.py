@@ -48,6 +48,8 @@ def read_refit_data(audited: MatchedData, model: Any = None) -> RefitData | None
     same_format = path.suffix.lower() == spec.resolve(audited.as_read.name).suffix.lower()
     options = {key: getattr(spec.data, key) for key in _MEANING + _LAYOUT * same_format}
     searches = spec.alternatives is not None and spec.alternatives.budget > 0
+    if searches and spec.outcome and spec.outcome.thresholds:
+        options["segment"] = spec.data.segment
     reading = spec_with_only(
         spec,
         model=spec.model,

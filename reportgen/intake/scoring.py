@@ -15,6 +15,7 @@ from reportgen.data.sampling import Sample
 from reportgen.data.slices import slices_of
 from reportgen.derived.messages import derived_inputs
 from reportgen.intake.model_remarks import review_outputs
+from reportgen.intake.other_rows import RefitData
 from reportgen.intake.output_kind import as_labels, gives_labels, stored_threshold
 from reportgen.intake.preparing import MatchedData, load_and_match, train_if_asked
 from reportgen.intake.sources import data_source
@@ -35,6 +36,12 @@ class Scoring(MatchedData):
     data: DataRecord
     model: ModelRecord
     data_sha256: str
+    refit_data: RefitData | None = None
+
+    @property
+    def audited_in_training(self) -> bool:
+        """Whether more audited rows are among `refit.data` than chance would put there."""
+        return self.refit_data is not None and self.refit_data.holds_audited_rows
 
     @property
     def model_threshold(self) -> float | None:

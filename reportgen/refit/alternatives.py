@@ -46,12 +46,16 @@ def find_alternatives(
     audited = judge.reported(audited, replace(judge.in_use, cutoff=scored.decision.cut))
     narrator = Narrator(scored, judge, audited, [trial.record for trial in trials])
     after = finalist and judge.audited.measure(finalist.scores)
-    file = finalist and finalist.file
+    file = finalist.file if finalist else None
     record = Alternatives(
         chosen=narrator.chosen and narrator.chosen.name,
         summary=narrator.summary(),
         method=" ".join(_method(scored, judge, search, bool(challengers))),
-        notes=[*narrator.notes_on_chosen(), *_saving_notes(narrator, file), *_search_notes(scored, judge, search)],
+        notes=[
+            *narrator.notes_on_chosen(),
+            *_saving_notes(narrator, file),
+            *_search_notes(scored, judge, search),
+        ],
         metric="r2" if judge.audited.is_regression else "auc",
         fits=search.fits if search else 0,
         gaps=list(narrator.gaps()),
@@ -121,7 +125,7 @@ def _method(scored: ScoredData, judge: Judge, search: Search | None, has_challen
     if search:
         yield (
             f"Candidates were fitted on {count(len(search.fit_rows), 'training row')}, and judged on "
-            f"{len(search.set_aside):,} others that were set aside. The leader was then fitted on all of them."
+            f"{len(search.set_aside):,} others that were set aside. The leader was then fitted on them all."
         )
     if has_challengers:
         yield "Challengers were judged on the audited rows."
@@ -148,7 +152,7 @@ def _search_notes(scored: ScoredData, judge: Judge, search: Search | None) -> It
     if (shortfall := -(unchanged.performance_change.value or 0)) > _POOR_REFIT:
         yield (
             f"Refitted as it is, the model has {shortfall:.3f} less {judge.metric} than the audited one, and "
-            "every candidate may share that handicap. Check that the training rows and the fitting are its own."
+            "the candidates may share that handicap. Check that the training rows and settings are its own."
         )
     if search.untried:
         yield f"The budget left {count(len(search.untried), 'more candidate')} untried."

@@ -23,7 +23,7 @@ class Challenger:
 
 
 def score_challengers(scored: ScoredData) -> list[Challenger]:
-    """One that cannot be loaded or matched is a slip in the spec, and stops the audit before the long work."""
+    """One that cannot be loaded or matched is a slip in the spec, and stops the audit early."""
     spec, challengers = scored.spec, []
     problems: list[Problem] = []
     for name, stated in (spec.alternatives.challengers if spec.alternatives else {}).items():

@@ -49,6 +49,7 @@ class Judge:
                 attribute=contrast.grouping.name,
                 group=contrast.group,
                 reference=contrast.reference,
+                selection_rate=measured.rates[place][0].value,
                 impact_ratio=audited.impact_ratio(measured, place),
                 change=(measured.ratios[place] - before.ratios[place]).estimate(),
             )
@@ -64,7 +65,12 @@ class Judge:
         return record.model_copy(update=figures)
 
     def trial(
-        self, record: Candidate, change: Change | None, on_audited: Measured, before: Measured, after: Measured
+        self,
+        record: Candidate,
+        change: Change | None,
+        on_audited: Measured,
+        before: Measured,
+        after: Measured,
     ) -> Trial:
         """`before` and `after` are the model and the candidate, on the rows to choose on."""
         growth = self.gaps.size(after) - self.gaps.size(before)
@@ -96,7 +102,7 @@ class Judge:
 
 
 def leader(trials: Sequence[Trial]) -> Trial | None:
-    """The smallest gaps. A tie goes to one that was trained without any attribute, then to the most accurate."""
+    """The smallest gaps. A tie goes to one trained without any attribute, then to the most accurate."""
     eligible = [trial for trial in trials if trial.record.standing == "eligible"]
     if not eligible:
         return None

@@ -30,7 +30,9 @@ def kept_inputs(scored: ScoredData) -> set[str]:
     for name in spec.alternatives.keep if spec.alternatives and scored.predictor else ():
         if (place := finder.one(name)) is None:
             cause = f"{name!r} is not an input of the model."
-            raise InputError(spec.problem(("alternatives", "keep"), cause, suggest(name, derivations.columns)))
+            raise InputError(
+                spec.problem(("alternatives", "keep"), cause, suggest(name, derivations.columns))
+            )
         kept.update(derivations.roots(derivations.columns[place]))
     return kept
 
@@ -38,7 +40,9 @@ def kept_inputs(scored: ScoredData) -> set[str]:
 def inputs_behind(scored: ScoredData, attributes: Iterable[str]) -> frozenset[str]:
     """The own inputs through which the model reads these attributes."""
     derivations = scored.derivations
-    return frozenset(root for name in attributes if name in derivations.columns for root in derivations.roots(name))
+    return frozenset(
+        root for name in attributes if name in derivations.columns for root in derivations.roots(name)
+    )
 
 
 def trends(scored: ScoredData, effects: Mapping[str, Floats]) -> dict[str, int]:
@@ -59,7 +63,7 @@ def trends(scored: ScoredData, effects: Mapping[str, Floats]) -> dict[str, int]:
 def proposals(
     refitter: Refitter, gaps: Gaps, audited: Yardstick, effects: Mapping[str, Floats]
 ) -> list[Change]:
-    """`effects` holds each input's ALE at the audited rows. The kinds take turns, so any budget tries each."""
+    """`effects` holds each input's ALE at the audited rows. The kinds take turns, so a budget tries each."""
     scored, kept = refitter.scored, kept_inputs(refitter.scored)
     widening = {
         name: _widening(effect, gaps, audited)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from reportgen.checks.run import CheckResults
+from reportgen.effects.compute import EffectResults
 from reportgen.effects.measure import FeatureResponse
 from reportgen.errors import InputError, Problem
 from reportgen.intake.scored_data import ScoredData
@@ -13,7 +15,6 @@ from reportgen.refit.challengers import Challenger, score_challengers
 from reportgen.refit.proposals import kept_inputs
 from reportgen.refit.refitter import Refitter
 from reportgen.refit.stability import measure_stability
-from reportgen.result.effects import Effect
 from reportgen.result.findings import Finding
 from reportgen.result.refits import Alternatives, Stability
 from reportgen.spec import Spec
@@ -64,12 +65,12 @@ def run_refits(
     scored: ScoredData,
     plan: RefitPlan,
     measured: Mapping[str, FeatureResponse],
-    findings: list[Finding],
-    effects: Sequence[Effect],
+    checked: CheckResults,
+    effects: EffectResults,
     progress: Progress = silent,
 ) -> tuple[RefitResults, list[Finding], dict[str, bytes]]:
     """Also returns the findings with `recurs`, and the files to write beside the report."""
-    spec, refitter = scored.spec, plan.refitter
+    spec, refitter, findings = scored.spec, plan.refitter, checked.findings
     alternatives = stability = None
     files: dict[str, bytes] = {}
     not_tested = [f"{plan.obstacle.cause} Only the challengers were compared."] if plan.obstacle else []
@@ -81,6 +82,8 @@ def run_refits(
         )
         alternatives = alternatives.model_copy(update={"notes": not_tested + alternatives.notes})
     if refitter and spec.refit and spec.refit.repeats:
-        stability, findings = measure_stability(scored, refitter, spec.refit.repeats, findings, effects, progress)
+        stability, findings = measure_stability(
+            scored, refitter, spec.refit.repeats, findings, effects.effects, progress
+        )
         not_tested += stability.notes
     return RefitResults(alternatives, stability, not_tested), findings, files

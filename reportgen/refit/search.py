@@ -45,7 +45,9 @@ class Search:
         progress: Progress,
     ) -> None:
         training = refitter.training
-        groupings = {one.name: one for one in learn_groups(scored.spec, scored.dataset.table).apply(training.table)}
+        groupings = {
+            one.name: one for one in learn_groups(scored.spec, scored.dataset.table).apply(training.table)
+        }
         self._refitter = replace(refitter, groupings=groupings, trends=trends(scored, effects))
         self._scored, self._judge, self._budget, self._progress = scored, judge, budget, progress
         self.fit_rows, self.set_aside = _split(refitter)

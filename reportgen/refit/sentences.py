@@ -10,10 +10,10 @@ from reportgen.intake.scored_data import ScoredData
 from reportgen.refit.gaps import MARKED
 from reportgen.refit.judging import Judge
 from reportgen.refit.swaps import people_in
-from reportgen.result.refits import Candidate, GapToClose
+from reportgen.result.refits import Candidate, GapToClose, Standing
 from reportgen.wording import count, listing, number, ratio_text
 
-_SET_BACK_BY = {
+_SET_BACK_BY: dict[Standing, str] = {
     "costs_too_much": "lost more {metric} than the {max_loss} allowed",
     "harms_a_group": "made a group markedly worse off",
     "no_real_gain": "did not narrow the gaps clearly",
@@ -38,10 +38,14 @@ class Narrator:
         if not gaps.contrasts:
             return "No alternative was chosen: no two groups are large enough to compare."
         if not gaps.to_close:
-            text = "No alternative was chosen, since there is no gap to close: no group is shown to be favored "
+            text = (
+                "No alternative was chosen, since there is no gap to close: no group is shown to be favored "
+            )
             text += "markedly less often than its reference."
             if unproven := [one.who for one in gaps.unproven]:
-                text += f" The ratio is under the threshold for {listing(unproven)}, but that could be chance."
+                text += (
+                    f" The ratio is under the threshold for {listing(unproven)}, but that could be chance."
+                )
             return text
         if self.chosen:
             return (
@@ -52,7 +56,9 @@ class Narrator:
         if standings["failed"] == len(tried):
             return "No alternative was chosen, since no candidate could be compared. One may well exist."
         words = {"metric": self.judge.metric, "max_loss": number(self.judge.max_loss)}
-        why = [f"{standings[key]} {text.format(**words)}" for key, text in _SET_BACK_BY.items() if standings[key]]
+        why = [
+            f"{standings[key]} {text.format(**words)}" for key, text in _SET_BACK_BY.items() if standings[key]
+        ]
         return f"No alternative was chosen. Of {count(len(tried), 'candidate')}, {listing(why)}."
 
     def gaps(self) -> Iterator[GapToClose]:
@@ -72,17 +78,20 @@ class Narrator:
         if chosen is None:
             return
         if chosen.trained_with:
+            attributes = listing([*map(spec.label_of, chosen.trained_with)])
             yield (
-                f"The chosen candidate used {listing([*map(spec.label_of, chosen.trained_with)])} in training, to "
-                "weight the rows, though not when it scores. Ask counsel whether that is allowed for this use."
+                f"The chosen candidate used {attributes} in training, to weight the rows, though not when it "
+                "scores. Ask counsel whether that is allowed for this use."
             )
         inputs = self.scored.derivations.own_inputs if chosen.kind != "challenger" else ()
-        if read := [name for name in spec.sensitive_attributes if name in inputs and name not in chosen.dropped]:
+        if read := [
+            name for name in spec.sensitive_attributes if name in inputs and name not in chosen.dropped
+        ]:
             yield f"Like the audited model, it takes {listing([*map(spec.label_of, read)])} as input."
         if -(chosen.performance_change.value or 0) > judge.max_loss:
             yield (
-                f"It was within the allowed loss of {judge.metric} on the rows set aside. On the audited rows "
-                "it is past it, by no more than chance could explain."
+                f"It was within the allowed loss of {judge.metric} on the rows set aside. "
+                "On the audited rows it is past it, by no more than chance could explain."
             )
 
     def _best_drop(self, place: int) -> Candidate | None:
@@ -137,4 +146,8 @@ class Narrator:
 def _phrase(candidate: Candidate) -> str:
     if candidate.kind == "challenger":
         return f"the challenger “{candidate.label}”"
-    return f"the model {candidate.label}" if candidate.kind in ("drop", "reweigh") else f"the candidate “{candidate.label}”"
+    return (
+        f"the model {candidate.label}"
+        if candidate.kind in ("drop", "reweigh")
+        else f"the candidate “{candidate.label}”"
+    )

@@ -8,6 +8,8 @@ from itertools import count as counter
 import numpy as np
 
 from reportgen.arrays import Mask
+from reportgen.checks import recourse_disparity
+from reportgen.checks.context import CheckContext
 from reportgen.checks.custom import CheckFunction
 from reportgen.checks.run import check_functions, flags_raised
 from reportgen.data.sampling import generator
@@ -15,6 +17,7 @@ from reportgen.effects.curves import ale_curve
 from reportgen.effects.ice import ice_curves
 from reportgen.effects.measure import FeatureResponse, measure_all
 from reportgen.effects.scale import CurveScale
+from reportgen.explanations.recourse import recourse_of
 from reportgen.intake.scored_data import ScoredData, scored_data_of
 from reportgen.progress import Progress
 from reportgen.refit.changes import Change
@@ -57,11 +60,17 @@ def measure_stability(
     steps = counter(1)
     progress(_STAGE, 0, repeats)
     outcomes = run_fits(
-        scored, partial(_repeat, checks), refitter, range(repeats), lambda: progress(_STAGE, next(steps), repeats)
+        scored,
+        partial(_repeat, checks),
+        refitter,
+        range(repeats),
+        lambda: progress(_STAGE, next(steps), repeats),
     )
     done = [outcome for outcome in outcomes if isinstance(outcome, _Repeat)]
     reasons = dict.fromkeys(outcome.reason for outcome in outcomes if isinstance(outcome, Failure))
-    notes = [f"{repeats - len(done)} of the {repeats} refits failed. {next(iter(reasons))}"] if reasons else []
+    notes = (
+        [f"{repeats - len(done)} of the {repeats} refits failed. {next(iter(reasons))}"] if reasons else []
+    )
     if len(done) < 2:
         summary = "Too few refits succeeded to tell what depends on the luck of the fit."
         return Stability(refits=len(done), summary=summary, notes=notes), list(findings)
@@ -88,7 +97,8 @@ def _repeat(checks: Mapping[Traits, CheckFunction], refitter: Refitter, number: 
     scored = scored_data_of(replace(scoring, scores=refit.predictor(audited.dataset.table)))
     with open_sweep(scored) as sweep:
         measured = measure_all(scored, sweep) if sweep else {}
-        flags = flags_raised(scored, sweep, measured, checks)
+        recourse = recourse_of(scored, sweep) if recourse_disparity.run in checks.values() else None
+        flags = flags_raised(CheckContext(scored, sweep, measured, recourse), checks)
     return _Repeat(scored.favored(scored.scores), flags, *_curves(scored, measured))
 
 
@@ -130,7 +140,9 @@ def _luck(scored: ScoredData, flips: Mask, favored: Mask) -> Iterator[GroupLuck]
         for code, group in enumerate(grouping.groups):
             weights = scored.dataset.weights * grouping.membership()[:, [code]].toarray().ravel()
             members = weights > 0
-            share, of_favored = (Share.of(flips[rows], weights[rows]) for rows in (members, members & favored))
+            share, of_favored = (
+                Share.of(flips[rows], weights[rows]) for rows in (members, members & favored)
+            )
             yield GroupLuck(
                 attribute=grouping.name,
                 group=group,
@@ -142,4 +154,6 @@ def _luck(scored: ScoredData, flips: Mask, favored: Mask) -> Iterator[GroupLuck]
 def _with_recurrence(finding: Finding, repeats: Sequence[_Repeat]) -> Finding:
     if finding.status != "flagged":
         return finding
-    return finding.model_copy(update={"recurs": sum(finding.id in one.flags for one in repeats) / len(repeats)})
+    return finding.model_copy(
+        update={"recurs": sum(finding.id in one.flags for one in repeats) / len(repeats)}
+    )

@@ -25,7 +25,9 @@ def swaps(scored: ScoredData, audited: Yardstick, before: Measured, after: Measu
             "swapped_out": grouping.sums((-gained).clip(min=0)).round().astype(int),
         }
         for when, measured in (("before", before), ("after", after)):
-            columns |= {f"{name}_{when}": means for name, means in _rates(grouping, audited, measured).items()}
+            columns |= {
+                f"{name}_{when}": means for name, means in _rates(grouping, audited, measured).items()
+            }
         for code, group in enumerate(grouping.groups):
             figures = {name: values[code].item() for name, values in columns.items()}
             yield GroupSwap(attribute=grouping.name, group=group, **figures)
@@ -38,7 +40,9 @@ def _rates(grouping: Grouping, audited: Yardstick, measured: Measured) -> dict[s
 
     rates = {"rate": means(measured.favored).clip(0, 1)}
     if audited.is_regression:
-        return rates | {"mean_error": means(np.abs(audited.target - measured.scores), ~np.isnan(audited.target))}
+        return rates | {
+            "mean_error": means(np.abs(audited.target - measured.scores), ~np.isnan(audited.target))
+        }
     return rates | {
         "wrongly_against": means(1 - measured.favored, audited.deserves == 1).clip(0, 1),
         "wrongly_for": means(measured.favored, audited.deserves == 0).clip(0, 1),

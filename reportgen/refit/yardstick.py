@@ -65,7 +65,11 @@ class Measured:
 
 class Yardstick:
     def __init__(
-        self, scored: ScoredData, rows: Dataset, groupings: Mapping[str, Grouping], contrasts: Sequence[Contrast]
+        self,
+        scored: ScoredData,
+        rows: Dataset,
+        groupings: Mapping[str, Grouping],
+        contrasts: Sequence[Contrast],
     ) -> None:
         """`groupings` are those of `rows`. Of `contrasts`, only the names are used."""
         self.rows, self.contrasts = rows, contrasts
@@ -115,7 +119,10 @@ class Yardstick:
     def _decide(self, scores: Floats) -> tuple[Floats, float | None]:
         favored, cutoffs = np.empty(len(scores)), []
         for segment in self._segments.unique():
-            inside, share = np.asarray(self._segments == segment), self._shares.get(segment, self._shares[None])
+            inside, share = (
+                np.asarray(self._segments == segment),
+                self._shares.get(segment, self._shares[None]),
+            )
             favored[inside], cutoff = favored_at_share(
                 self.sign * scores[inside], self.rows.weights[inside], share
             )

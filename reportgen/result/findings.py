@@ -148,6 +148,8 @@ class Finding(Record):
     """Whether it is inconclusive because nothing could be measured, and not for chance alone."""
     blind_spot: Open[str | None] = None
     """Why an inconclusive check could see nothing here, however many rows it had."""
+    recurs: Open[Number] = None
+    """Of a flag, with `refit.repeats`: the share of refits that raise it too."""
     support: Open[Support | None] = None
     """Whether the recorded outcomes bear the pattern out. Null unless it is a flag about the model."""
     support_text: Open[str | None] = None

@@ -35,6 +35,7 @@ class CandidateRatio(Record):
     attribute: Open[str]
     group: Open[str]
     reference: Open[str]
+    selection_rate: Decisions[Number] = None
     impact_ratio: Decisions[Estimate] = NOT_ESTIMATED
     change: Decisions[Estimate] = NOT_ESTIMATED
     """From the audited model's ratio, with a paired interval."""
@@ -116,7 +117,7 @@ class Alternatives(Record):
     candidates: list[Candidate] = []
     """All that was tried, in order."""
     swaps: list[GroupSwap] = []
-    input_sha256: Open[dict[str, str]] = {}
+    challenger_sha256: Open[dict[str, str]] = {}
     """Of each challenger's file, by its name."""
 
 
@@ -146,5 +147,7 @@ class Stability(Record):
     notes: Open[list[str]] = []
     share: Decisions[Estimate | None] = None
     """Of everyone, those whom at least one refit decides differently."""
+    statement: Decisions[str | None] = None
+    """`share`, as a sentence."""
     groups: list[GroupLuck] = []
     bands: list[RefitBands] = []

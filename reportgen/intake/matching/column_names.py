@@ -17,6 +17,7 @@ from reportgen.spec.derived import derived_mentions, formulas_of
 from reportgen.spec.formula import renamed
 from reportgen.spec.messages import MOST_PROBLEMS
 from reportgen.spec.origin import KeyPath
+from reportgen.spec.refit_rules import challenger_columns
 from reportgen.wording import count
 
 _DATA_KEYS = ("target", "weight", "recorded_scores", "id")
@@ -50,6 +51,7 @@ def mentions(spec: Spec) -> Iterator[tuple[KeyPath, str]]:
     yield from ((("data", kind), name) for kind, name in slice_columns(spec).items())
     yield from ((("data", "other_outcomes", name), name) for name in spec.data.other_outcomes)
     yield from ((("controls", name), name) for name in spec.controls)
+    yield from challenger_columns(spec)
     if spec.model.score_column is not None:
         yield ("model", "score_column"), spec.model.score_column
 
@@ -57,6 +59,7 @@ def mentions(spec: Spec) -> Iterator[tuple[KeyPath, str]]:
 def _outcome_columns(spec: Spec) -> Iterator[str]:
     """Like the target, these are no inputs unless the model or the spec says so."""
     yield from spec.data.other_outcomes
+    yield from (name for keys, name in challenger_columns(spec) if keys[-1] == "score_column")
     if spec.data.decision:
         yield spec.data.decision.column
 
