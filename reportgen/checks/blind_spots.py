@@ -63,6 +63,9 @@ def within_sight(finding: Finding, spots: Sequence[BlindSpot], spec: Spec) -> Fi
 
 
 def _compares_decisions(finding: Finding) -> bool:
+    """Those of the model."""
+    if finding.table == "recorded_decisions" or finding.unit == "output":
+        return False
     return traits_of(finding.check).rests_on == "decisions" or finding.question in _ERROR_RATES
 
 
@@ -76,7 +79,7 @@ def _constant_output(population: Population) -> BlindSpot:
     )
 
 
-def _is_one_sided(people: GroupStatistics) -> bool:
+def is_one_sided(people: GroupStatistics) -> bool:
     """Whether all get one decision, but for a handful in a large table."""
     fewer = min(people.where(side).rows for side in (people.favored, ~people.favored))
     return fewer < min(MIN_ROWS, (1 - _NEARLY_ALL) * people.rows)
@@ -84,7 +87,7 @@ def _is_one_sided(people: GroupStatistics) -> bool:
 
 def _one_decision(population: Population) -> Iterator[BlindSpot]:
     everyone, units = population.everyone, population.units
-    if _is_one_sided(everyone):
+    if is_one_sided(everyone):
         rate = everyone.selection_rate.value
         who = {0: "Nobody", 1: "Everyone"}.get(rate) or ("Nearly everyone" if rate > 0.5 else "Hardly anyone")
         low, high = map(units.level, population.scored.tally.score_range)
@@ -133,7 +136,7 @@ def _outcomes_that_show_no_error(population: Population) -> Iterator[BlindSpot]:
     if not known.rows:
         return
     has_decisions = scored.model.task == "classification" and known.rule.basis != "median"
-    if has_decisions and _is_one_sided(known) and not _is_one_sided(population.everyone):
+    if has_decisions and is_one_sided(known) and not is_one_sided(population.everyone):
         side = "favorable" if known.selection_rate.value > 0.5 else "unfavorable"
         yield BlindSpot(
             f"True outcomes are known only for people with the {side} decision, or hardly anyone else, so "

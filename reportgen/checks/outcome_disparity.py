@@ -3,6 +3,7 @@
 from functools import partial
 
 from reportgen.checks.context import SET_IN_SPEC, CheckContext, rate_text
+from reportgen.checks.disparity_in_slices import with_slices
 from reportgen.checks.verdicts import (
     Draft,
     Measurement,
@@ -29,12 +30,16 @@ def run(context: CheckContext) -> list[Finding]:
     is_default = settings.min_ratio == OutcomeDisparitySettings().min_ratio
     source = settings.source or (_FOUR_FIFTHS if is_default else SET_IN_SPEC)
     threshold = Threshold(settings.min_ratio, "ratio", number(settings.min_ratio, 6), source)
+    return decide(with_slices(context, threshold, partial(_drafts, threshold)))
+
+
+def _drafts(threshold: Threshold, context: CheckContext) -> list[Draft | Finding]:
     drafts: list[Draft | Finding] = []
     for comparison in context.comparisons:
         drafts.append(reference_finding(ID, comparison))
         for contrast in comparison.contrasts():
             drafts.append(also_against_largest(contrast, partial(_draft, context, threshold)))
-    return decide(drafts)
+    return drafts
 
 
 def _draft(context: CheckContext, threshold: Threshold, contrast: Contrast) -> Draft:

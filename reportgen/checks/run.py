@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from reportgen.checks.blind_spots import blind_spots, within_sight
 from reportgen.checks.context import CheckContext, NotApplicable
 from reportgen.checks.custom import CheckFunction, load_custom_checks
+from reportgen.checks.further_tables import FurtherTables, further_tables
 from reportgen.checks.gaps import gap_breakdowns
 from reportgen.checks.undeclared import allowing_for_doubts
 from reportgen.checks.verdicts import ALPHA, not_applicable
@@ -33,7 +34,7 @@ _NO_ATTRIBUTES = "The spec lists no sensitive attribute."
 
 
 @dataclass(frozen=True)
-class CheckResults:
+class CheckResults(FurtherTables):
     findings: list[Finding]
     checks: list[CheckRun]
     not_tested: list[str]
@@ -71,6 +72,7 @@ def run_checks(
         attributes=attribute_summaries(context),
         groups=group_rows(context),
         gaps=gap_breakdowns(context),
+        **vars(further_tables(context)),
         rule=regulation_of(spec.profile).table(spec, ran),
     )
 

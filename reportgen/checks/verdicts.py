@@ -117,6 +117,13 @@ class Draft:
     second: "Draft | None" = None  # another test of the same thing, which stands if it alone is flagged
 
 
+def harm_of(gap: Estimate, favorable_sign: int) -> Estimate:
+    """A group minus its reference, turned so that a positive value is to the group's cost."""
+    if favorable_sign < 0 or gap.value is None or gap.low is None or gap.high is None:
+        return gap
+    return Estimate(value=-gap.value, low=-gap.high, high=-gap.low)
+
+
 def judge(measurements: Sequence[Measurement]) -> list[Verdict]:
     """Give it all the measurements that one check makes, so that the correction covers them all."""
     adjusted = holm([one.p_value for one in measurements], sum(one.test_count for one in measurements))

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from reportgen.arrays import Floats
 from reportgen.data.columns.dates import DateRule, is_day_first
 from reportgen.data.columns.distinct_values import DistinctValues, unreadable_in
 from reportgen.data.features import MISSING_LABEL
@@ -105,3 +106,21 @@ def _in_time_order(labels: list[str]) -> list[str]:
         days = [pd.Period(label).asfreq("D", "start").ordinal for label in year_first]
         return [label for _, label in sorted(zip(days, labels, strict=True))]
     return sorted(labels, key=lambda label: re.sub(r"\d+", lambda run: run[0].zfill(20), folded(label)))
+
+
+def favorable_labels(spec: Spec, slices: Slices) -> list[str]:
+    """The recorded decisions that are good for the person, as the data spells them."""
+    labels, keys = list(slices["decision"].categories), ("data", "decision", "favorable")
+    stated = spec.data.decision.favorable if spec.data.decision else ()
+    finder = label_finder(labels)
+    found = sorted({place for value in stated for place in finder.all(value)})
+    if not found:
+        cause = f"No recorded decision is {quoted(stated)}; the column has {quoted(labels) or 'no value'}."
+        raise InputError(spec.problem(keys, cause, "List its favorable values."))
+    return [labels[place] for place in found]
+
+
+def recorded_favor(spec: Spec, slices: Slices) -> Floats:
+    """For each row: 1 if its recorded decision is favorable, 0 if it is not, and NaN if there is none."""
+    labels = slices["decision"]
+    return np.append(labels.categories.isin(favorable_labels(spec, slices)), np.nan)[labels.codes]

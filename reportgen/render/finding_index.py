@@ -48,8 +48,9 @@ class FindingIndex:
         mildest_first = reversed(
             [*self.flags, *self.errors, *sorted(rest, key=lambda f: STATUSES.index(f.status))]
         )
-        self.worst = {(f.check, f.attribute, f.group): f for f in mildest_first}
-        """By check, attribute and group."""
+        self.worst_in = {(f.check, f.attribute, f.group, f.table, f.segment): f for f in mildest_first}
+        self.worst = {key[:3]: finding for key, finding in self.worst_in.items() if not finding.table}
+        """By check, attribute and group, for the model's decisions on all rows."""
         judged = (f for f in (*self.flags, *rest) if f.threshold is not None and f.threshold_source)
         self.thresholds = sorted(
             {(f.check, f.measure, f.threshold, f.threshold_source): f for f in judged}.values(),

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import PrivateAttr
 
 from reportgen.result.base import Record
+from reportgen.result.controlled import ControlledGap, OtherOutcome
 from reportgen.result.disclosure import Open
 from reportgen.result.effects import Effect, Overview, PairEffect
 from reportgen.result.explanations import Explanations
@@ -14,6 +15,7 @@ from reportgen.result.findings import CheckRun, Finding, GateOutcome, Judgement,
 from reportgen.result.groups import AttributeSummary, GapBreakdown, GroupRow, RuleTable
 from reportgen.result.refits import Alternatives, ModelFiles, Stability
 from reportgen.result.scope import DataRecord, DecisionRule, Logo, ModelRecord, Provenance
+from reportgen.result.slices import PeriodTable, RecordedDecisions, SegmentTable, ValueShares, WithinSegments
 from reportgen.spec import Spec
 from reportgen.wording import count
 
@@ -42,6 +44,17 @@ class AuditResult(Record):
     attributes: list[AttributeSummary] = []
     groups: list[GroupRow] = []
     gaps: list[GapBreakdown] = []
+    segments: list[SegmentTable] = []
+    within_segments: list[WithinSegments] = []
+    controlled: list[ControlledGap] = []
+    other_outcomes: list[OtherOutcome] = []
+    regression_notes: Open[list[str]] = []
+    """Which rows and controls `controlled` and `other_outcomes` rest on."""
+    recorded_decisions: RecordedDecisions | None = None
+    periods: list[PeriodTable] = []
+    """In order of time."""
+    period_notes: Open[list[str]] = []
+    value_shares: list[ValueShares] = []
     rule: RuleTable | None = None
     overview: Overview | None = None
     """Null when there is no model to ask."""

@@ -125,6 +125,8 @@ class Finding(Record):
     """Set when the finding is about one segment's rows."""
     period: Open[str | None] = None
     """Set when the finding is about one period's rows."""
+    table: Open[Literal["segments", "periods", "recorded_decisions"] | None] = None
+    """The field of the result that holds its numbers. Null for the model's decisions on all rows."""
     reference: Open[str | None] = None
     """The group that `group` was compared with."""
     measure: Open[str | None] = None

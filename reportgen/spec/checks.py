@@ -59,6 +59,18 @@ class OutcomeDisparitySettings(CheckSettings):
     """How many standard deviations worse a group's mean output may be. Tested if given."""
 
 
+class ControlledDisparitySettings(CheckSettings):
+    threshold: Positive | None = None
+    """The gap in favorable rates that may remain (default 0.02), or in the output if it decides nothing."""
+    output_threshold: Positive | None = None
+    """The gap in the output that may remain, in its units. Default: 0.1 SD."""
+
+
+class OtherOutcomeDisparitySettings(CheckSettings):
+    max_smd: Positive = 0.1
+    """The gap at equal output, in standard deviations of the other outcome."""
+
+
 class ErrorDisparitySettings(CheckSettings):
     threshold: Positive | None = None
     """A gap in error rates (default 0.05) or, for regression, in the output's units (default 0.2 SD)."""
@@ -84,6 +96,10 @@ class ChecksSpec(Section):
     """A feature that stands in for the attribute."""
     outcome_disparity: OutcomeDisparitySettings = OutcomeDisparitySettings()
     """A group that gets the favorable decision less often."""
+    controlled_disparity: ControlledDisparitySettings = ControlledDisparitySettings()
+    """A gap that remains between people who are alike in the controls. Runs with `controls`."""
+    other_outcome_disparity: OtherOutcomeDisparitySettings = OtherOutcomeDisparitySettings()
+    """A group that differs in another outcome at equal output. Runs with `data.other_outcomes`."""
     error_disparity: ErrorDisparitySettings = ErrorDisparitySettings()
     """A group against which the model is wrong more often."""
     recourse_disparity: RecourseDisparitySettings = RecourseDisparitySettings()

@@ -11,7 +11,7 @@ from reportgen.result.disclosure import Disclosure, marker_of, records_in
 
 WHY = "Suppressed, to protect a small count."
 SUPPRESSED = Estimate(reason=WHY)
-_NAMES = ("attribute", "group", "reference", "segment", "period")
+_NAMES = ("attribute", "group", "reference", "segment", "period", "table")
 
 _Record = TypeVar("_Record", bound=Record)
 Names = Mapping[str, str | None]
@@ -22,13 +22,15 @@ class _CannotBeBlank(Exception):
 
 
 def _names_of(record: Record, around: Names) -> Names:
-    return {**around, **{name: getattr(record, name) for name in _NAMES if name in type(record).model_fields}}
+    return {**around, **{name: getattr(record, name) for name in _NAMES if hasattr(record, name)}}
 
 
 def cells_of(record: Record, around: Names | None = None) -> list[Cell]:
     """The table cells that the record's numbers come from."""
     names = _names_of(record, around or {})
-    part = next(((kind, value) for kind in ("segment", "period") if (value := names.get(kind))), None)
+    part = next(
+        ((kind, value) for kind in ("segment", "period", "table") if (value := names.get(kind))), None
+    )
     attribute = names.get("attribute")
     if attribute is None:
         return [EVERYONE._replace(part=part)]

@@ -22,7 +22,7 @@ from reportgen.spec.report import SECTIONS
 class ReportSection:
     def __init__(self, name: str, result: AuditResult, index: FindingIndex, style: ReportStyle) -> None:
         self.result, self.index, self.style = result, index, style
-        self.flags = [flag for flag in index.flags if traits_of(flag.check).section == name]
+        self.flags = [flag for flag in index.flags if (flag.table or traits_of(flag.check).section) == name]
         self.figures = self.build()
 
     def build(self) -> list[Figure]:
