@@ -1,6 +1,7 @@
 """Numbers and lists as a person would write them. Findings and pages share these, so they agree."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -51,6 +52,11 @@ def listing(names: Sequence[str], last: str = "and") -> str:
     return f"{', '.join(names[:-1])} {last} {names[-1]}"
 
 
+def is_age(name: str) -> bool:
+    """Whether "age" is a word of the column's name: `age`, `applicant_age`, `AgeYears`, but not `mileage`."""
+    return "age" in [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+
+
 def level_name(level: str) -> str:
     """In quotes if it would otherwise read as several items of a list."""
     return f"“{level}”" if any(joint in level for joint in (", ", " or ", " and ")) else level
@@ -90,6 +96,8 @@ class OutputUnits:
 
     def amount(self, change: float) -> str:
         """The size of a difference between outputs: "7.2 points" or "1.4 USD"."""
-        if not self.probability:
-            return _with_unit(number(abs(change), 2), self.unit)
-        return _with_unit(number(100 * abs(change), 2), "points")
+        return _with_unit(self.bare_amount(change), "points" if self.probability else self.unit)
+
+    def bare_amount(self, change: float) -> str:
+        """The same, without its unit."""
+        return number((100 if self.probability else 1) * abs(change), 2)

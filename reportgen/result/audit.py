@@ -13,6 +13,7 @@ from reportgen.result.effects import Effect, Overview, PairEffect
 from reportgen.result.explanations import Explanations
 from reportgen.result.findings import CheckRun, Finding, GateOutcome, Judgement, Story
 from reportgen.result.groups import AttributeSummary, GapBreakdown, GroupRow, RuleTable
+from reportgen.result.phrases import group_phrase
 from reportgen.result.refits import Alternatives, ModelFiles, Stability
 from reportgen.result.scope import DataRecord, DecisionRule, Logo, ModelRecord, Provenance
 from reportgen.result.slices import PeriodTable, RecordedDecisions, SegmentTable, ValueShares, WithinSegments
@@ -72,6 +73,10 @@ class AuditResult(Record):
     def to_json(self) -> str:
         """The text of result.json."""
         return self.model_dump_json(indent=1) + "\n"
+
+    def group_phrase(self, attribute: str, group: str) -> str:
+        """A group as the subject of a sentence."""
+        return group_phrase(attribute, self.spec.label_of(attribute), group)
 
     def findings_frame(self) -> "pd.DataFrame":
         """One row per finding."""
