@@ -1,6 +1,6 @@
 """Ordered levels as a quantity, their rank, so that a trend can be measured along them."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -48,4 +48,4 @@ def as_quantity(spec: Spec, feature: Feature) -> Feature | None:
     ranks = np.full(len(feature.levels), np.nan)
     ranks[order] = range(len(order))
     same = {field.name: getattr(feature, field.name) for field in fields(Feature)}
-    return RankedLevels(**same | {"numbers": ranks[feature.codes]}, order=np.array(order))
+    return replace(RankedLevels(**same, order=np.array(order)), numbers=ranks[feature.codes])

@@ -147,7 +147,7 @@ def _learn_lookup(rule: Rule, source: Values, own: Values) -> _Lookup:
 def _is_erratic(entries: Values) -> bool:
     """Whether they turn between rising and falling about as often as unrelated values would."""
     steps = np.sign(np.diff(pd.factorize(entries, sort=not is_text(entries))[0]))
-    return np.count_nonzero(np.diff(steps[steps != 0])) > len(entries) / 4
+    return bool(np.count_nonzero(np.diff(steps[steps != 0])) > len(entries) / 4)
 
 
 def decimals_of(numbers: Floats) -> int | None:

@@ -133,7 +133,7 @@ def _telling_rows(target: SampledColumn) -> Ints:
     values = target.values
     is_commonest = target.codes == np.bincount(target.codes).argmax()
     rows = np.flatnonzero(values == 1 if target.is_indicator else np.isfinite(values) & ~is_commonest)
-    if min(len(rows), np.count_nonzero(~is_commonest)) < _FEWEST_UNUSUAL_ROWS:
+    if min(len(rows), int((~is_commonest).sum())) < _FEWEST_UNUSUAL_ROWS:
         return rows[:0]
     below_caps = rows[(values[rows] > np.nanmin(values)) & (values[rows] < np.nanmax(values))]
     rows = below_caps if len(below_caps) >= _TELLING_ROWS else rows
