@@ -40,6 +40,11 @@ def missing_characters(document: Any) -> list[str]:
     return [chr(code) for font in document.fonts.values() for code in font.missing]
 
 
+def pango_version(weasyprint: Any) -> int:
+    """Of the library that WeasyPrint breaks lines with."""
+    return weasyprint.text.ffi.pango.pango_version()
+
+
 def image_streams(pdf: Any) -> list[Any]:
     """The images in the pydyf PDF that WeasyPrint hands to a finisher."""
     return [stream for stream in pdf.objects if getattr(stream, "extra", {}).get("Subtype") == "/Image"]

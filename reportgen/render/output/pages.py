@@ -56,7 +56,7 @@ class Pages:
     def __init__(self, document: Document, templates: Path | None, pictures: Pictures) -> None:
         self.document = document
         self.pictures = pictures
-        self._templates = templates
+        self.templates = templates
         self._env = environment(templates)
 
     def for_screen(self) -> str:
@@ -86,11 +86,11 @@ class Pages:
 
     def _in_own_template(self, error: Exception) -> Problem | None:
         """Any failure under a user's templates is theirs to mend, so it gets a file and a line."""
-        if self._templates is None:
+        if self.templates is None:
             return None
         frames = traceback.extract_tb(error.__traceback__)
-        own = [frame for frame in frames if Path(frame.filename).is_relative_to(self._templates)]
-        where = f"{own[-1].filename}, line {own[-1].lineno}" if own else str(self._templates)
+        own = [frame for frame in frames if Path(frame.filename).is_relative_to(self.templates)]
+        where = f"{own[-1].filename}, line {own[-1].lineno}" if own else str(self.templates)
         if isinstance(error, RecursionError):
             fix = "To build on a built-in template, put `reportgen/` before its name."
             return Problem("The template extends or includes itself.", fix, where)

@@ -18,8 +18,10 @@ from reportgen.errors import OutputError, Problem
 from reportgen.progress import Progress
 from reportgen.render.characters import code_point, spelled_out
 from reportgen.render.figures.plot import Plot
+from reportgen.render.output.maker import this_maker
 from reportgen.render.output.pages import Pages
 from reportgen.render.output.pictures import png_uri
+from reportgen.render.output.signature_fields import add_signature_fields
 
 NO_PANGO = Problem(
     "The PDF needs the Pango library, which could not be loaded.",
@@ -70,6 +72,7 @@ def make_pdf(pages: Pages, data: tuple[str, bytes], uncovered: Sequence[str], pr
         # A template may hide a figure, and then its stand-in is never loaded.
         figures = pages.pictures.images()
         _swap_images(pdf, {number: png for number, png in figures.items() if stand_in(number) in loaded})
+        add_signature_fields(laid_out, pdf, document.settings.sign_off)
 
     name, content = data
     attachment = Attachment(
@@ -88,6 +91,7 @@ def make_pdf(pages: Pages, data: tuple[str, bytes], uncovered: Sequence[str], pr
             (layout for layout in roomier if len(lay_out(layout, cover_only=True).pages) == 1), tightest
         )
         laid_out = lay_out(layout, cache=loaded)
+        laid_out.metadata.generator = str(this_maker(pages.templates))
         progress(_STAGE, 1, 1)
         attachments = [attachment] if variant == "pdf/a-3a" else None
         pdf = laid_out.write_pdf(finisher=finish, pdf_variant=variant, attachments=attachments)
