@@ -11,7 +11,7 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from reportgen.cli import audits, people, start
+from reportgen.cli import archives, audits, people, start
 from reportgen.errors import OutputError, ReportgenError, ReportgenWarning
 from reportgen.version import __version__
 
@@ -29,7 +29,8 @@ for command in (
     start.check,
     audits.run,
     audits.render,
-    audits.verify,
+    archives.sign,
+    archives.verify,
     audits.compare,
     people.explain,
     people.reasons,

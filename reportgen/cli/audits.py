@@ -1,4 +1,4 @@
-"""The commands that make or reopen an audit: run, render, verify and compare."""
+"""The commands that make or reopen an audit: run, render and compare."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -22,7 +22,7 @@ Data = Annotated[Path | None, typer.Option(metavar="FILE", help="Replaces data.p
 Jobs = Annotated[int | None, typer.Option(metavar="N", min=1, max=256, help="Cores to use.")]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print only warnings and failures.")]
 Templates = Annotated[Path | None, typer.Option(metavar="DIR", help="A folder of your own templates.")]
-_STORED = "A result.json, or a report.pdf that carries one."
+STORED = "A result.json, or a report.pdf that carries one."
 
 
 def run(
@@ -63,7 +63,7 @@ def run(
 
 
 def render(
-    result: Annotated[Path, typer.Argument(metavar="RESULT", help=_STORED)],
+    result: Annotated[Path, typer.Argument(metavar="RESULT", help=STORED)],
     output: Out = Path("report"),
     formats: Formats = None,
     templates: Templates = None,
@@ -80,30 +80,8 @@ def render(
     say([] if quiet else written_lines(written))
 
 
-def verify(
-    result: Annotated[Path, typer.Argument(metavar="RESULT", help=_STORED)],
-    spec: Annotated[Path, typer.Option("--spec", metavar="SPEC", help="The YAML spec to run again.")],
-    data: Data = None,
-    jobs: Jobs = None,
-    quiet: Quiet = False,
-) -> None:
-    """Run an audit again, and say whether its inputs and numbers still match a stored result."""
-    from reportgen.result.store import load_result
-    from reportgen.review.verification import verification
-    from reportgen.spec import load_spec
-
-    stored, loaded = load_result(result), load_spec(spec)
-    with progress_display(quiet) as progress:
-        from reportgen.audit import run_audit
-
-        outcome = verification(stored, run_audit(loaded, data=data, jobs=jobs, progress=progress))
-    say([] if quiet and outcome.passed else outcome.lines())
-    if not outcome.passed:
-        raise typer.Exit(FAILED)
-
-
 def compare(
-    old: Annotated[Path, typer.Argument(metavar="OLD_RESULT", help=_STORED)],
+    old: Annotated[Path, typer.Argument(metavar="OLD_RESULT", help=STORED)],
     new: Annotated[Path, typer.Argument(metavar="NEW_RESULT", help="The result to compare it with.")],
     output: Out = Path("comparison"),
     formats: Formats = None,

@@ -98,6 +98,7 @@ def test_an_archive_still_verifies_after_its_acceptance_has_expired(tmp_path, ca
     spec = lender(tmp_path, dispositions=[accepted], gate={"fail_on": "flagged"})
     with monkeypatch.context() as past:
         past.setattr(dispositions, "_today", lambda: datetime.date(2020, 1, 1))
+        past.setenv("SOURCE_DATE_EPOCH", "1577836800")
         archived = run_audit(spec)
     assert archived.gate.passed
     write_report(archived, tmp_path, ["json"])

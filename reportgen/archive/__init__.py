@@ -1,0 +1,1 @@
+"""A report's PDF as an archive: its pages against its attachment, and its signatures."""
