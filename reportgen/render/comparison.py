@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from sys import maxsize
 from typing import Literal
 
 import numpy as np
@@ -53,7 +54,11 @@ class ComparisonLayout:
 
 
 _LIMITS = ((8, 700), (4, 500), (2, 400), (1, 240), (0, 110))
-_LAYOUTS = (ComparisonLayout(8, 700, figures=True), *(ComparisonLayout(*limits) for limits in _LIMITS))
+_LAYOUTS = (
+    ComparisonLayout(maxsize, maxsize, figures=True),  # the HTML's
+    ComparisonLayout(8, 700, figures=True),
+    *(ComparisonLayout(*limits) for limits in _LIMITS),
+)
 
 
 @dataclass(frozen=True)
