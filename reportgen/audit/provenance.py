@@ -61,6 +61,7 @@ def provenance(
         spec_sha256=origin.sha256 or hashlib.sha256(stated.model_dump_json().encode()).hexdigest(),
         data_sha256=scoring.data_sha256,
         model_sha256=scoring.source.sha256,
+        refit_data_sha256=scoring.refit_data.sha256 if scoring.refit_data else None,
         templates_sha256=templates_sha256(stated.resolve(templates)) if templates else None,
         rows_read=scoring.data.rows_read,
         rows_used=scoring.data.rows_used,

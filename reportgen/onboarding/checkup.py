@@ -15,11 +15,14 @@ from reportgen.errors import InputError, Problem
 from reportgen.explanations.summary import explanation_problems
 from reportgen.groups.comparisons import Population
 from reportgen.intake.decision import median_problems
+from reportgen.intake.other_rows import read_refit_data
 from reportgen.intake.preparing import collecting, group_problems, load_and_match, train_if_asked
 from reportgen.intake.scored_data import ScoredData, scored_data_of
 from reportgen.intake.scoring import Scoring, scoring_of, thinned
 from reportgen.intake.sources import data_source
+from reportgen.intake.workers import job_count
 from reportgen.models.importing import import_object
+from reportgen.refit.run import RefitPlan
 from reportgen.spec import Spec
 from reportgen.sweep.opening import open_sweep
 
@@ -53,20 +56,33 @@ def check_spec(spec: Spec, data: Path | None = None) -> Checkup:
         scored = scored_data_of(replace(scoring, spec=scoring.spec.model_copy(update=changes)))
         problems += median_problems(scored.spec, scored.decision, scored.tally.score_range)
         problems += plan_problems(scored) + explanation_problems(scored)
+        if not of_groups:
+            scored = replace(scored, scoring=replace(scored.scoring, refit_data=read_refit_data(scoring)))
+            plan = RefitPlan.of(scored)
+            training_rows = len(matched.dataset.table) * (1 - _audited_share(spec))
+            fitting = plan.trial_seconds(round(training_rows))
     if problems or scored is None:
         raise InputError(*dict.fromkeys(problems))
     source = data_source(spec, data)
     scale = open_dataset(source).count_rows() / scoring.data.rows_read if Path(source).is_dir() else 1
-    audited_share = spec.model.train.test_share if spec.model.train else 1
-    rows = round(scale * len(matched.dataset.table) * audited_share)
-    seconds = scale * reading + _model_seconds(scored, rows) + _report_seconds(scored)
+    rows = round(scale * len(matched.dataset.table) * _audited_share(spec))
+    audits = 1 + (spec.refit.repeats if spec.refit and plan.refitter else 0)
+    seconds = scale * reading + audits * _model_seconds(scored, rows) + _report_seconds(scored)
+    seconds += fitting / (job_count(spec) if plan.refitter and plan.refitter.cloner else 1)
     decision, tried = scored.decision.text, len(scoring.scores)
     if scored.decision.basis == "median" and scored.decision.favorable and tried < rows:
         decision += f" That figure comes from a trial of {tried:,} rows, so a run's will differ."
     with open_sweep(scored) as sweep:
         spots = blind_spots(Population(scored), sweep, matched.dataset.table)
     trial = f" (From a trial of {tried:,} rows.)" if tried < rows else ""
-    return Checkup(scoring, decision, rows, seconds, [spot.cause + trial for spot in spots])
+    warnings = [spot.cause + trial for spot in spots]
+    if plan.obstacle:
+        warnings.append(f"{plan.obstacle.cause} Only the challengers will be compared. {plan.obstacle.fix}")
+    return Checkup(scoring, decision, rows, seconds, warnings)
+
+
+def _audited_share(spec: Spec) -> float:
+    return spec.model.train.test_share if spec.model.train else 1
 
 
 def _file_problems(spec: Spec) -> list[Problem]:

@@ -19,7 +19,7 @@ from reportgen.refit.swaps import swaps
 from reportgen.refit.yardstick import Yardstick
 from reportgen.result.refits import ALTERNATIVE_FILE, Alternatives, Candidate
 from reportgen.spec.refit import AlternativesSpec
-from reportgen.wording import count, listing, number, percent
+from reportgen.wording import count, listing, number
 
 # A refit that trails the audited model by this much was not made as that was.
 _POOR_REFIT = 0.03
@@ -51,11 +51,9 @@ def find_alternatives(
         chosen=narrator.chosen and narrator.chosen.name,
         summary=narrator.summary(),
         method=" ".join(_method(scored, judge, search, bool(challengers))),
-        notes=[
-            *narrator.notes_on_chosen(),
-            *_saving_notes(narrator, file),
-            *_search_notes(scored, judge, search),
-        ],
+        cost=narrator.cost_of_chosen(),
+        warnings=[*narrator.warnings_on_chosen(), *_search_warnings(judge, search)],
+        notes=[*_saving_notes(narrator, file), *_search_notes(scored, judge, search)],
         metric="r2" if judge.audited.is_regression else "auc",
         fits=search.fits if search else 0,
         gaps=list(narrator.gaps()),
@@ -105,7 +103,8 @@ def _choose(
         elif search.fits < options.budget:
             finalist = search.fit_on_all_rows(first.change, options.save)
         else:
-            finalist = Failure("It was next in line, but the budget left no fit for it on all training rows.")
+            trials[place] = first.judged("unconfirmed", "The budget left no fit on all training rows.")
+            continue
         if isinstance(finalist, Failure):
             trials[place] = first.judged("failed", finalist.reason)
         else:
@@ -119,9 +118,10 @@ def _choose(
 def _method(scored: ScoredData, judge: Judge, search: Search | None, has_challengers: bool) -> Iterator[str]:
     if not (search or has_challengers):
         return
-    share = percent(Population(scored).everyone.selection_rate.value)
-    within = ", and in each segment" if scored.decision.cut is None else ""
-    yield f"Every candidate favors the same share of people as the audited model: {share} in all{within}."
+    within = ", in each segment" if scored.decision.cut is None else ""
+    yield f"Every candidate favors the same share of people as the audited model{within}."
+    if scored.spec.data.weight:
+        yield "Numbers of people are weighted, and scaled to the number of rows."
     if search:
         yield (
             f"Candidates were fitted on {count(len(search.fit_rows), 'training row')}, and judged on "
@@ -145,15 +145,18 @@ def _saving_notes(narrator: Narrator, file: bytes | Failure | None) -> Iterator[
         yield f"The run saves it as {ALTERNATIVE_FILE}. It favors the same share of people at {at}."
 
 
-def _search_notes(scored: ScoredData, judge: Judge, search: Search | None) -> Iterator[str]:
-    if search is None:
-        return
-    unchanged, kept = search.trials[0].record, kept_inputs(scored)
-    if (shortfall := -(unchanged.performance_change.value or 0)) > _POOR_REFIT:
+def _search_warnings(judge: Judge, search: Search | None) -> Iterator[str]:
+    if search and (shortfall := -(search.trials[0].record.performance_change.value or 0)) > _POOR_REFIT:
         yield (
             f"Refitted as it is, the model has {shortfall:.3f} less {judge.metric} than the audited one, and "
             "the candidates may share that handicap. Check that the training rows and settings are its own."
         )
+
+
+def _search_notes(scored: ScoredData, judge: Judge, search: Search | None) -> Iterator[str]:
+    if search is None:
+        return
+    kept = kept_inputs(scored)
     if search.untried:
         yield f"The budget left {count(len(search.untried), 'more candidate')} untried."
     groupings = {one.grouping.label: one.grouping.parts for one in judge.gaps.to_close}

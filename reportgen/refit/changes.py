@@ -25,7 +25,8 @@ class Change:
         )
 
     def name(self, label_of: Callable[[str], str] = str) -> str:
-        parts = [f"reweighed by {label_of(name)} at strength {power:g}" for name, power in self.reweighed]
+        weights = [f"by {label_of(name)} at strength {power:g}" for name, power in self.reweighed]
+        parts = [f"reweighed {listing(weights)}"] if weights else []
         parts += [SIMPLER[self.simpler], "monotone" * self.monotone]
         if self.dropped:
             parts.append(f"without {listing([label_of(name) for name in sorted(self.dropped)])}")

@@ -88,7 +88,7 @@ class Judge:
         return trial.judged("eligible", "It narrows the gaps at an allowed cost.")
 
     def confirmed(self, trial: Trial, measured: Measured) -> Trial:
-        """The audited rows can overturn a choice, but never make another."""
+        """The audited rows can overturn a choice, but they do not rank the refitted candidates."""
         trial = Trial(self.reported(trial.record, measured), trial.change)
         change = measured.performance - self.in_use.performance
         first = "It led on the rows set aside, but on the audited rows"

@@ -11,13 +11,14 @@ from reportgen.refit.gaps import MARKED
 from reportgen.refit.judging import Judge
 from reportgen.refit.swaps import people_in
 from reportgen.result.refits import Candidate, GapToClose, Standing
-from reportgen.wording import count, listing, number, ratio_text
+from reportgen.wording import capitalized, count, listing, number, ratio_text
 
 _SET_BACK_BY: dict[Standing, str] = {
     "costs_too_much": "lost more {metric} than the {max_loss} allowed",
     "harms_a_group": "made a group markedly worse off",
     "no_real_gain": "did not narrow the gaps clearly",
     "reads_attribute": "read a sensitive attribute that the audited model does not",
+    "unconfirmed": "could not be confirmed within the budget",
     "failed": "failed",
 }
 
@@ -69,11 +70,15 @@ class Narrator:
                 group=contrast.group,
                 reference=contrast.reference,
                 with_chosen=self.chosen and self._trade_off(self.chosen, place),
+                gain=self.chosen and f"It {self._gain(self.chosen, place)}",
                 best_drop=drop and drop.name,
                 with_best_drop=drop and self._trade_off(drop, place),
             )
 
-    def notes_on_chosen(self) -> Iterator[str]:
+    def cost_of_chosen(self) -> str | None:
+        return self.chosen and self._cost(self.chosen)
+
+    def warnings_on_chosen(self) -> Iterator[str]:
         spec, chosen, judge = self.scored.spec, self.chosen, self.judge
         if chosen is None:
             return
@@ -108,7 +113,7 @@ class Narrator:
 
     def _trade_off(self, candidate: Candidate, place: int) -> str:
         subject = _phrase(candidate)
-        return f"{subject[0].upper()}{subject[1:]} {self._gain(candidate, place)} {self._cost(candidate)}"
+        return f"{capitalized(subject)} {self._gain(candidate, place)} {self._cost(candidate)}"
 
     def _gain(self, candidate: Candidate, place: int) -> str:
         contrast, threshold = self.judge.gaps.contrasts[place], self.judge.gaps.min_ratio

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import count as counter
 
 import numpy as np
+from scipy.special import stdtrit
 
 from reportgen.arrays import Mask
 from reportgen.checks import recourse_disparity
@@ -28,7 +29,7 @@ from reportgen.result.effects import Effect
 from reportgen.result.findings import Finding
 from reportgen.result.refits import GroupLuck, RefitBands, Stability
 from reportgen.result.traits import Traits
-from reportgen.stats import Share, Z
+from reportgen.stats import Share
 from reportgen.sweep.opening import open_sweep
 from reportgen.wording import count, percent
 
@@ -79,7 +80,7 @@ def measure_stability(
     everyone = Share.of(flips, scored.dataset.weights)
     stability = Stability(
         refits=len(done),
-        summary=f"The model was fitted again {count(len(done), 'time')}, on training rows drawn at random.",
+        summary=f"The model was fitted again {count(len(done), 'time')}, on resamples of its training rows.",
         notes=notes,
         share=everyone.estimate(),
         statement=f"For {percent(everyone.value)} of people, at least one refit gives the other decision.",
@@ -126,12 +127,18 @@ def _bands(effect: Effect, repeats: Sequence[_Repeat]) -> RefitBands:
 
 
 def _band(curve: Curve, refitted: Sequence[Points]) -> Curve:
-    low, high = [], []
+    """Student's t widens it where there are few refits."""
+    low: list[float | None] = []
+    high: list[float | None] = []
     for x, y in zip(curve.x, curve.y, strict=True):
         values = [value for points in refitted if (value := points.get(x)) is not None]
-        reach = Z * float(np.std(values, ddof=1)) if len(values) > 1 else np.nan
-        low.append(None if y is None else y - reach)
-        high.append(None if y is None else y + reach)
+        if y is None or len(values) < 2:
+            low.append(None)
+            high.append(None)
+        else:
+            reach = float(stdtrit(len(values) - 1, 0.975) * np.std(values, ddof=1))
+            low.append(y - reach)
+            high.append(y + reach)
     return Curve(x=curve.x, y=curve.y, low=low, high=high)
 
 

@@ -10,6 +10,7 @@ from reportgen.render.output.publish import checked_formats, checked_templates, 
 from reportgen.result.audit import AuditResult
 from reportgen.result.case import Case
 from reportgen.result.comparison import Comparison
+from reportgen.result.refits import ALTERNATIVE_FILE
 
 
 def write_report(
@@ -35,7 +36,8 @@ def write_report(
 
         return report_document(result, delivery.templates)
 
-    return publish("report", "result.json", result.to_json(), compose, delivery)
+    models = {ALTERNATIVE_FILE: result._model_files.contents.get(ALTERNATIVE_FILE)}
+    return publish("report", "result.json", result.to_json(), compose, delivery, models)
 
 
 def write_comparison(

@@ -16,6 +16,7 @@ Standing = Literal[
     "baseline",
     "chosen",
     "eligible",
+    "unconfirmed",
     "costs_too_much",
     "harms_a_group",
     "no_real_gain",
@@ -65,6 +66,10 @@ class Candidate(Record):
     """The share of decisions that agree with the true outcome. Null for a regression."""
     groups: list[CandidateRatio] = []
 
+    def ratio_of(self, gap: "GapToClose") -> Estimate:
+        found = (one for one in self.groups if (one.attribute, one.group) == (gap.attribute, gap.group))
+        return next((one.impact_ratio for one in found), NOT_ESTIMATED)
+
 
 class GapToClose(Record):
     """A group that the audited model favors less often than its reference, and what would help it."""
@@ -74,9 +79,12 @@ class GapToClose(Record):
     reference: Open[str]
     with_chosen: Decisions[str | None] = None
     """What the chosen candidate gains for the group and what it costs, in people."""
+    gain: Decisions[str | None] = None
+    """The same, without the cost."""
     best_drop: Open[str | None] = None
     """The name of the candidate without one input that narrows this gap most, if any really does."""
     with_best_drop: Decisions[str | None] = None
+    """What that candidate gains for the group, and what it costs."""
 
 
 class GroupSwap(Record):
@@ -91,10 +99,10 @@ class GroupSwap(Record):
     rate_after: Decisions[Number] = None
     wrongly_against_before: Errors[Number] = None
     """Of those whose true outcome was favorable, the share not favored."""
-    wrongly_against_after: Errors[Number] = None
+    wrongly_against_after: Never[Number] = None
     wrongly_for_before: Errors[Number] = None
     """Of those whose true outcome was unfavorable, the share favored."""
-    wrongly_for_after: Errors[Number] = None
+    wrongly_for_after: Never[Number] = None
     mean_error_before: Errors[Number] = None
     """For a regression, the mean absolute error."""
     mean_error_after: Errors[Number] = None
@@ -107,6 +115,10 @@ class Alternatives(Record):
     """A candidate's name."""
     summary: Open[str]
     """What was chosen, or why nothing was."""
+    cost: Errors[str | None] = None
+    """What the chosen candidate costs, in people and in accuracy."""
+    warnings: Open[list[str]] = []
+    """What must be weighed before the choice is acted on, such as the use of an attribute in training."""
     method: Open[str]
     notes: Open[list[str]] = []
     metric: Open[Literal["auc", "r2"]]
@@ -131,7 +143,7 @@ class GroupLuck(Record):
 
 
 class RefitBands(Record):
-    """A feature's stored curves, with `low` and `high` at 1.96 standard deviations of the refits' curves."""
+    """A feature's stored curves, with `low` and `high` where 95% of refits' curves would lie."""
 
     feature: Open[str]
     pdp: Open[Curve]

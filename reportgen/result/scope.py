@@ -110,6 +110,7 @@ class Provenance(Record):
     data_sha256: Open[str]
     model_sha256: Open[str | None]
     """Null when there is no model, or it is an object that cannot be hashed."""
+    refit_data_sha256: Open[str | None] = None
     templates_sha256: Open[str | None] = None
     rows_read: Open[int]
     rows_used: Open[int]

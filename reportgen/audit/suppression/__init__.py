@@ -1,15 +1,19 @@
 """`report.min_cell`: takes small counts out of a result, with whatever would give them away."""
 
+from typing import Any
+
 import numpy as np
 
 from reportgen.audit.suppression.cells import EVERYONE, WithheldCells, withheld_cells
 from reportgen.audit.suppression.curves import guarded_effect, guarded_pair
 from reportgen.audit.suppression.fields import SUPPRESSED, WHY, FieldCensor, cells_of, numbered_fields
+from reportgen.audit.suppression.refits import guarded_alternatives, guarded_stability
 from reportgen.errors import InputError
 from reportgen.groups.comparisons import group_phrase
 from reportgen.intake.scored_data import ScoredData
 from reportgen.result.audit import AuditResult
 from reportgen.result.disclosure import Disclosure
+from reportgen.result.effects import Effect
 from reportgen.result.findings import Finding
 from reportgen.result.groups import GroupRow
 from reportgen.result.traits import traits_of
@@ -26,17 +30,26 @@ def suppressed(result: AuditResult, scored: ScoredData) -> AuditResult:
     withheld = withheld_cells(scored, result.attributes, min_cell)
     _require_guardable_mean(scored, withheld)
     censor = FieldCensor(withheld, min_cell)
-    guarded = {
+    guarded: dict[str, Any] = {
         "findings": [_guarded_finding(finding, result.spec, withheld) for finding in result.findings],
         "groups": [_with_note(row, withheld) for row in result.groups],
         "effects": [guarded_effect(effect, result, scored, withheld) for effect in result.effects],
         "pairs": [guarded_pair(pair, scored) for pair in result.pairs],
     }
+    guarded |= _guarded_refits(result, guarded["effects"], min_cell)
     result = censor.apply(result.model_copy(update=guarded))
     note = f"Counts under {min_cell} are suppressed, with the rates and figures that would reveal them."
     if censor.unmarked:
         note += f" These are withheld for everyone: {listing(sorted(censor.unmarked))}."
     return result.model_copy(update={"not_tested": [*result.not_tested, note]})
+
+
+def _guarded_refits(result: AuditResult, effects: list[Effect], min_cell: int) -> dict[str, Any]:
+    search, stability, rows = result.alternatives, result.stability, result.data.rows_used
+    return {
+        "alternatives": search and guarded_alternatives(search, result.groups, min_cell),
+        "stability": stability and guarded_stability(stability, result.groups, effects, rows, min_cell),
+    }
 
 
 def _require_guardable_mean(scored: ScoredData, withheld: WithheldCells) -> None:

@@ -19,6 +19,7 @@ _BAR_WIDTH = 0.64  # of a row
 _WIDEST_BAR = 12  # points
 _NARROWEST_SPAN = 3  # points
 _MARKERS_PER_LINE = 7
+_TAG_OFFSET = 3  # points
 _KEY_WIDTH = 6
 _KEY_STEPS = 64
 _SURFACE_TICKS = 5
@@ -69,6 +70,9 @@ def _dots(frame: Frame, dots: Dots) -> None:
         frame.sheet.lines(whiskers, dots.pen.color, 0.8)
     if len(dots.at):
         frame.sheet.stroke(frame.points(dots.at, dots.values), dots.pen, joined=False)
+    for tag, (x, y) in zip(dots.tags, frame.points(dots.at, dots.values), strict=False):
+        if tag:
+            frame.sheet.text(x + _TAG_OFFSET, y - _TAG_OFFSET, tag, color=dots.pen.color)
 
 
 def _bars(frame: Frame, bars: Bars) -> None:

@@ -70,6 +70,8 @@ class Dots:
     low: Numbers = ()
     high: Numbers = ()
     label: str = ""
+    tags: Sequence[str] = ()
+    """A short text beside each point."""
 
 
 @dataclass(frozen=True)

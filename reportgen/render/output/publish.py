@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import get_args
 
@@ -33,11 +33,17 @@ def checked_formats(formats: Iterable[str]) -> frozenset[str]:
 
 
 def publish(
-    stem: str, data_name: str, data: str, compose: Callable[[], Document], delivery: Delivery
+    stem: str,
+    data_name: str,
+    data: str,
+    compose: Callable[[], Document],
+    delivery: Delivery,
+    models: Mapping[str, bytes | None] | None = None,
 ) -> list[Path]:
     """Write `data` as `data_name`, and the document as `stem.html` and so on.
 
     `compose` is called only if a format needs the document, so JSON alone imports nothing heavy.
+    `models` are further files by name, with None for one that only an earlier run may have written.
     """
     made: dict[str, bytes] = {}
     failure = None
@@ -46,9 +52,9 @@ def publish(
         from reportgen.render.output.formats import make_formats
 
         made, failure = make_formats(compose(), stem, (data_name, encoded), delivery)
-    stale = _stale_files(
-        delivery.folder / data_name, encoded, [f"{stem}.{name}" for name in _FOR_PEOPLE], made
-    )
+    made |= {name: contents for name, contents in (models or {}).items() if contents}
+    names = [*(f"{stem}.{name}" for name in _FOR_PEOPLE), *(models or ())]
+    stale = _stale_files(delivery.folder / data_name, encoded, names, made)
     written = write_together(delivery.folder, made | {data_name: encoded})
     if failure:
         outcome = f"Wrote {listing([path.name for path in written])}. {stale}"
