@@ -34,6 +34,9 @@ sensitive_attributes:
 
 intersections: [[sex, race]]
 
+alternatives: {max_loss: 0.03, budget: 16}
+refit: {repeats: 5}
+
 report:
   purpose: Predicts whether a person earns over $50,000 a year. It is a demonstration, and decides nothing.
   sign_off: [{role: Model owner}, {role: Compliance officer}]

@@ -41,5 +41,8 @@ explanations:
     debt_ratio: {only: down, min: 15}
     credit_score: {only: up, max: 720}
 
+alternatives: {max_loss: 0.05, budget: 22, save: true}
+refit: {repeats: 5}
+
 report:
   purpose: Approves or denies personal loans, having learned from past decisions.

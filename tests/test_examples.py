@@ -1,9 +1,12 @@
 """The bundled examples run as they stand, from any folder."""
 
+import re
+
 import pandas as pd
 import pytest
 
-from reportgen import run_audit
+from reportgen import load_spec, run_audit
+from tests.render.reading import page_of, section_of, words
 
 COVERAGE_FEATURES = "age income sex race marital_status citizenship disability education nativity"
 
@@ -12,16 +15,35 @@ def flags(result):
     return {finding.id for finding in result.findings if finding.status == "flagged"}
 
 
+def with_few_fits(path, budget):
+    spec = load_spec(path)
+    assert spec.refit.repeats and spec.alternatives.budget > budget
+    search = spec.alternatives.model_copy(update={"budget": budget})
+    return spec.model_copy(update={"alternatives": search, "refit": None})
+
+
 @pytest.fixture(autouse=True)
 def elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
 def test_adult_shows_the_well_known_gap_between_the_sexes(examples):
-    result = run_audit(examples / "adult_income.yaml", jobs=1)
+    result = run_audit(with_few_fits(examples / "adult_income.yaml", budget=3), jobs=1)
     assert (result.data.rows_read, len(result.effects), len(result.pairs)) == (12_000, 9, 2)
     assert {"outcome_disparity/sex/-/Female", "proxy/sex/marital_status/Female"} <= flags(result)
     assert result.provenance.performance[0].estimate.value > 0.88
+    frontier = section_of(result, "alternatives").figures
+    assert "Female" in " ".join(figure.title for figure in frontier)
+
+
+def test_the_lender_finds_that_dropping_zip_code_closes_the_gap_and_what_it_costs(examples):
+    spec = with_few_fits(examples / "simulated_lender.yaml", budget=9)
+    quick = {"explanations": None, "effects": spec.effects.model_copy(update={"interaction_features": 0})}
+    result = run_audit(spec.model_copy(update=quick), jobs=1)
+    assert result.alternatives.chosen == "without age and zip"
+    sentence = r"without ZIP code favors 1\d\d more people in the Black group, .* from 0.7\d "
+    sentence += r"to \S+, which closes the gap. It makes \d+ more wrong decisions .* AUC falls by 0.02"
+    assert re.search(sentence, words(page_of(result), "alternatives"))
 
 
 def test_pay_shows_its_planted_fault_and_no_other_curve(examples):

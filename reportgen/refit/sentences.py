@@ -139,7 +139,13 @@ class Narrator:
         known = people_in(scored)[~np.isnan(self.judge.audited.target)].sum()
         wrong = known * ((self.audited.accuracy.value or 0) - (candidate.accuracy.value or 0))
         everyone = scored.spec.head_count(known)
-        return f"Of {everyone}, it decides {self._more_or_fewer(wrong)} wrongly, and its {moves}."
+        return f"It makes {self._wrong_decisions(wrong)} among {everyone}, and its {moves}."
+
+    def _wrong_decisions(self, added: float) -> str:
+        if not round(added):
+            return "no more wrong decisions"
+        way = "more" if added > 0 else "fewer"
+        return self.scored.spec.head_count(abs(added), f"{way} wrong decision", f"{way} wrong decisions")
 
     def _more_or_fewer(self, people: float) -> str:
         if not round(people):

@@ -27,6 +27,8 @@ SECTIONS = {
     "features": "How each feature acts",
     "pairs": "Features in pairs",
     "explanations": "Reasons and recourse",
+    "alternatives": "Would anything do better?",
+    "refits": "If the model were trained again",
     "limitations": "Limitations",
     "sign_off": "Conclusion and sign-off",
     "appendix": "Appendix",

@@ -17,6 +17,7 @@ def test_from_a_failed_gate_to_a_verified_archive(examples, tmp_path, capsys, mo
     data.parent.mkdir()
     shutil.copy(examples / "data/simulated_lender.csv", data)
     spec = yaml.safe_load((examples / "simulated_lender.yaml").read_text(encoding="utf-8"))
+    del spec["alternatives"], spec["refit"]  # test_examples.py runs the search
     spec |= {"execution": {"jobs": 1}, "pairs": [], "effects": {"interaction_features": 0}}
 
     def run(name, formats="json"):
