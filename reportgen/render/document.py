@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +40,13 @@ class Document:
     """Values for `layout`, roomiest first. The PDF takes the first that keeps the cover on one page."""
     notices: Sequence[str] = ()
     """Told to the user as warnings, and printed in the document."""
+    csv_files: set[str] = field(default_factory=set)
+    """Those that the pages have pointed to so far. They are written even if no CSV was asked for."""
+
+    def csv_file(self, table: str) -> str:
+        """For a template that sends the reader to one of the result's tables."""
+        self.csv_files.add(name := f"{table}.csv")
+        return name
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import yaml
 from pydantic import BaseModel
 
 from reportgen import wording
+from reportgen.render.abridging import abridged
 from reportgen.render.figures.flags import interval_of, measured
 from reportgen.render.figures.style import sentence_case
 
@@ -76,5 +77,5 @@ def as_yaml(model: BaseModel) -> str:
 
 
 _NUMBERS = (wording.number, wording.percent, whole, rate, decimals, p_value, measured, interval_of)
-_TEXTS = (wording.listing, long_date, term, brief, plain, as_yaml, sentence_case)
+_TEXTS = (wording.listing, long_date, term, brief, plain, as_yaml, sentence_case, abridged)
 FILTERS = {function.__name__: function for function in (*_NUMBERS, *_TEXTS)} | {"counted": wording.count}

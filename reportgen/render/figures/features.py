@@ -13,6 +13,7 @@ from reportgen.render.figures.labels import legend_names
 from reportgen.render.figures.plot import Bars, Bundle, Figure, Mark, Numbers, PlotAxis, Rule, Span
 from reportgen.render.figures.style import ReportStyle, named, with_unit
 from reportgen.render.figures.theme import FAINT, HALF, INK, MUTED, ONE_ROW, THIRD, Pen, tint
+from reportgen.render.figures.worth_showing import rows_respond_differently, shapes_differ
 from reportgen.result.base import Curve
 from reportgen.result.effects import Effect, GroupCurves
 from reportgen.result.findings import Finding, Region
@@ -20,12 +21,13 @@ from reportgen.result.groups import GroupRow
 from reportgen.wording import count, number
 
 _DIVERGENCE_CHECK = "subgroup_divergence"
+_SLOPE_CHECKS = ("adverse_trend", "erratic_response")
 _MOST_REGIONS = 3
 _MOST_DOTS_PER_PLOT = 64
 # Inches.
 _SHORTEST, _TALLEST = 1.55, 2.35
 _ROOMIEST_LEVEL = 0.21
-_TEXT_PER_ROW = 0.64
+_TEXT_PER_ROW = 0.8
 
 
 class FeatureFigures:
@@ -36,10 +38,13 @@ class FeatureFigures:
         self.scale = style.curves
         starts = [flag.region.start for flag in flags if flag.region and flag.region.start is not None]
         self.x_axis = axis_of(effect, starts)
+        self.output = style.curves.units.name
+        self.left_out: list[str] = []
+        """The names of the figures that would say nothing."""
 
     def sized_for(self, room: float) -> list[Figure]:
         """The figures, sized to fill `room` inches of a page."""
-        figures = self._for_levels(room) if self.x_axis.sideways else self._for_numbers()
+        figures = self._chosen()
         rows = math.ceil(sum(figure.plot.width for figure in figures) / (2 * HALF))
         levels = len(self.x_axis.axis.names)
         tallest = _SHORTEST + 0.2 if 0 < levels < 4 else max(_TALLEST, _ROOMIEST_LEVEL * levels)
@@ -49,23 +54,28 @@ class FeatureFigures:
             figure.plot = replace(figure.plot, height=max(least, height))
         return figures
 
-    def _for_numbers(self) -> list[Figure]:
-        main = _present(self._pdp(), self._ice(), self._ale(), self._by_group("pdp"), self._importance())
-        more = _present(self._centered(), self._derivative(), self._by_group("ale"))
-        if len(more) == 3 and len(main) % 2 == 0:
+    def _chosen(self) -> list[Figure]:
+        effect, least = self.effect, self.style.notable_in_curves
+        checks = {flag.check for flag in self.flags}
+        diverges = _DIVERGENCE_CHECK in checks
+        groups_differ = shapes_differ([curves.pdp for curves in self._curves_of_one_attribute()], least)
+        by_group = self._if(diverges or groups_differ, "PDP by group", self._by_group("pdp"))
+        main = _present(self._pdp(), self._ice(), self._ale(), by_group, self._importance())
+        more = _present(
+            self._if(rows_respond_differently(effect, least), "centered ICE", self._centered()),
+            self._if(not checks.isdisjoint(_SLOPE_CHECKS), "derivative ICE", self._derivative()),
+            self._if(diverges, "ALE by group", self._by_group("ale")),
+        )
+        if len(more) == 3 and len(main) % 2 == 0 and not self.x_axis.sideways:
             for figure in more:
                 figure.plot = replace(figure.plot, width=THIRD)
         return main + more
 
-    def _for_levels(self, room: float) -> list[Figure]:
-        """With many levels, only two rows fit. The last place goes to the most informative figure."""
-        main = _present(self._pdp(), self._ice(), self._ale())
-        by_group, centered, importance = self._by_group("pdp"), self._centered(), self._importance()
-        if 3 * (main[-1].plot.height + _TEXT_PER_ROW) <= room:
-            return main + _present(by_group, centered, importance or self._by_group("ale"))
-        diverges = any(flag.check == _DIVERGENCE_CHECK for flag in self.flags)
-        last = centered if self.effect.split and not diverges else by_group or centered
-        return main + _present(last, importance)
+    def _if(self, says_something: bool, name: str, figure: Figure | None) -> Figure | None:
+        if says_something or self.style.draws_all:
+            return figure
+        self.left_out += [name] * bool(figure)
+        return None
 
     def _pdp(self) -> Figure:
         effect, x_axis, pen = self.effect, self.x_axis, self.style.pen
@@ -74,9 +84,12 @@ class FeatureFigures:
         if isinstance(x_axis, LevelAxis):
             marks.insert(-1, Bars(x_axis.rows(effect.pdp.x), effect.pdp.y, tint(self.style.accent)))
         span = extremes(effect.pdp, x_axis, self.scale.level)
-        caption = f"With every row set to each value, the average runs {span}."
+        caption = f"If every row had the same {effect.label}, the average {self.output} would run {span}."
         return Figure(
-            "Average output (PDP)", caption + x_axis.note, x_axis.plot(self.scale.level_axis(), marks)
+            "Average output (PDP)",
+            caption + x_axis.note,
+            x_axis.plot(self.scale.level_axis(), marks),
+            also_shows=self._marked(),
         )
 
     def _ice(self) -> Figure:
@@ -85,12 +98,17 @@ class FeatureFigures:
         limits, note = _without_outliers(lines, effect.pdp.y, bounded=self.scale.units.probability)
         average = x_axis.curve(effect.pdp, self.style.pen, "Average (PDP)", band=False)
         marks: list[Mark] = [*self._flagged(), lines, average]
-        caption = f"{count(len(lines.lines), 'sampled row')}, each with only this feature changed."
+        caption = (
+            f"The {self.output} of {count(len(lines.lines), 'sampled row')}, as only {effect.label} changes."
+        )
         if lines.lines:
             low, high = (self.scale.level(pick(effect.ice.lines)) for pick in (np.min, np.max))
-            caption += f" Outputs run from {low} to {high}."
+            caption += f" It runs from {low} to {high}."
         return Figure(
-            "Single rows (ICE)", caption + note, x_axis.plot(self.scale.level_axis(limits=limits), marks)
+            "Single rows (ICE)",
+            caption + note,
+            x_axis.plot(self.scale.level_axis(limits=limits), marks),
+            also_shows=self._marked(),
         )
 
     def _ale(self) -> Figure:
@@ -100,14 +118,19 @@ class FeatureFigures:
         marks: list[Mark] = [*shading, Rule(0), x_axis.curve(effect.ale, pen), *special]
         pairs = zip(effect.ale_shifted.y, effect.ale.y, strict=True)
         offset = next((shifted - y for shifted, y in pairs if shifted is not None and y is not None), 0)
-        second = replace(self.scale.level_axis(), label="Plus the mean")
+        second = replace(self.scale.level_axis(), label="Added to the average")
         axis = self.scale.change_axis("Difference from the average")
         span = extremes(effect.ale, x_axis, self.scale.change)
         caption = (
-            f"Among similar rows, the effect runs {span}. "
-            "“Plus the mean” is not the average prediction at that value."
+            f"Among similar rows, the effect of {effect.label} on the {self.output} runs {span}. "
+            "“Added to the average” is not the average prediction at that value."
         )
-        return Figure("Local effect (ALE)", caption, x_axis.plot(axis, marks, shifted=(offset, second)))
+        return Figure(
+            "Local effect (ALE)",
+            caption,
+            x_axis.plot(axis, marks, shifted=(offset, second)),
+            also_shows=self._marked(),
+        )
 
     def _centered(self) -> Figure:
         effect, x_axis = self.effect, self.x_axis
@@ -123,7 +146,8 @@ class FeatureFigures:
             ):
                 pen = replace(pen, marker=marker, hollow=marker == "<") if x_axis.sideways else pen
                 marks.append(x_axis.curve(curve, pen, label, band=False))
-        caption = f"Set to zero {x_axis.say(effect.pdp.x[effect.ice.anchor])}. "
+        zero = x_axis.say(effect.pdp.x[effect.ice.anchor])
+        caption = f"How {effect.label} moves each row’s {self.output}, with every line set to zero {zero}. "
         if self.scale.is_nil(effect.heterogeneity):
             caption += "Every row’s curve has the same shape."
         else:
@@ -140,15 +164,18 @@ class FeatureFigures:
         lines = x_axis.bundle(slopes.mean.x, slopes.lines, ONE_ROW)
         limits, note = _without_outliers(lines, slopes.mean.y)
         unit = f"{self.scale.change_unit or 'output'} per {'day' if effect.kind == 'date' else 'unit'}"
-        axis = replace(self.scale.change_axis("", limits), label=with_unit("Slope", unit), least_span=0)
+        axis = replace(
+            self.scale.change_axis("", limits), label=with_unit("Rate of change", unit), least_span=0
+        )
         steepest, where = max(zip(slopes.mean.y, slopes.mean.x, strict=True), key=lambda p: abs(p[0] or 0))
         if isinstance(where, str) and not any("T" in str(day) for day in effect.pdp.x):
             where = where.partition("T")[0]  # Halfway between two days is a day too.
-        caption = "The average slope is zero throughout."
+        average = f"As {effect.label} goes up, the average {self.output}"
+        caption = f"{average} does not move."
         if steepest and all(math.isclose(y or 0, steepest, rel_tol=0.01) for y in slopes.mean.y):
-            caption = f"The average {'rises' if steepest > 0 else 'falls'} at the same rate throughout."
+            caption = f"{average} {'rises' if steepest > 0 else 'falls'} at the same rate throughout."
         elif steepest:
-            caption = f"The average {'rises' if steepest > 0 else 'falls'} fastest {x_axis.say(where)}."
+            caption = f"{average} {'rises' if steepest > 0 else 'falls'} fastest {x_axis.say(where)}."
         marks: list[Mark] = [Rule(0), lines, x_axis.curve(slopes.mean, replace(self.style.pen, width=1.2))]
         return Figure("Derivative ICE", caption + note, x_axis.plot(axis, marks))
 
@@ -160,8 +187,11 @@ class FeatureFigures:
         limits, note = _without_outliers(lines, curves.mean.y)
         marks: list[Mark] = [Rule(0), lines, x_axis.curve(curves.mean, self.style.pen, "Average (PI)")]
         span = extremes(curves.mean, x_axis, lambda value: number(value, 2))
-        caption = f"With every row set to each value, the change in the model’s error runs {span}."
-        plot = x_axis.plot(PlotAxis("Change in loss", limits, signed=True), marks)
+        caption = (
+            f"If every row had the same {self.effect.label}, the error in the {self.output} "
+            f"would change by an amount that runs {span}."
+        )
+        plot = x_axis.plot(PlotAxis("Change in the error", limits, signed=True), marks)
         return Figure("Where the feature matters for accuracy (PI and ICI)", caption + note, plot)
 
     def _by_group(self, method: Literal["pdp", "ale"]) -> Figure | None:
@@ -177,24 +207,31 @@ class FeatureFigures:
         if not shown:
             return None
         regions = [flag.region for flag in flags if flag.check == _DIVERGENCE_CHECK]
+        diverging = [flag.id for flag in flags if flag.check == _DIVERGENCE_CHECK and flag.group in shown]
         marks: list[Mark] = [*self._spans(regions)] if method == "pdp" else [Rule(0)]
         for index, group in enumerate(shown):
             pen, nudge = self.style.group_pen(attribute, group), 0.6 * ((index + 0.5) / len(shown) - 0.5)
             marks.append(x_axis.curve(curves[group], pen, legend_names(shown)[group], nudge=nudge))
         swings = {group: np.ptp([y for y in curves[group].y if y is not None] or [0]) for group in shown}
         most_moved, least_moved = max(shown, key=lambda g: swings[g]), min(shown, key=lambda g: swings[g])
-        caption = f"The curve spans {self.scale.amount(swings[most_moved])} for {named(most_moved)}"
-        if len(shown) > 1 and self.scale.amount(swings[least_moved]) == self.scale.amount(swings[most_moved]):
-            caption = f"Each group’s curve spans {self.scale.amount(swings[most_moved])}"
-        elif len(shown) > 1:
-            caption += f" and {self.scale.amount(swings[least_moved])} for {named(least_moved)}"
+        among = "Among similar rows" if method == "ale" else "On average"
+        most_swing = self.scale.amount(swings[most_moved])
+        caption = f"{among}, {self.effect.label} moves the {self.output} by up to {most_swing}"
+        if len(shown) > 1 and self.scale.amount(swings[least_moved]) == most_swing:
+            caption += " in each group"
+        else:
+            caption += f" for {named(most_moved)}"
+            if len(shown) > 1:
+                caption += f" and {self.scale.amount(swings[least_moved])} for {named(least_moved)}"
         axis = (
-            self.scale.level_axis() if method == "pdp" else self.scale.change_axis("From the group’s average")
+            self.scale.level_axis()
+            if method == "pdp"
+            else self.scale.change_axis("From the group’s own average")
         )
         if method == "ale" and x_axis.sideways:
             note = f" Each group has its own zero.{note}"
         title = f"{method.upper()} by {self.style.label(attribute)}"
-        return Figure(title, f"{caption}.{note}", x_axis.plot(axis, marks))
+        return Figure(title, f"{caption}.{note}", x_axis.plot(axis, marks), also_shows=diverging)
 
     def _curves_of_one_attribute(self) -> list[GroupCurves]:
         """The curves of one attribute: the one with the worst flag on this feature, or else the first."""
@@ -202,6 +239,9 @@ class FeatureFigures:
         flags = sorted(self.flags, key=lambda flag: flag.check != _DIVERGENCE_CHECK)
         flagged = [flag.attribute for flag in flags if flag.group and flag.attribute in attributes]
         return [curves for curves in self.effect.by_group if curves.attribute == (flagged or attributes)[0]]
+
+    def _marked(self) -> list[str]:
+        return [flag.id for flag in self.flags if flag.check != _DIVERGENCE_CHECK and _region(flag)]
 
     def _flagged(self) -> list[Span]:
         """A flag about how one group's curve differs is marked on the curves by group, and not here."""

@@ -7,14 +7,16 @@ from dataclasses import replace
 from reportgen.render.figures.feature_axis import FeatureAxis, LevelAxis, NumberAxis, dots
 from reportgen.render.figures.labels import MOST_ROWS, legend_names, names_axis, rows_height
 from reportgen.render.figures.plot import Column, Figure, Mark, Plot, PlotAxis, Rule, Span
-from reportgen.render.figures.style import NumberFormats, ReportStyle, sentence_case
+from reportgen.render.figures.style import NumberFormats, ReportStyle, named, sentence_case
 from reportgen.render.figures.theme import ONE_ROW, THRESHOLD_PEN, Pen, nth_pen
 from reportgen.result.effects import Effect
 from reportgen.result.findings import Chart, Finding
 from reportgen.result.traits import traits_of
-from reportgen.wording import ratio_text
+from reportgen.wording import listing, ratio_text
 
 _SHORTEST_CHART = 1.3  # inches
+# Axis labels that results of release 0.1 hold.
+_REWORDED = {"Effect beyond the shared curve": "Effect that the groups do not share"}
 
 
 def flag_figures(
@@ -24,6 +26,8 @@ def flag_figures(
     alike: dict[tuple, list[Finding]] = defaultdict(list)
     by_feature = {effect.feature: effect for effect in effects}
     for flag in flags:
+        if flag.id in style.undrawn:
+            continue
         if flag.chart and any(series.curve.x for series in flag.chart.series):
             yield _chart_figure(flag, flag.chart, by_feature.get(flag.feature or ""), titles, style)
         elif flag.estimate.value is not None:
@@ -80,7 +84,21 @@ def _chart_figure(
     title = f"{titles.get(flag.check, flag.check)}: {_row_name(flag, style)}"
     plot = x_axis.plot(axis, marks)
     plot = replace(plot, height=max(plot.height, _SHORTEST_CHART))
-    return Figure(title, _against_threshold(flag, style) + x_axis.note, plot, [flag.id])
+    caption = f"{_what_is_drawn(flag, chart, style)} {_against_threshold(flag, style)}{x_axis.note}"
+    return Figure(title, caption, plot, [flag.id])
+
+
+def _what_is_drawn(flag: Finding, chart: Chart, style: ReportStyle) -> str:
+    output = style.output.units.name
+    if traits_of(flag.check).is_custom or not flag.feature:
+        return f"{sentence_case(chart.y_label)} by {chart.x_label}, for the {output}."
+    text = f"How {style.label(flag.feature)} moves the {output}"
+    groups = [named(group) for group in dict.fromkeys(series.group for series in chart.series) if group]
+    if any(series.role == "individual" for series in chart.series):
+        return f"{text}, for single people in {named(flag.group or '')} (thin lines) and for a typical one."
+    if len(groups) > 1:
+        return f"{text} for {listing(groups)}. Each has its own zero, so compare shapes and not heights."
+    return f"{text}, with the other inputs as they are."
 
 
 def _position_axis(flag: Finding, chart: Chart, effect: Effect | None) -> FeatureAxis:
@@ -100,9 +118,10 @@ def _value_axis(chart: Chart, style: ReportStyle) -> PlotAxis:
     """In the output's own units: as a percent for a probability, or in points for a change in one."""
     below_zero = any((y or 0) < 0 for series in chart.series for y in series.curve.y)
     changes = below_zero or chart.measures == "change"
+    label = _REWORDED.get(chart.y_label, chart.y_label)
     if style.output.units.probability and changes:
-        return style.output.change_axis(chart.y_label)
-    return style.output.level_axis(chart.y_label)
+        return style.output.change_axis(label)
+    return style.output.level_axis(label)
 
 
 def _estimate_figure(flags: Sequence[Finding], titles: dict[str, str], style: ReportStyle) -> Figure:
@@ -131,7 +150,10 @@ def _estimate_figure(flags: Sequence[Finding], titles: dict[str, str], style: Re
         f": {style.label(first.attribute)}" if first.attribute else ""
     )
     worst = max(flags, key=lambda flag: flag.multiple or 0)
-    caption = _against_threshold(worst, style)
+    caption = worst.statement or worst.summary
+    if interval := interval_of(worst, style):
+        unit = style.scale_of(worst.unit).change_unit
+        caption += f" The 95% interval is {interval}{f' {unit}' if unit else ''}."
     if len(flags) > 1:
         caption = f"Furthest past the threshold: {_row_name(worst, style)}. {caption}"
     return Figure(title, caption, plot, [flag.id for flag in flags])

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Container, Iterator, Sequence, Sized
 from dataclasses import dataclass, field, replace
 
+from reportgen.render.abridging import abridged
 from reportgen.render.figures.feature_axis import dots
 from reportgen.render.figures.labels import MOST_ROWS, legend_lines, legend_names, names_axis, rows_height
 from reportgen.render.figures.plot import Column, Figure, Line, Mark, Plot, PlotAxis, Rule, Span
@@ -25,13 +26,22 @@ _GUIDE = Pen(MUTED, dashes=(1, 1.5), width=0.7)
 class GroupTable:
     summary: AttributeSummary
     rows: list[GroupRow]
+    shown: list[GroupRow]
+    """The rows that the page lists: all, unless there are very many."""
     figures: list[Figure] = field(default_factory=list)
 
 
-def group_tables(result: AuditResult) -> list[GroupTable]:
+def group_tables(result: AuditResult, flags: Sequence[Finding] = ()) -> list[GroupTable]:
+    """A very long table shows the reference, the groups with the worst of `flags`, and the largest."""
+    worst = {(f.attribute, f.group): f.multiple or 1 for f in sorted(flags, key=lambda f: f.multiple or 1)}
+
+    def priority(row: GroupRow) -> tuple[bool, float, float]:
+        return not row.is_reference, -worst.get((row.attribute, row.group), 0), -(row.n or 0)
+
+    rows = [[row for row in result.groups if row.attribute == one.attribute] for one in result.attributes]
     return [
-        GroupTable(one, [r for r in result.groups if r.attribute == one.attribute])
-        for one in result.attributes
+        GroupTable(summary, own, abridged(own, result.spec.report, priority))
+        for summary, own in zip(result.attributes, rows, strict=True)
     ]
 
 
@@ -61,9 +71,9 @@ def groups_shown(shown: Sized, everyone: Sized) -> str:
 def ratio_figures(rows: Sequence[GroupRow], flags: Sequence[Finding], style: ReportStyle) -> Iterator[Figure]:
     """One figure, unless there are more flagged groups than one holds."""
     rated = [row for row in rows if row.impact_ratio.value is not None]
-    flagged = {flag.group for flag in flags}
+    flagged = {flag.group: flag.multiple or 0 for flag in flags if flag.id not in style.undrawn}
     if len(rated) > MOST_ROWS:
-        rated.sort(key=lambda row: (row.group not in flagged, -(row.n or 0)))
+        rated.sort(key=lambda row: (row.group not in flagged, -flagged.get(row.group, 0), -(row.n or 0)))
         rated = rated[: max(MOST_ROWS, len(flagged))]
     for start in range(0, len(rated) if len(rated) > 1 else 0, MOST_ROWS):
         part = rated[start : start + MOST_ROWS]
@@ -84,14 +94,19 @@ def _ratio_figure(
     widest = max(1, *ratios, *(min(row.impact_ratio.high or 0, _WIDEST_RATIO) for row in rows))
     axis = names_axis(names)
     column = Column("Ratio", [style.impact_ratio(ratio) for ratio in ratios])
-    value = PlotAxis("Rate as a multiple of the reference’s", (0, widest))
+    value = PlotAxis("Impact ratio", (0, widest))
     plot = Plot(axis, value, marks, True, column=column, height=rows_height(axis, 2))
     others = [i for i, row in enumerate(rows) if not row.is_reference]
     lowest = min(flagged or others or [0], key=lambda i: ratios[i])
     which = "ratio" if len(others) < 2 else "lowest flagged ratio" if flagged else "lowest ratio"
-    caption = f"The {which} is {column.texts[lowest]}, for {named(names[lowest])}."
+    reference = style.references.get(rows[0].attribute)
+    caption = (
+        f"How often the {style.output.units.name} gives each group the favorable decision, as a multiple of "
+        f"the rate for {named(reference) if reference else 'the reference'}: 1 is equally often. "
+        f"The {which} is {column.texts[lowest]}, for {named(names[lowest])}."
+    )
     if len(rows) < all_groups:
-        caption += f" Shows {len(rows)} of {all_groups} groups; the table has all."
+        caption += f" Shows {len(rows)} of {all_groups} groups."
     title = f"Impact ratio by {style.label(rows[0].attribute)}"
     return Figure(title, caption, plot, [flag.id for flag in shown])
 
@@ -115,12 +130,16 @@ def threshold_figure(
         marks.append(Rule(threshold, THRESHOLD_PEN))
     (low, low_at, group), high = min(points), max(points)[0]
     where = f"for {named(group)} at a cutoff of {style.output.level(low_at)}"
-    caption = f"The ratio runs from {style.impact_ratio(low)}, {where}, to {style.impact_ratio(high)}."
+    label = style.label(rows[0].attribute)
+    caption = (
+        f"With other cutoffs on the {style.output.units.name}, the impact ratio by {label} would run "
+        f"from {style.impact_ratio(low)}, {where}, to {style.impact_ratio(high)}."
+    )
     position = style.output.level_axis(f"Cutoff on the {result.model.output_name}")
     plot = _with_legend(
         Plot(position, PlotAxis("Impact ratio", (0, min(max(high, 1.05), _WIDEST_RATIO))), marks)
     )
-    return Figure("If the cutoff moved", caption + note, plot)
+    return Figure(f"If the cutoff moved, by {label}", caption + note, plot)
 
 
 def calibration_figure(
@@ -129,15 +148,16 @@ def calibration_figure(
     lines, note = _group_lines({r.group: r.calibration for r in rows if r.calibration}, rows, flags, style)
     if not lines:
         return None
-    observed = PlotAxis("Observed rate", factor=100, suffix="%")
+    observed = PlotAxis("Real rate", factor=100, suffix="%")
     if result.model.task == "regression":
-        observed = style.output.level_axis("Observed mean")
+        observed = style.output.level_axis("Real average")
     marks: list[Mark] = [*lines.values()]
-    caption = "Where lines lie apart, the same score stands for a different real rate in each group."
+    drawn = f"What really happened at each {style.output.units.name}, by {style.label(rows[0].attribute)}."
+    caption = f"{drawn} Where lines lie apart, the same score stands for a different real rate in each group."
     if result.model.output != "score":
         ends = [pick(x for line in lines.values() for x in line.at) for pick in (min, max)]
         marks.insert(0, Line(ends, ends, _GUIDE, label="Exact"))
-        caption = "Above the dotted line the model predicts too little, and below it too much."
+        caption = f"{drawn} Above the dotted line the model predicts too little, and below it too much."
         if missed := [r for r in rows if r.group in lines and r.mean_residual.value is not None]:
             worst = max(missed, key=lambda row: abs(row.mean_residual.value or 0))
             miss = worst.mean_residual.value or 0
@@ -155,10 +175,14 @@ def error_figure(
     name = "false_positive_rate" if result.decision.favorable == "low" else "false_negative_rate"
     title = "Wrongly decided against"
     value = PlotAxis("Of those whose true outcome was favorable", factor=100, suffix="%")
+    output = style.output.units.name
+    subject = f"Of those whose true outcome was favorable, the {output} decides against"
     write: Callable[[float], str] = "{:.1%}".format
     if result.model.task == "regression":
         name, title, write = "mean_absolute_error", "Mean error", style.output.bare
         value = style.output.change_axis("Average size of a miss", signed=False)
+        unit = style.output.change_unit
+        subject = f"{f'In {unit}, the' if unit else 'The'} {output} misses the true outcome by an average of"
     flagged = {flag.group: flag.id for flag in flags if flag.question == name}
     known = [row for row in rows if getattr(row, name).value is not None]
     kept = sorted(known, key=lambda row: group_priority(row, flagged))[:MOST_ROWS]
@@ -174,11 +198,11 @@ def error_figure(
     texts, others = [write(e.value) for e in estimates], [i for i in range(len(shown)) if i != reference]
     # A rate can rest on a few people, so its interval picks it, and goes in the caption.
     worst = max(others, key=lambda i: (shown[i].group in flagged, estimates[i].low or 0))
-    caption = f"It is {texts[worst]} for {named(shown[worst].group)}"
+    caption = f"{subject} {texts[worst]} for {named(shown[worst].group)}"
     if (low := estimates[worst].low) is not None and (high := estimates[worst].high) is not None:
         caption += f" (95% interval {write(low)} to {write(high)})"
     if reference is not None:
-        caption += f", against {texts[reference]} for {named(shown[reference].group)}"
+        caption += f", and {texts[reference]} for {named(shown[reference].group)}"
     caption += f".{groups_shown(shown, rows)}"
     axis = names_axis([row.group for row in shown])
     plot = Plot(axis, value, marks, True, column=Column("", texts), height=rows_height(axis, 1))

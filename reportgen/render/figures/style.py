@@ -6,6 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 from reportgen.regulations import regulation_of
+from reportgen.render.abridging import undrawn_flags
 from reportgen.render.figures.plot import PlotAxis
 from reportgen.render.figures.theme import Pen, accent_color, nth_pen
 from reportgen.result.audit import AuditResult
@@ -13,6 +14,7 @@ from reportgen.result.findings import Unit
 from reportgen.wording import OutputUnits, capitalized, number, ratio_text
 
 _NIL = 1e-6
+_NOTABLE = 0.1  # standard deviations of the output
 
 
 def sentence_case(text: str) -> str:
@@ -123,6 +125,13 @@ class ReportStyle(NumberFormats):
         self.pen = Pen(self.accent, width=1.6)
         tested = (f for f in result.findings if f.check == "outcome_disparity" and f.unit == "ratio")
         self.ratio_threshold = next((finding.threshold for finding in tested if finding.threshold), None)
+        self.draws_all = result.spec.report.detail == "full"
+        self.undrawn = undrawn_flags(result)
+        self.notable = _NOTABLE * self.output.spread
+        """The least difference in output that earns a figure."""
+        in_log_odds = _NOTABLE * math.hypot(*(effect.size for effect in result.effects))
+        self.notable_in_curves = in_log_odds if logit else self.notable
+        self.references = {summary.attribute: summary.reference for summary in result.attributes}
         self._spec = result.spec
         self._labels = {summary.attribute: summary.label for summary in result.attributes}
         self._labels |= {effect.feature: effect.label for effect in result.effects}

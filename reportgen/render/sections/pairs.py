@@ -17,6 +17,7 @@ from reportgen.result.effects import Interaction, PairEffect, Surface
 from reportgen.wording import feature_value, percent
 
 _MOST_INTERACTIONS = 10
+_NOTABLE_SHARE = 0.5  # An interaction is a typical size, and its peaks are several times that.
 _HEIGHT = 2.35
 _MOST_NUMBERS_DOWN = 10
 
@@ -31,13 +32,20 @@ class PairView:
 class PairsSection(ReportSection):
     def build(self) -> list[Figure]:
         self.measured = self.result.overview.interactions if self.result.overview else []
-        self.interactions = self.with_flag_figures(
-            [_interactions_figure(self.measured, self.style)], self.flags
-        )
-        self.pairs = [
-            PairView(f"pair-{n}", pair, leveled(_pair_figures(pair, self.style)))
-            for n, pair in enumerate(self.result.pairs, 1)
-        ]
+        least = 0 if self.style.draws_all else _NOTABLE_SHARE * self.style.notable_in_curves
+        slight = {frozenset(one.features) for one in self.measured if one.strength < least}
+        ranking = _interactions_figure(self.measured, self.style)
+        all_slight = len(slight) == len(self.measured)
+        self.interactions = self.with_flag_figures([None if all_slight else ranking], self.flags)
+        self.pairs, self.left_out = [], []
+        self.none_interacts = ranking is None
+        for n, pair in enumerate(self.result.pairs, 1):
+            if pair.chosen_by == "spec" or frozenset(pair.features) not in slight:
+                self.pairs.append(PairView(f"pair-{n}", pair, leveled(_pair_figures(pair, self.style))))
+        if ranking and (all_slight or len(self.pairs) < len(self.result.pairs)):
+            self.left_out.append(f"pairs whose interaction is under {self.style.curves.amount(least)}")
+        if not all(_has_surface(view.pair, self.style) for view in self.pairs):
+            self.left_out.append("the surfaces, which repeat the maps")
         return [*self.interactions, *(figure for view in self.pairs for figure in view.figures)]
 
     def has_content(self) -> bool:
@@ -54,12 +62,13 @@ def _interactions_figure(interactions: Sequence[Interaction], style: ReportStyle
         return None
     names = [" × ".join(map(style.label, pair.features)) for pair in shown]
     axis = names_axis(names, length=34)
-    column = Column("H²", ["–" if pair.h_squared is None else percent(pair.h_squared) for pair in shown])
+    column = Column("Share", ["–" if pair.h_squared is None else percent(pair.h_squared) for pair in shown])
     marks = [Bars(range(len(shown)), [pair.strength for pair in shown], tint(style.accent))]
-    value = replace(scale.change_axis("Strength", signed=False), least_span=0)
+    value = replace(scale.change_axis("Size of the interaction", signed=False), least_span=0)
     caption = (
-        f"The strongest is {names[0]}, at {scale.amount(shown[0].strength)}. Friedman’s H² is the share of a "
-        f"pair’s joint effect that neither feature has alone.{shown_of(shown, interactions, 'strongest')}"
+        f"How far two features together move the {scale.units.name}, beyond what each does alone. The "
+        f"strongest pair is {names[0]}, at {scale.amount(shown[0].strength)}. The share is of all that the "
+        f"pair does (Friedman’s H²).{shown_of(shown, interactions, 'strongest')}"
     )
     return Figure(
         "Interactions", caption, Plot(axis, value, marks, True, column=column, height=rows_height(axis, 2))
@@ -99,18 +108,27 @@ def _pair_figures(pair: PairEffect, style: ReportStyle) -> list[Figure]:
     heat = _heat(across, down, heights, has_data, replace(scale.level_axis(), least_span=0), edges=False)
     high, low = _peak(heights, has_data), _peak(-heights, has_data)
     span = (
-        f"Where there is data, the average runs from {scale.level(heights[low])} ({across.say(low[0])}, "
+        f"Where there is data, the average {scale.units.name} runs from "
+        f"{scale.level(heights[low])} ({across.say(low[0])}, "
         f"{down.say(low[1])}) to {scale.level(heights[high])} ({across.say(high[0])}, {down.say(high[1])})."
     )
     plot = _plot(across, down, heat, edges=False)
     raised = replace(plot, marks=[replace(heat, raised=True)], height=_HEIGHT)
     rise = scale.amount(heights[high] - heights[low])
-    caption = f"Where there is data, it rises by {rise} from its lowest point to its highest."
+    caption = (
+        f"Across {across.label} and {down.label}, the average {scale.units.name} rises by {rise} from its "
+        "lowest point to its highest, where there is data."
+    )
     figures = [Figure("Average output (2D PDP)", span, plot)]
-    figures.append(Figure("The same, as a surface", caption, raised))
+    if _has_surface(pair, style):
+        figures.append(Figure("Average output, as a surface", caption, raised))
     if pair.ale and not scale.is_nil(float(np.ptp(pair.ale.z))):
         figures.append(_ale_figure(pair, pair.ale, style))
     return figures
+
+
+def _has_surface(pair: PairEffect, style: ReportStyle) -> bool:
+    return style.draws_all or pair.chosen_by == "spec"
 
 
 def _ale_figure(pair: PairEffect, surface: Surface, style: ReportStyle) -> Figure:
@@ -120,10 +138,11 @@ def _ale_figure(pair: PairEffect, surface: Surface, style: ReportStyle) -> Figur
         heights = (heights[1:] + heights[:-1]) / 2
     if not down.levels:
         heights = (heights[:, 1:] + heights[:, :-1]) / 2
-    heat = _heat(across, down, heights, has_data, style.curves.change_axis("Interaction"), edges=True)
+    heat = _heat(across, down, heights, has_data, style.curves.change_axis("Extra effect"), edges=True)
     peak = _peak(abs(heights), has_data)
     caption = (
-        "What the two do together, beyond their separate effects. "
+        f"What {across.label} and {down.label} do to the {style.curves.units.name} together, "
+        "beyond their separate effects. "
         f"It is largest, {style.curves.change(heights[peak])}, "
         f"for {across.say(peak[0], edges=True)} and {down.say(peak[1], edges=True)}."
     )
