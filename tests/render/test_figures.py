@@ -20,6 +20,7 @@ from tests.render.reading import all_figures, figures_by_flag, section_of
 LONG_LEVELS = [
     f"Managers and professionals in a large firm, grade {n} of the national scale" for n in range(25)
 ]
+FULL = {"detail": "full"}
 DATES = ["2024-01-01", "2024-06-15", "2025-02-01", "2026-03-01"]
 
 
@@ -59,8 +60,8 @@ def test_the_shifted_scale_lines_up_with_ale_and_says_what_it_is_not():
     middle = {written.text: written.path.get_extents().intervaly.mean() for written in sheet.written}
     assert middle["40%"] == pytest.approx(middle["0"], abs=0.3)
     assert middle["44%"] == pytest.approx(middle["+4"], abs=0.3)
-    assert "Plus the mean" in middle
-    assert "“Plus the mean” is not the average prediction at that value" in figure.caption
+    assert "Added to the average" in middle
+    assert "“Added to the average” is not the average prediction at that value" in figure.caption
 
 
 def test_a_flags_region_is_shaded_where_it_lies_and_labeled():
@@ -87,7 +88,7 @@ def test_a_custom_flag_with_no_chart_shows_its_estimate_against_the_threshold():
 def test_every_one_of_many_flagged_groups_is_in_a_figure():
     groups = [samples.group(f"g{n}", 0.3, reference=n == 0) for n in range(70)]
     flags = [samples.flag("outcome_disparity", group=f"g{n}", unit="ratio") for n in range(30, 70)]
-    outcomes = section_of(samples.result(groups=groups, findings=flags), "outcomes")
+    outcomes = section_of(samples.result(FULL, groups=groups, findings=flags), "outcomes")
     assert all(flag.group in outcomes.index.figure_of[flag.id].plot.position.names for flag in flags)
     assert "Shows 6 of 69 groups" in outcomes.tables[0].figures[-1].caption
 
@@ -111,7 +112,7 @@ def test_the_waterfalls_steps_join_up_and_end_at_the_gap():
     )
     np.testing.assert_allclose(bars, [(0, 0, -0.07), (1, -0.07, -0.05), (2, -0.05, -0.06), (3, 0, -0.06)])
     assert [span.start for span in marks(figure, Span)] == [-0.5]
-    assert "Of the features, region carries most: −7 points." in figure.caption
+    assert "The largest is that of region: 7 points." in figure.caption
 
 
 def test_a_gap_that_may_be_chance_gets_no_waterfall_and_a_proxy_flag_points_to_its_own():
@@ -144,6 +145,7 @@ def test_what_is_nil_or_suppressed_is_said_and_not_drawn_as_an_empty_plot():
     flat = pair.ale.model_copy(update={"z": (1e-17 * np.array(pair.ale.z)).tolist()})
     hidden = samples.flag("my_check", estimate={"reason": "Suppressed."})
     result = samples.result(
+        FULL,
         pairs=[pair.model_copy(update={"ale": flat})],
         findings=[hidden],
         effects=[samples.effect(heterogeneity=1e-17)],
@@ -200,10 +202,10 @@ def test_one_wild_ice_line_does_not_flatten_the_rest():
 def test_rounding_error_is_not_blown_up_to_fill_a_plot():
     lines = [[1.5 + 1e-13 * n**9 / 20**9] * 6 for n in range(21)] + [[1.5 + 1e-11] * 6]
     slopes = {"mean": samples.curve(samples.AGES[1:], [1.5] * 6), "spread": [0] * 6, "lines": lines}
-    figure = figures_of(samples.effect(derivative=slopes))["Derivative ICE"]
+    figure = figures_of(samples.effect(derivative=slopes), report=FULL)["Derivative ICE"]
     assert (figure.plot.value.limits, figure.caption) == (
         None,
-        "The average rises at the same rate throughout.",
+        "As age goes up, the average probability of repayment rises at the same rate throughout.",
     )
 
 

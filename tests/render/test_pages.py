@@ -179,7 +179,7 @@ def test_a_ratio_is_printed_one_way_and_on_its_side_of_the_threshold(ratio, thre
     result = samples.result(spec=spec, findings=[flag], groups=[samples.group("Male", 0.6, True), women])
     page = page_of(result)
     assert f" {text} (" in words(page, "findings")
-    for place in (f" {text} 0.", f"The ratio is {text}, for Female", f"The ratio runs from {text},"):
+    for place in (f" {text} 0.", f"The ratio is {text}, for Female", f"would run from {text},"):
         assert place in words(page, "outcomes")
     compared = page_for(comparison_document(compare_results(result, result)))
     assert f" {text} 0." in words(compared, "flags")

@@ -98,9 +98,8 @@ class FeatureFigures:
         limits, note = _without_outliers(lines, effect.pdp.y, bounded=self.scale.units.probability)
         average = x_axis.curve(effect.pdp, self.style.pen, "Average (PDP)", band=False)
         marks: list[Mark] = [*self._flagged(), lines, average]
-        caption = (
-            f"The {self.output} of {count(len(lines.lines), 'sampled row')}, as only {effect.label} changes."
-        )
+        rows = count(len(lines.lines), "sampled row")
+        caption = f"For each of {rows}, the {self.output} as only {effect.label} changes."
         if lines.lines:
             low, high = (self.scale.level(pick(effect.ice.lines)) for pick in (np.min, np.max))
             caption += f" It runs from {low} to {high}."

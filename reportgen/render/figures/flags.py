@@ -95,7 +95,9 @@ def _what_is_drawn(flag: Finding, chart: Chart, style: ReportStyle) -> str:
     text = f"How {style.label(flag.feature)} moves the {output}"
     groups = [named(group) for group in dict.fromkeys(series.group for series in chart.series) if group]
     if any(series.role == "individual" for series in chart.series):
-        return f"{text}, for single people in {named(flag.group or '')} (thin lines) and for a typical one."
+        return (
+            f"{text}: each thin line is one person in {groups[0]}, beside the typical line of {groups[-1]}."
+        )
     if len(groups) > 1:
         return f"{text} for {listing(groups)}. Each has its own zero, so compare shapes and not heights."
     return f"{text}, with the other inputs as they are."
@@ -151,7 +153,9 @@ def _estimate_figure(flags: Sequence[Finding], titles: dict[str, str], style: Re
     )
     worst = max(flags, key=lambda flag: flag.multiple or 0)
     caption = worst.statement or worst.summary
-    if interval := interval_of(worst, style):
+    if traits_of(worst.check).is_custom and worst.measure:
+        caption = f"{worst.summary} {_against_threshold(worst, style)}"
+    elif interval := interval_of(worst, style):
         unit = style.scale_of(worst.unit).change_unit
         caption += f" The 95% interval is {interval}{f' {unit}' if unit else ''}."
     if len(flags) > 1:

@@ -176,7 +176,7 @@ def error_figure(
     title = "Wrongly decided against"
     value = PlotAxis("Of those whose true outcome was favorable", factor=100, suffix="%")
     output = style.output.units.name
-    subject = f"Of those whose true outcome was favorable, the {output} decides against"
+    subject = f"Of those whose true outcome was favorable, the share that the {output} decides against is"
     write: Callable[[float], str] = "{:.1%}".format
     if result.model.task == "regression":
         name, title, write = "mean_absolute_error", "Mean error", style.output.bare
