@@ -133,6 +133,12 @@ class Finding(Record):
     """What the estimate is, in a few words."""
     unit: Open[Unit] = "number"
     estimate: Sizes[Estimate] = Estimate.model_construct(reason="Not estimated.")
+    estimator: Open[Literal["regression", "weighted"] | None] = None
+    """For a group known only as a probability, which estimator gave `estimate`."""
+    other_estimate: Sizes[Estimate | None] = None
+    """What the other estimator gives for the same measure."""
+    estimates_disagree: Open[bool] = False
+    """Whether it is inconclusive because just one of the two is past the threshold."""
     threshold: Open[Number] = None
     threshold_source: Open[str | None] = None
     multiple: Sizes[Number] = None

@@ -23,6 +23,8 @@ class Traits:
     """Which of a group's counts its numbers come from."""
     about_an_input: bool = False
     covers_intersections: bool = False
+    takes_probabilities: bool = False
+    """Whether it can compare groups that are known only as probabilities. If not, it never sees them."""
     directional: bool = False
     """Whether it looks the other way when `outcome.favorable` changes."""
     about_direct_use: bool = False
@@ -51,6 +53,7 @@ CHECKS = (
         about_an_input=True,
         directional=True,
         about_direct_use=True,
+        takes_probabilities=True,
     ),
     Traits(
         "subgroup_divergence",
@@ -78,6 +81,7 @@ CHECKS = (
         section="direct_use",
         about_an_input=True,
         about_direct_use=True,
+        takes_probabilities=True,
     ),
     Traits(
         "proxy",
@@ -87,6 +91,7 @@ CHECKS = (
         role="cause",
         section="proxies",
         about_an_input=True,
+        takes_probabilities=True,
     ),
     Traits(
         "outcome_disparity",
@@ -97,6 +102,7 @@ CHECKS = (
         section="outcomes",
         rests_on="decisions",
         covers_intersections=True,
+        takes_probabilities=True,
     ),
     Traits(
         "controlled_disparity",
@@ -127,6 +133,7 @@ CHECKS = (
         section="accuracy",
         rests_on="errors",
         covers_intersections=True,
+        takes_probabilities=True,
     ),
     Traits(
         "recourse_disparity",
