@@ -125,17 +125,22 @@ def errors_of_means(values: Floats, weights: Floats, rng: np.random.Generator) -
     return rng.standard_normal((DRAWS, len(root))) @ root
 
 
-def difference(first: Estimate, second: Estimate) -> Estimate:
-    """Of independent estimates, from their own intervals (Newcombe's method for shares)."""
+def difference(first: Estimate, second: Estimate, correlation: float = 0) -> Estimate:
+    """From the estimates' own intervals (Newcombe's method for shares)."""
     ends = np.array([[one.value, one.low, one.high] for one in (first, second)], dtype=float)
     if np.isnan(ends[:, 0]).any():
         return undefined(first.reason or second.reason or "")
     (a, a_low, a_high), (b, b_low, b_high) = ends
     return Estimate(
         value=a - b,
-        low=a - b - math.hypot(a - a_low, b_high - b),
-        high=a - b + math.hypot(a_high - a, b - b_low),
+        low=a - b - error_of_gap(a - a_low, b_high - b, correlation),
+        high=a - b + error_of_gap(a_high - a, b - b_low, correlation),
     )
+
+
+def error_of_gap(first: float, second: float, correlation: float) -> float:
+    """Of the difference between two estimates with these errors."""
+    return math.hypot(first - correlation * second, second * math.sqrt(1 - correlation**2))
 
 
 @lru_cache(maxsize=4096)  # the tables and the checks ask about the same counts
@@ -173,6 +178,10 @@ class Share:
         low, high = self.bounds
         return Estimate(value=self.value, low=low, high=high)
 
+    def correlation_with(self, other: "Share") -> float:
+        """Zero, since known groups have no row in common."""
+        return 0.0
+
     def ratio_to(self, other: "Share") -> Estimate:
         """With Donner and Zou's interval. The value comes from exact fractions: 12/20 over 15/20 is 0.8."""
         if not (self.whole and other.part):
@@ -180,10 +189,14 @@ class Share:
         value = Fraction(self.part) * Fraction(other.whole) / (Fraction(self.whole) * Fraction(other.part))
         a, b, (a_low, a_high), (b_low, b_high) = self.value, other.value, self.bounds, other.bounds
         low_term, high_term = a_low * (2 * a - a_low), a_high * (2 * a - a_high)
-        low_root = math.sqrt(max((a * b) ** 2 - low_term * b_high * (2 * b - b_high), 0))
-        high_root = math.sqrt(max((a * b) ** 2 - high_term * b_low * (2 * b - b_low), 0))
-        low = low_term / (a * b + low_root) if a else 0.0
-        return Estimate(value=float(value), low=low, high=(a * b + high_root) / (b_low * (2 * b - b_low)))
+        correlation = self.correlation_with(other)
+        low_product = a * b - correlation * (a - a_low) * (b_high - b)
+        high_product = a * b - correlation * (a_high - a) * (b - b_low)
+        low_root = math.sqrt(max(low_product**2 - low_term * b_high * (2 * b - b_high), 0))
+        high_root = math.sqrt(max(high_product**2 - high_term * b_low * (2 * b - b_low), 0))
+        low = low_term / (low_product + low_root) if a_low else 0.0
+        high = (high_product + high_root) / (b_low * (2 * b - b_low)) if b_low else None
+        return Estimate(value=float(value), low=low, high=high)
 
     def p_against(self, other: "Share") -> float:
         """Two-sided: Fisher's exact test for plain counts, and the score test for weighted ones."""

@@ -83,8 +83,15 @@ class CheckContext(Population):
     def group_sizes(self, comparison: GroupComparison) -> list[float]:
         """The effective number of working rows in each group."""
         grouping = comparison.grouping
+        if grouping.probable:
+            return [effective_rows(own) if own.any() else 0.0 for own in self.row_weights(comparison).T]
         groups = (self.weights[grouping.member_rows(code)] for code in range(len(grouping.groups)))
         return self.once(("sizes", grouping.name), lambda: [*map(effective_rows, groups)])
+
+    def row_weights(self, comparison: GroupComparison) -> Floats:
+        """For probable groups: working rows by groups, how much each counts in the comparison's estimates."""
+        key = ("row weights", comparison.grouping.name, comparison.estimator)
+        return self.once(key, lambda: comparison.row_weights(self.weights))
 
     def change(self, amount: float) -> str:
         """A change in the output, as a verb and its size: "falls 12 points"."""
@@ -97,11 +104,13 @@ class CheckContext(Population):
     def output_threshold(self, settings: CheckSettings, stated: float | None, sds: float) -> Threshold:
         """A threshold in the output's units: as the spec states it, or else a multiple of SD."""
         if stated is not None:
-            return Threshold(stated, "output", self.units.amount(stated), settings.source or SET_IN_SPEC)
+            return Threshold(
+                stated, "output", self.units.amount(stated), settings.source or SET_IN_SPEC, self.units
+            )
         if not self.sd > 0:
             raise NotApplicable("The output is the same for every row, so there is no default threshold.")
         source = settings.source or f"Default: {sds:g} times the standard deviation of the output"
-        return Threshold(sds * self.sd, "output", self.units.amount(sds * self.sd), source)
+        return Threshold(sds * self.sd, "output", self.units.amount(sds * self.sd), source, self.units)
 
 
 def value_text(feature: Feature, quantity: float) -> str:
@@ -121,4 +130,4 @@ def rate_text(share: float) -> str:
 def share_threshold(settings: CheckSettings, stated: float | None, default: float) -> Threshold:
     value = default if stated is None else stated
     source = settings.source or ("Default" if value == default else SET_IN_SPEC)
-    return Threshold(value, "share", points(value), source)
+    return Threshold(value, "share", points(value), source, _POINTS)

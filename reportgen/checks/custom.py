@@ -85,6 +85,11 @@ class Evidence:
         """Each row's group, as a categorical Series that is missing where the group is not known."""
         return pd.Series(self._comparison(attribute).grouping.categorical(), name=attribute)
 
+    def membership(self, attribute: str) -> pd.DataFrame:
+        """Rows by groups: 1 or 0, or the probability if only that is known, when `groups` is an error."""
+        grouping = self._comparison(attribute).grouping
+        return pd.DataFrame(grouping.membership().toarray(), columns=list(grouping.groups))
+
     def reference(self, attribute: str) -> str | None:
         """The group that the built-in checks compare the others with. None if no row has a known group."""
         comparison = self._comparison(attribute)

@@ -14,6 +14,7 @@ from reportgen.checks.verdicts import (
     Verdict,
     contrast_identity,
     decide,
+    identity,
     not_applicable,
     reference_finding,
 )
@@ -21,7 +22,7 @@ from reportgen.effects.grids import WeightedValues
 from reportgen.groups.comparisons import Contrast, GroupComparison
 from reportgen.result.findings import Finding
 from reportgen.stats import Mean, Share, normal_p
-from reportgen.wording import capitalized, percent
+from reportgen.wording import capitalized, listing, percent
 
 ID = "direct_effect"
 _SDS = 0.1
@@ -46,6 +47,9 @@ def run(context: CheckContext) -> list[Finding]:
     drafts: list[Draft | Finding] = []
     for comparison in context.attribute_comparisons:
         name = comparison.grouping.name
+        if taken := _probabilities_taken(context, comparison):
+            drafts.append(_unmeasured_use(comparison, taken))
+            continue
         if reason := _why_not_applicable(context, comparison):
             drafts.append(not_applicable(ID, comparison, reason, feature=name))
             continue
@@ -58,6 +62,22 @@ def run(context: CheckContext) -> list[Finding]:
             measurement = Measurement(estimate, threshold, p_value, contrast.test_count, contrast.doubt)
             drafts.append(Draft(measurement, partial(_finding, context, contrast, swap)))
     return decide(drafts)
+
+
+def _probabilities_taken(context: CheckContext, comparison: GroupComparison) -> list[str]:
+    columns = context.spec.attribute_columns(comparison.grouping.name) if comparison.grouping.probable else []
+    return [context.spec.label_of(name) for name in columns if name in context.scored.derivations.columns]
+
+
+def _unmeasured_use(comparison: GroupComparison, taken: list[str]) -> Finding:
+    """Never `not_applicable`, which would say that the model does not use the attribute."""
+    grouping = comparison.grouping
+    cause = (
+        f"The model takes {listing(taken)}, a probability of {grouping.label}, as an input. No row has a "
+        "group to change, so read that input’s own curve and its proxy finding."
+    )
+    about = identity(ID, grouping.parts, grouping.name)
+    return Finding(**about, status="inconclusive", in_doubt=True, blind_spot=cause, summary=cause)
 
 
 def _why_not_applicable(context: CheckContext, comparison: GroupComparison) -> str | None:

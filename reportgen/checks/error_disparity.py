@@ -18,7 +18,8 @@ from reportgen.checks.verdicts import (
     reference_draft,
 )
 from reportgen.groups.comparisons import Contrast
-from reportgen.groups.tables import NO_TARGET, NO_THRESHOLD
+from reportgen.groups.probable.estimates import correlation
+from reportgen.groups.tables import NO_AUC, NO_TARGET, NO_THRESHOLD
 from reportgen.result.findings import Finding
 from reportgen.stats import MIN_ROWS, difference
 
@@ -56,6 +57,9 @@ def run(context: CheckContext) -> list[Finding]:
                 reason = f"{NO_THRESHOLD} Without one, wrong decisions cannot be counted."
                 drafts.append(not_applicable(ID, comparison, reason, question=metric.name))
                 continue
+            if metric.name == "auc" and comparison.grouping.probable:
+                drafts.append(not_applicable(ID, comparison, NO_AUC, question=metric.name))
+                continue
             draft_of = partial(_draft, context, metric, threshold)
             drafts.append(reference_draft(ID, comparison, draft_of, question=metric.name))
             drafts += [also_against_largest(contrast, draft_of) for contrast in comparison.contrasts()]
@@ -92,7 +96,7 @@ def _draft(context: CheckContext, metric: _ErrorMetric, threshold: Threshold, co
         doubt = "the output is on another scale than the true outcome"
     if not doubt and 0 < min(side.outcomes.rows for side in contrast.statistics) < MIN_ROWS:
         doubt = f"fewer than {MIN_ROWS} rows have a true outcome"
-    gap = context.bounded(difference(worse.estimate(), better.estimate()), -2, 2)
+    gap = context.bounded(difference(worse.estimate(), better.estimate(), correlation(own, other)), -2, 2)
     measurement = Measurement(gap, threshold, own.p_against(other), contrast.test_count, doubt)
     return Draft(measurement, partial(_finding, context, contrast, metric))
 

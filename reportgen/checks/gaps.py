@@ -8,12 +8,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from reportgen.arrays import Floats, Ints, Mask, sums_by
 from reportgen.checks.context import CheckContext
 from reportgen.data.features import REGULAR, Feature
 from reportgen.effects.grids import bin_of
 from reportgen.groups.comparisons import Contrast, GroupComparison
+from reportgen.groups.probable.estimates import UNDETERMINED, correlation
 from reportgen.result.base import Estimate
 from reportgen.result.groups import Contribution, GapBreakdown
 from reportgen.stats import MIN_ROWS, Auc, around, delong, difference, effective_rows, normal_p, undefined
@@ -45,14 +47,18 @@ class GapPart:
 
 def carried_by(context: CheckContext, comparison: GroupComparison, feature: str) -> list[GapPart]:
     """The part of each group's gap that the feature carries."""
-    key = ("carried", comparison.grouping.name, feature)
+    key = ("carried", comparison.grouping.name, comparison.estimator, feature)
     return context.once(key, lambda: _carried_by(context, comparison, feature))
 
 
 def _carried_by(context: CheckContext, comparison: GroupComparison, feature: str) -> list[GapPart]:
     """The error has two parts: which rows the groups hold, and the curve itself."""
     fit, rows = context.ale_fits[feature], np.array(context.group_sizes(comparison))
-    members = comparison.grouping.membership().T.multiply(context.weights).tocsr()
+    is_probable, reference = comparison.grouping.probable is not None, comparison.reference
+    if is_probable:
+        members = sparse.csr_array(context.row_weights(comparison).T)
+    else:
+        members = comparison.grouping.membership().T.multiply(context.weights).tocsr()
     sizes = np.maximum(members.sum(axis=1), 1e-300)
     interpolation = fit.axis.interpolation()
     effects, node_shares = interpolation @ fit.values, (members @ interpolation).toarray() / sizes[:, None]
@@ -62,10 +68,11 @@ def _carried_by(context: CheckContext, comparison: GroupComparison, feature: str
     paths = fit.axis.accumulate(np.eye(len(fit.steps)))
     loads = (node_shares - node_shares[comparison.reference]) @ (paths - fit.node_shares @ paths)
     of_curve = ((loads @ fit.step_covariance) * loads).sum(axis=1).clip(min=0)
-    variances = of_rows + of_rows[comparison.reference] + of_curve
+    of_gaps = of_rows + of_rows[reference]
+    if is_probable:
+        of_gaps = _gaps_of_shared_rows(context.row_weights(comparison), effects, reference)[1]
     bends, bend_variances = _inside_bins(context, comparison, feature)
-    values = means + bends - (means + bends)[comparison.reference]
-    variances += bend_variances + bend_variances[comparison.reference]
+    values, variances = means - means[reference] + bends, of_gaps + of_curve + bend_variances
     # Differences in the last digits of the outputs are no effect.
     values[np.abs(values) < 1e-9 * context.sd] = 0
     return [
@@ -74,8 +81,16 @@ def _carried_by(context: CheckContext, comparison: GroupComparison, feature: str
     ]
 
 
+def _gaps_of_shared_rows(row_weights: Floats, values: Floats, reference: int) -> tuple[Floats, Floats]:
+    """Each probable group's mean less the reference's, and the variance of that gap."""
+    shares = row_weights / np.maximum(row_weights.sum(axis=0), 1e-300)
+    means = values @ shares
+    influence = shares * (values[:, None] - means)
+    return means - means[reference], ((influence - influence[:, [reference]]) ** 2).sum(axis=0)
+
+
 def _inside_bins(context: CheckContext, comparison: GroupComparison, name: str) -> tuple[Floats, Floats]:
-    """Each group's mean distance from the straight line across its rows' own bins, and that mean's variance.
+    """Each group's gap in mean distance from the straight line across its rows' own bins, and its variance.
 
     A curve through the edges misses what happens between them: everything, for a code stored as a number.
     """
@@ -90,39 +105,55 @@ def _inside_bins(context: CheckContext, comparison: GroupComparison, name: str) 
     distances = context.scored.scores[local.rows] - local.before - along * (local.after - local.before)
     # A fast path may differ from the model's own answer in the last digits.
     distances = np.where(regular & (np.abs(distances) > 1e-5 * context.sd), distances, 0)[kept]
-    grouping, weights = comparison.grouping.take(local.rows[kept]), local.weights[kept]
+    rows, weights, reference = local.rows[kept], local.weights[kept], comparison.reference
+    if comparison.grouping.probable:
+        return _gaps_of_shared_rows(comparison.row_weights(weights, rows), distances, reference)
+    grouping = comparison.grouping.take(rows)
     entries = grouping.membership().tocoo()
     shares = entries.data * weights[entries.row] / grouping.sums(weights)[entries.col]
     distances = distances[entries.row]
     means = sums_by(entries.col, shares * distances, groups)
-    return means, sums_by(entries.col, (shares * (distances - means[entries.col])) ** 2, groups)
+    variances = sums_by(entries.col, (shares * (distances - means[entries.col])) ** 2, groups)
+    return means - means[reference], variances + variances[reference]
 
 
 def gap_breakdowns(context: CheckContext) -> list[GapBreakdown]:
     breakdowns = []
     for comparison in context.attribute_comparisons if context.measured else ():
         if len(comparison.statistics) > 1:
-            own = [name for name in context.ale_fits if not context.scored.derivations.is_derived(name)]
-            parts = {name: carried_by(context, comparison, name) for name in own}
-            breakdowns += [_breakdown(context, contrast, parts) for contrast in comparison.contrasts()]
+            breakdowns += [_breakdown(context, contrast) for contrast in comparison.contrasts()]
     return breakdowns
 
 
-def _breakdown(context: CheckContext, contrast: Contrast, parts: dict[str, list[GapPart]]) -> GapBreakdown:
-    gap = context.bounded(difference(*(side.output.estimate() for side in contrast.statistics)))
+def _whole_gap(context: CheckContext, contrast: Contrast) -> Estimate:
+    own, other = (side.output for side in contrast.statistics)
+    return context.bounded(difference(own.estimate(), other.estimate(), correlation(own, other)))
+
+
+def _part_of_gap(context: CheckContext, contrast: Contrast, feature: str) -> Estimate:
+    if contrast.grouping.probable and not all(side.effective_rows for side in contrast.statistics):
+        return undefined(UNDETERMINED)
+    return context.bounded(carried_by(context, contrast.comparison, feature)[contrast.code].estimate())
+
+
+def _breakdown(context: CheckContext, contrast: Contrast) -> GapBreakdown:
+    gap, weighted = _whole_gap(context, contrast), contrast.grouping.probable and contrast.by("weighted")
     contributions = [
         Contribution(
             feature=name,
             label=context.spec.label_of(name),
-            estimate=context.bounded(by_group[contrast.code].estimate()),
+            estimate=_part_of_gap(context, contrast, name),
+            estimate_weighted=weighted and _part_of_gap(context, weighted, name),
         )
-        for name, by_group in parts.items()
+        for name in context.ale_fits
+        if not context.scored.derivations.is_derived(name)
     ]
     return GapBreakdown(
         attribute=contrast.grouping.name,
         group=contrast.group,
         reference=contrast.reference,
         gap=gap,
+        gap_weighted=weighted and _whole_gap(context, weighted),
         contributions=sorted(contributions, key=lambda part: -abs(part.estimate.value or 0)),
         remainder=(gap.value or 0) - sum(part.estimate.value or 0 for part in contributions),
         group_auc=joint_auc(context, contrast),
@@ -134,10 +165,12 @@ def single_aucs(context: CheckContext, comparison: GroupComparison, feature: Fea
     total = len(context.weights)
     folds = context.once(("folds",), lambda: context.random("folds").integers(_FOLDS, size=total))
     sizes = context.group_sizes(comparison)
+    if comparison.grouping.probable and comparison.estimator == "regression":
+        sizes = [size / 2 for size in sizes]  # the two sides' errors can add up, as they share their rows
     candidates: list[list[Auc]] = [[] for _ in sizes]
     for bins in context.once(("bins", feature.name), lambda: [*_binnings(feature)]):
         width = int(bins.max()) + 1
-        weights = comparison.grouping.sums_by(folds * width + bins, context.weights, _FOLDS * width)
+        weights = _weights_by(context, comparison, folds * width + bins, _FOLDS * width)
         tables = weights.reshape(-1, _FOLDS, width)
         for code, own in enumerate(tables):
             other, rows = tables[comparison.reference], (sizes[code], sizes[comparison.reference])
@@ -146,6 +179,13 @@ def single_aucs(context: CheckContext, comparison: GroupComparison, feature: Fea
                 ordered = own.sum(axis=0), other.sum(axis=0)
                 candidates[code] += [Auc.of(ordered[0][::way], ordered[1][::way], *rows) for way in (1, -1)]
     return [max(aucs, key=lambda auc: auc.value if auc.rows else -1) for aucs in candidates]
+
+
+def _weights_by(context: CheckContext, comparison: GroupComparison, bins: Ints, count: int) -> Floats:
+    """Groups by bins. A regression estimate below zero counts as zero."""
+    if not comparison.grouping.probable:
+        return comparison.grouping.sums_by(bins, context.weights, count)
+    return np.array([sums_by(bins, own, count) for own in context.row_weights(comparison).T]).clip(min=0)
 
 
 def _binnings(feature: Feature) -> Iterator[Ints]:
@@ -189,6 +229,8 @@ def joint_auc(context: CheckContext, contrast: Contrast) -> Estimate:
     """How well the other inputs reveal the group: trees fit to two thirds of a sample, scored on the rest."""
     from sklearn.ensemble import HistGradientBoostingClassifier
 
+    if contrast.grouping.probable:
+        return undefined("This needs each row’s group, and not probabilities.")
     features = [measured.feature for measured in context.others(contrast.comparison)]
     samples = [context.scored.draw.plain(_JOINT_ROWS, np.flatnonzero(mask)) for mask in contrast.masks]
     if not features:

@@ -4,6 +4,7 @@ from functools import partial
 
 from reportgen.checks.context import SET_IN_SPEC, CheckContext, rate_text
 from reportgen.checks.disparity_in_slices import with_slices
+from reportgen.checks.further_disparities import smd_drafts, unfavorable_drafts
 from reportgen.checks.verdicts import (
     Draft,
     Measurement,
@@ -30,7 +31,7 @@ def run(context: CheckContext) -> list[Finding]:
     is_default = settings.min_ratio == OutcomeDisparitySettings().min_ratio
     source = settings.source or (_FOUR_FIFTHS if is_default else SET_IN_SPEC)
     threshold = Threshold(settings.min_ratio, "ratio", number(settings.min_ratio, 6), source)
-    return decide(with_slices(context, threshold, partial(_drafts, threshold)))
+    return decide([*with_slices(context, threshold, partial(_drafts, threshold)), *smd_drafts(context)])
 
 
 def _drafts(threshold: Threshold, context: CheckContext) -> list[Draft | Finding]:
@@ -39,7 +40,7 @@ def _drafts(threshold: Threshold, context: CheckContext) -> list[Draft | Finding
         drafts.append(reference_finding(ID, comparison))
         for contrast in comparison.contrasts():
             drafts.append(also_against_largest(contrast, partial(_draft, context, threshold)))
-    return drafts
+    return drafts + unfavorable_drafts(context)
 
 
 def _draft(context: CheckContext, threshold: Threshold, contrast: Contrast) -> Draft:
@@ -73,6 +74,8 @@ def _finding(context: CheckContext, contrast: Contrast, verdict: Verdict) -> Fin
     )
     if ratio is None:
         statement += "; there is no ratio to a rate of zero"
+        if not (own.effective_rows and other.effective_rows):
+            statement = f"{contrast.who} cannot be compared with {contrast.whom}"
     else:
         statement += f": a ratio of {_ratios(context, contrast, ratio, verdict.measurement.threshold.value)}"
     missing = round(shortfall(own, other))

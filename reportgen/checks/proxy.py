@@ -14,6 +14,7 @@ from reportgen.checks.verdicts import (
     Measurement,
     Threshold,
     Verdict,
+    by_both_estimators,
     contrast_identity,
     decide,
     reference_finding,
@@ -48,14 +49,20 @@ def run(context: CheckContext) -> list[Finding]:
             drafts.append(reference_finding(ID, comparison, feature=feature.name))
             if len(comparison.statistics) < 2:
                 continue
-            parts = carried_by(context, comparison, feature.name)
-            aucs = single_aucs(context, comparison, feature)
-            for contrast in comparison.contrasts():
-                part, auc = parts[contrast.code], aucs[contrast.code]
-                measurement = _measurement(settings, threshold, contrast, part, auc)
-                write = partial(_finding, context, contrast, feature, part, auc, shuffled)
-                drafts.append(Draft(measurement, write))
+            draft_of = partial(_draft, context, threshold, feature, shuffled)
+            drafts += [by_both_estimators(contrast, draft_of) for contrast in comparison.contrasts()]
     return decide(drafts)
+
+
+def _draft(
+    context: CheckContext, threshold: Threshold, feature: Feature, shuffled: _Shuffler, contrast: Contrast
+) -> Draft:
+    comparison = contrast.comparison
+    key = ("aucs", comparison.grouping.name, comparison.estimator, feature.name)
+    auc = context.once(key, lambda: single_aucs(context, comparison, feature))[contrast.code]
+    part = carried_by(context, comparison, feature.name)[contrast.code]
+    measurement = _measurement(context.spec.checks.proxy, threshold, contrast, part, auc)
+    return Draft(measurement, partial(_finding, context, contrast, feature, part, auc, shuffled))
 
 
 def _measurement(
@@ -122,7 +129,7 @@ def _where_common(
 ) -> Region | None:
     """The values that are more common in the group than in the reference, and that push its way."""
     fit = context.ale_fits[feature.name]
-    own, other = (context.weights * mask / context.weights[mask].sum() for mask in contrast.masks)
+    own, other = (weights / weights.sum() for weights in contrast.row_weights(context.weights))
     excess, label = (own - other) @ fit.axis.interpolation(), f"more common for {contrast.group}"
     if feature.is_categorical:
         pushes = excess.clip(min=0) * np.sign(part.value) * (fit.values - (other @ fit.at_rows()))
@@ -156,11 +163,11 @@ def _after_shuffling(
     """The sample gives only the change in each rate, so that the ratio starts from the group table's."""
     scored, rows = context.scored, sample.rows
     changes = scored.favored(outputs, rows).astype(float) - scored.favored(scored.scores[rows], rows)
-    sides = [mask[sample.rows] for mask in contrast.masks]
+    sides = contrast.row_weights(sample.weights, rows)
     before = [side.selection_rate.value for side in contrast.statistics]
     if not (before[1] and all(side.any() for side in sides)):
         return []
-    moves = [np.average(changes[side], weights=sample.weights[side]) for side in sides]
+    moves = [np.average(changes, weights=side) for side in sides]
     own, other = np.add(before, moves).clip(0, 1)
     if not other > 1e-9:
         return []

@@ -12,6 +12,7 @@ from reportgen.checks.context import CheckContext, NotApplicable
 from reportgen.checks.custom import CheckFunction, load_custom_checks
 from reportgen.checks.further_tables import FurtherTables, further_tables
 from reportgen.checks.gaps import gap_breakdowns
+from reportgen.checks.probable_groups import limits_of_probabilities, on_groups_it_can_take
 from reportgen.checks.undeclared import allowing_for_doubts
 from reportgen.checks.verdicts import ALPHA, not_applicable
 from reportgen.derived.messages import assumptions
@@ -67,6 +68,7 @@ def run_checks(
         not_tested=[
             *assumptions(spec, scored.derivations),
             *(spot.cause for spot in spots if any(map(spot.covers, tried))),
+            *limits_of_probabilities(context, findings),
             *_not_tested(context, runs),
         ],
         attributes=attribute_summaries(context),
@@ -98,7 +100,7 @@ def _run(context: CheckContext, check: Traits, function: CheckFunction) -> tuple
     if not check.is_custom and not getattr(context.spec.checks, check.id).enabled:
         return record("off", "The spec switches this check off."), []
     try:
-        findings = function(context)
+        findings = on_groups_it_can_take(context, check, function)
     except NotApplicable as reason:
         comparisons = context.comparisons if check.covers_intersections else context.attribute_comparisons
         findings = [not_applicable(check.id, comparison, str(reason)) for comparison in comparisons]
@@ -138,9 +140,12 @@ def _not_tested(context: CheckContext, runs: list[CheckRun]) -> Iterator[str]:
     for comparison in context.comparisons:
         label, reference = comparison.grouping.label, comparison.reference
         if small := sum(map(is_small, comparison.statistics)):
+            allowing = ", allowing for weights" if context.spec.data.weight else ""
+            if comparison.grouping.probable:
+                allowing = ", allowing for how little the probabilities say"
             yield (
                 f"By {label}, no conclusion is drawn on {count(small, 'group')} with fewer "
-                f"than {MIN_ROWS} rows{', allowing for weights' if context.spec.data.weight else ''}."
+                f"than {MIN_ROWS} rows{allowing}."
             )
         if ahead := _ahead_of_named_reference(context, comparison):
             yield (

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from reportgen.data.loads import ESTIMATORS, OneEstimator
 from reportgen.groups.comparisons import Contrast, GroupComparison
 from reportgen.result.base import Estimate
 from reportgen.result.findings import (
@@ -16,7 +17,7 @@ from reportgen.result.findings import (
     severity_of,
 )
 from reportgen.stats import holm
-from reportgen.wording import capitalized
+from reportgen.wording import OutputUnits, capitalized, ratio_text
 
 ALPHA = 0.05
 _LEAST_RATIO_MARGIN = 0.01
@@ -30,6 +31,13 @@ class Threshold:
     unit: Unit
     text: str
     source: str
+    units: OutputUnits | None = None  # how to write a share or an output
+    neutral: float = 0  # the value of no effect, unless `unit` is "ratio"
+
+    def text_of(self, value: float) -> str:
+        if self.units is None:
+            return ratio_text(value, self.value).replace("-", "−")
+        return ("−" if value < 0 else "") + self.units.amount(value)
 
     def harm(self, value: float) -> float:
         """How far `value` lies on the harmful side."""
@@ -38,7 +46,7 @@ class Threshold:
     def multiple(self, value: float) -> float:
         if self.unit == "ratio":
             return (1 - value) / max(1 - self.value, _LEAST_RATIO_MARGIN)
-        return value / self.value
+        return (value - self.neutral) / (self.value - self.neutral)
 
 
 @dataclass(frozen=True)
@@ -50,6 +58,18 @@ class Measurement:
     p_value: float = 1.0  # against no effect, before correction
     test_count: float = 1.0
     doubt: str | None = None  # why no conclusion can be drawn, whatever the numbers
+    # For a probable group: whose estimate this is, the other estimator's, and whether that has a say.
+    estimator: OneEstimator | None = None
+    other: "Measurement | None" = None
+    must_agree: bool = False
+
+    @property
+    def deciding(self) -> list["Measurement"]:
+        return [self, self.other] if self.other and self.must_agree else [self]
+
+    @property
+    def is_past(self) -> bool:
+        return self.estimate.value is not None and self.threshold.harm(self.estimate.value) > 0
 
 
 @dataclass(frozen=True)
@@ -64,8 +84,21 @@ class Verdict:
 
     @property
     def multiple(self) -> float | None:
-        value = self.measurement.estimate.value
-        return None if value is None else self.measurement.threshold.multiple(value)
+        """Of two estimates, a flag is as severe as the milder, and a close call as close as the worse."""
+        if self.measurement.estimate.value is None:
+            return None
+        values = ((one.threshold, one.estimate.value) for one in self.measurement.deciding)
+        multiples = [threshold.multiple(value) for threshold, value in values if value is not None]
+        return min(multiples) if self.flagged else max(multiples)
+
+    @property
+    def _doubt(self) -> str | None:
+        return next((one.doubt for one in self.measurement.deciding if one.doubt), None)
+
+    @property
+    def _estimates_disagree(self) -> bool:
+        known = [one for one in self.measurement.deciding if one.estimate.value is not None]
+        return not self._doubt and len({one.is_past for one in known}) > 1
 
     @property
     def severity(self) -> Severity | None:
@@ -74,6 +107,13 @@ class Verdict:
     def finding(self, statement: str, **fields: Any) -> Finding:
         """`statement` is the summary up to its conclusion. People and next steps belong to flags only."""
         measurement, known = self.measurement, self.measurement.estimate.value is not None
+        if known and (other := measurement.other):
+            statement += f" ({_both_estimates(measurement, other)})"
+            is_alike = other.threshold == measurement.threshold
+            fields |= {
+                "estimator": measurement.estimator,
+                "other_estimate": other.estimate if is_alike else None,
+            }
         if not self.flagged:
             fields |= {"people_affected": None, "next_step": None}
         elif self.severity != "marginal":  # a marginal flag's story must still say "only just"
@@ -87,7 +127,8 @@ class Verdict:
             threshold_source=measurement.threshold.source,
             multiple=self.multiple,
             p_value=self.p_value if known else None,
-            in_doubt=bool(measurement.doubt) or not known,
+            in_doubt=bool(self._doubt) or not known,
+            estimates_disagree=self._estimates_disagree,
             summary=f"{capitalized(statement)}{self._conclusion()}.",
             **fields,
         )
@@ -99,13 +140,24 @@ class Verdict:
             return f", {'only just ' if self.severity == 'marginal' else ''}{past} {threshold}"
         if self.status == "clear":
             return f", {'above' if past == 'under' else 'under'} {threshold} even allowing for chance"
-        if self.measurement.doubt:
-            return f"; no conclusion is drawn, because {self.measurement.doubt}"
+        if self._doubt:
+            return f"; no conclusion is drawn, because {self._doubt}"
+        if self._estimates_disagree:
+            return f"; only one of the two is {past} {threshold}, so the probabilities cannot settle it"
         if self.measurement.estimate.value is None:
             return ", so no conclusion is drawn"
-        if self.measurement.threshold.harm(self.measurement.estimate.value) > 0:
+        if self.measurement.is_past:
             return f"; that is {past} {threshold}, but could be chance"
         return f"; that is not {past} {threshold}, but the data cannot rule it out"
+
+
+def _both_estimates(own: Measurement, other: Measurement) -> str:
+    value, threshold = other.estimate.value, other.threshold
+    gives = "none" if value is None else threshold.text_of(value)
+    if threshold != own.threshold and value is not None:
+        gives += f", on a measure whose threshold is {threshold.text}"
+    decides = "" if own.must_agree else ", which decides"
+    return f"by the {own.estimator} estimate{decides}; the {other.estimator} estimate is {gives}"
 
 
 @dataclass(frozen=True)
@@ -144,16 +196,34 @@ def decide(drafts: Sequence[Draft | Finding]) -> list[Finding]:
     return [finding_of(one) if isinstance(one, Draft) else one for one in drafts]
 
 
+def by_both_estimators(contrast: Contrast, draft_of: Callable[[Contrast], Draft]) -> Draft:
+    """The contrast's draft. For a probable group, it is measured by each estimator."""
+    if (probable := contrast.grouping.probable) is None:
+        return draft_of(contrast)
+    drafts = {name: draft_of(contrast.by(name)) for name in ESTIMATORS}
+    lead, second = ESTIMATORS[::-1] if probable.decided_by == "weighted" else ESTIMATORS
+    own, other = drafts[lead].measurement, replace(drafts[second].measurement, estimator=second)
+    must_agree = probable.decided_by == "both"
+    p_value = max(own.p_value, other.p_value) if must_agree else own.p_value
+    both = replace(own, p_value=p_value, estimator=lead, other=other, must_agree=must_agree)
+    return replace(drafts[lead], measurement=both)
+
+
 def also_against_largest(contrast: Contrast, draft_of: Callable[[Contrast], Draft]) -> Draft:
     """The second test adds nothing to the correction, which for a picked reference covers every pair."""
-    draft, other = draft_of(contrast), contrast.against_largest()
+    draft, other = by_both_estimators(contrast, draft_of), contrast.against_largest()
     if other is None:
         return draft
-    second = draft_of(other)
+    second = by_both_estimators(other, draft_of)
     return replace(draft, second=replace(second, measurement=replace(second.measurement, test_count=0)))
 
 
 def _status(measurement: Measurement, p_value: float) -> Status:
+    statuses = {_status_alone(one, p_value) for one in measurement.deciding}
+    return statuses.pop() if len(statuses) == 1 else "inconclusive"
+
+
+def _status_alone(measurement: Measurement, p_value: float) -> Status:
     estimate, harm = measurement.estimate, measurement.threshold.harm
     if measurement.doubt or estimate.value is None or estimate.low is None or estimate.high is None:
         return "inconclusive"
@@ -211,6 +281,6 @@ def reference_draft(
     if not comparison.picked_by_rate or len(comparison.statistics) < 2:
         return usual
     largest = max(comparison.contrasts(), key=lambda contrast: contrast.statistics[0].rows).code
-    draft = draft_of(Contrast(comparison, comparison.reference).against(largest))
+    draft = by_both_estimators(Contrast(comparison, comparison.reference).against(largest), draft_of)
     measurement = replace(draft.measurement, test_count=1)
     return Draft(measurement, lambda verdict: draft.write(verdict) if verdict.flagged else usual)

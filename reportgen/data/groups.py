@@ -1,10 +1,10 @@
 """From the spec's sensitive attributes to groups: learned once from a table, then applied to any rows."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,12 @@ from reportgen.arrays import Floats, Ints, Mask, sums_by
 from reportgen.data.columns.special_codes import OLDEST_AGE
 from reportgen.data.labels import find_label, folded, label_text, quoted
 from reportgen.data.level_order import levels_in_order, ordered_first
+from reportgen.data.probabilities import (
+    Probabilities,
+    ProbabilityCoder,
+    patterns_in,
+    probability_hint,
+)
 from reportgen.data.tally import Tally
 from reportgen.errors import InputError, suggest
 from reportgen.result.findings import INTERSECTION_SIGN
@@ -40,10 +46,12 @@ class Grouping:
     label: str
     parts: tuple[str, ...]
     groups: tuple[str, ...]
-    codes: Ints  # for each row, its index in `groups`, or UNKNOWN
+    codes: Ints  # for each row, its index in `groups` (with `probable`, its stratum), or UNKNOWN
     named_reference: int | None = None
     banded: bool = False  # cut from a numeric column
     notes: tuple[str, ...] = ()
+    probable: Probabilities | None = None  # if the groups are known only as probabilities
+    hint: str | None = None  # if the column looks like a probability, but is not declared as one
 
     @property
     def is_intersection(self) -> bool:
@@ -56,29 +64,39 @@ class Grouping:
     def for_tally(self, tally: Tally) -> "Grouping":
         return self.with_codes(tally.codes[self.name])
 
-    def take(self, rows: Ints) -> "Grouping":
-        return self.with_codes(self.codes[rows])
+    def take(self, rows: Ints | slice) -> "Grouping":
+        return replace(self, codes=self.codes[rows], probable=self.probable and self.probable.take(rows))
 
     def strata(self) -> Ints:
         """One group for each row, for uses that cannot divide a row between groups, such as sampling."""
-        return self.codes
+        if self.probable is None:
+            return self.codes
+        return np.where(self.known(), self.probable.of_groups(self.codes).argmax(axis=1), UNKNOWN)
 
     def membership(self) -> sparse.csc_array:
-        """Rows by groups: 1 where the row is in the group. A row of unknown group is all zeros."""
+        """Rows by groups: 1 where the row is in the group, or its probability. An unknown row is all 0."""
         return self._membership
 
     @cached_property
     def _membership(self) -> sparse.csc_array:
+        if self.probable:
+            return sparse.csc_array(self.probable.of_groups(self.codes))
         rows, shape = np.flatnonzero(self.codes != UNKNOWN), (len(self.codes), len(self.groups))
         return sparse.csc_array((np.ones(len(rows)), (rows, self.codes[rows])), shape=shape)
 
     def known(self) -> Mask:
-        return self.membership().sum(axis=1) > 0
+        return np.asarray(self.codes != UNKNOWN)
+
+    def _require_recorded(self) -> None:
+        if self.probable:
+            raise ValueError(f"{self.name!r} is known only as probabilities, so no row has one group.")
 
     def members(self, group: int) -> Mask:
+        self._require_recorded()
         return self.membership()[:, [group]].toarray().ravel() > 0
 
     def member_rows(self, group: int) -> Ints:
+        self._require_recorded()
         return self.membership()[:, [group]].indices
 
     def sizes(self) -> Floats:
@@ -96,6 +114,7 @@ class Grouping:
         )
 
     def categorical(self) -> pd.Categorical:
+        self._require_recorded()
         return pd.Categorical.from_codes(self.codes.copy(), self.groups)
 
 
@@ -125,13 +144,15 @@ class GroupScheme:
     """The groups of every attribute and intersection. Without rows, it is cheap to send to workers."""
 
     groupings: tuple[Grouping, ...]  # with empty `codes`
-    coders: Mapping[str, _LevelCoder | _BandCoder]
+    coders: Mapping[str, _LevelCoder | _BandCoder | ProbabilityCoder]
     combinations: Mapping[str, Ints]  # an intersection's group at each combination of its parts' groups
 
-    def codes(self, table: pd.DataFrame) -> dict[str, Ints]:
-        """Each row's group, by the grouping's name."""
+    spec: Spec
+
+    def codes(self, values: pd.DataFrame) -> dict[str, Ints]:
+        """From `attribute_values`: each row's group, by the grouping's name."""
         codes: dict[str, Ints] = {
-            name: coder(table[name]).astype(np.int16) for name, coder in self.coders.items()
+            name: coder(values[name]).astype(np.int16) for name, coder in self.coders.items()
         }
         for grouping in self.groupings:
             if grouping.is_intersection:
@@ -139,9 +160,37 @@ class GroupScheme:
                 codes[grouping.name] = self.combinations[grouping.name][of_parts]
         return codes
 
+    def strata(self, values: pd.DataFrame) -> dict[str, Ints]:
+        """From `attribute_values`: each attribute's `Grouping.strata`."""
+        return {
+            name: coder.likeliest(values[name].to_numpy())
+            if isinstance(coder, ProbabilityCoder)
+            else coder(values[name])
+            for name, coder in self.coders.items()
+        }
+
     def apply(self, table: pd.DataFrame) -> tuple[Grouping, ...]:
-        codes = self.codes(table)
-        return tuple(grouping.with_codes(codes[grouping.name]) for grouping in self.groupings)
+        codes = self.codes(attribute_values(self.spec, table))
+        read = {
+            name: one.read(table) for name, one in self.coders.items() if isinstance(one, ProbabilityCoder)
+        }
+        return tuple(
+            replace(one, codes=codes[one.name], probable=one.probable and one.probable.with_rows(read))
+            for one in self.groupings
+        )
+
+
+def attribute_values(spec: Spec, table: pd.DataFrame) -> pd.DataFrame:
+    """A column for each attribute: its own, or the patterns of its probabilities."""
+    columns = {
+        name: patterns_in(spec, name, table) if options.probabilities else table[name]
+        for name, options in spec.sensitive_attributes.items()
+    }
+    return pd.DataFrame(columns, index=table.index, copy=False)
+
+
+def probabilities_of(groupings: Sequence[Grouping]) -> dict[str, Floats]:
+    return {one.probable.key: one.probable.rows for one in groupings if one.probable}
 
 
 def build_groupings(spec: Spec, table: pd.DataFrame) -> tuple[Grouping, ...]:
@@ -149,19 +198,29 @@ def build_groupings(spec: Spec, table: pd.DataFrame) -> tuple[Grouping, ...]:
     return learn_groups(spec, table).apply(table)
 
 
-def learn_groups(spec: Spec, table: pd.DataFrame, repeats: Ints | None = None) -> GroupScheme:
-    """`table` may be just the distinct rows of the attributes' columns, with how often each `repeats`."""
-    times = pd.Series(np.ones(len(table), dtype=int) if repeats is None else repeats, index=table.index)
-    attributes, coders, combinations = {}, {}, {}
-    for name in spec.sensitive_attributes:
-        row_counts = times.groupby(table[name], observed=True, sort=False).sum()
-        attributes[name], coders[name] = _learn_attribute(spec, name, row_counts)
+def learn_groups(spec: Spec, table: pd.DataFrame) -> GroupScheme:
+    return learn_from_counts(spec, attribute_values(spec, table), np.ones(len(table), dtype=int))
+
+
+def learn_from_counts(spec: Spec, values: pd.DataFrame, repeats: Ints) -> GroupScheme:
+    """From rows of `attribute_values`, with how often each `repeats`."""
+    times = pd.Series(repeats, index=values.index)
+    coders: dict[str, _LevelCoder | _BandCoder | ProbabilityCoder] = {}
+    attributes, combinations = {}, {}
+    for name, options in spec.sensitive_attributes.items():
+        row_counts = times.groupby(values[name], observed=True, sort=False).sum()
+        learn = _learn_probable if options.probabilities else _learn_attribute
+        attributes[name], coders[name] = learn(spec, name, row_counts)
     intersections = []
     for index, parts in enumerate(spec.intersections):
-        coded = [attributes[part].with_codes(coders[part](table[part])) for part in parts]
-        crossed, combinations[INTERSECTION_SIGN.join(parts)] = _learn_intersection(spec, index, coded)
-        intersections.append(crossed)
-    return GroupScheme((*attributes.values(), *intersections), coders, combinations)
+        coded = [attributes[part].with_codes(coders[part](values[part])) for part in parts]
+        of_probable = {part: one for part in parts if isinstance(one := coders[part], ProbabilityCoder)}
+        possible = {part: one.possible(values[part].to_numpy()) for part, one in of_probable.items()}
+        grouping, combinations[INTERSECTION_SIGN.join(parts)] = _learn_intersection(
+            spec, index, coded, possible
+        )
+        intersections.append(grouping)
+    return GroupScheme((*attributes.values(), *intersections), coders, combinations, spec)
 
 
 def is_age(name: str) -> bool:
@@ -170,7 +229,10 @@ def is_age(name: str) -> bool:
 
 
 def numeric_ages(spec: Spec, table: pd.DataFrame) -> list[str]:
-    return [name for name in spec.sensitive_attributes if is_age(name) and _is_numeric(spec, table[name])]
+    ages = [
+        name for name in spec.sensitive_attributes if is_age(name) and name not in spec.probable_attributes
+    ]
+    return [name for name in ages if _is_numeric(spec, table[name])]
 
 
 def _is_numeric(spec: Spec, column: pd.Series) -> bool:
@@ -212,12 +274,35 @@ def _learn_attribute(
     else:
         groups, notes = _learn_levels(spec, name, row_counts)
         coder = _LevelCoder({folded(group): code for code, group in enumerate(groups)})
-    reference = None if options.reference is None else find_label(options.reference, groups)
-    if options.reference is not None and reference is None:
-        cause = f"No row of {name!r} is in the reference group {options.reference!r}."
-        raise InputError(spec.problem((*keys, "reference"), cause, suggest(options.reference, groups)))
-    banded, no_rows = isinstance(coder, _BandCoder), np.empty(0, dtype=np.int16)
-    return Grouping(name, spec.label_of(name), (name,), groups, no_rows, reference, banded, notes), coder
+    banded = isinstance(coder, _BandCoder)
+    hint = probability_hint(name, _numbers(row_counts.index)) if banded else None
+    return replace(_without_rows(spec, name, groups, notes), banded=banded, hint=hint), coder
+
+
+def _learn_probable(spec: Spec, name: str, row_counts: pd.Series) -> tuple[Grouping, ProbabilityCoder]:
+    coder = ProbabilityCoder.learn(spec, name, row_counts.index.to_numpy())
+    if not (size := len(coder.groups)):
+        cause = f"No row has all of the probabilities of {name!r}."
+        fix = "Check the columns, and write a probability of zero as 0."
+        raise InputError(spec.problem(("sensitive_attributes", name, "probabilities"), cause, fix))
+    estimator = spec.sensitive_attributes[name].estimator
+    probable = Probabilities(
+        (name,), np.arange(size), np.zeros(size, dtype=int), estimator, np.empty((0, size))
+    )
+    return replace(_without_rows(spec, name, coder.groups, coder.notes), probable=probable), coder
+
+
+def _without_rows(spec: Spec, name: str, groups: tuple[str, ...], notes: tuple[str, ...]) -> Grouping:
+    named = spec.sensitive_attributes[name].reference
+    reference = None if named is None else find_label(named, groups)
+    if named is not None and reference is None:
+        cause = f"No row of {name!r} is in the reference group {named!r}."
+        raise InputError(
+            spec.problem(("sensitive_attributes", name, "reference"), cause, suggest(named, groups))
+        )
+    return Grouping(
+        name, spec.label_of(name), (name,), groups, np.empty(0, dtype=np.int16), reference, notes=notes
+    )
 
 
 def _needs_bands(spec: Spec, name: str, row_counts: pd.Series) -> bool:
@@ -300,7 +385,10 @@ def _band_names(cuts: Floats, whole: bool) -> list[str]:
     return [f"under {text(edges[0])}", *middle, f"{text(edges[-1])} and over"]
 
 
-def _learn_intersection(spec: Spec, index: int, parts: Sequence[Grouping]) -> tuple[Grouping, Ints]:
+def _learn_intersection(
+    spec: Spec, index: int, parts: Sequence[Grouping], may_be_in: Mapping[str, Mask]
+) -> tuple[Grouping, Ints]:
+    """`may_be_in` has rows by groups, for each part that is known only as probabilities."""
     sizes = [len(part.groups) for part in parts]
     possible = int(np.prod(sizes, dtype=object))
     if possible > MAX_INTERSECTION_GROUPS:
@@ -308,7 +396,8 @@ def _learn_intersection(spec: Spec, index: int, parts: Sequence[Grouping]) -> tu
         raise InputError(spec.problem(("intersections", index), cause, "Cross fewer attributes or groups."))
     # One more place on each axis is where the code of an unknown value, -1, lands.
     seen = np.zeros([size + 1 for size in sizes], dtype=bool)
-    seen[tuple(part.codes for part in parts)] = True
+    for codes in _combinations_held(parts, may_be_in):
+        seen[codes] = True
     present = np.argwhere(seen[tuple(slice(size) for size in sizes)])
     lookup = np.full(seen.shape, UNKNOWN, dtype=np.int16)
     lookup[tuple(present.T)] = np.arange(len(present))
@@ -326,4 +415,33 @@ def _learn_intersection(spec: Spec, index: int, parts: Sequence[Grouping]) -> tu
         named_reference=None if named == UNKNOWN else int(named),
         notes=(f"Not listed, for want of any row: {count(absent, 'combination')}.",) if absent else (),
     )
-    return grouping, lookup
+    return _with_strata(grouping, parts, present) if may_be_in else (grouping, lookup)
+
+
+def _combinations_held(
+    parts: Sequence[Grouping], may_be_in: Mapping[str, Mask]
+) -> Iterator[tuple[Ints, ...]]:
+    """Each part's codes, once for every way of putting the rows in groups that they may be in."""
+    for choice in product(*(range(groups.shape[1]) for groups in may_be_in.values())):
+        chosen = {
+            name: np.where(groups[:, code], code, UNKNOWN)
+            for (name, groups), code in zip(may_be_in.items(), choice, strict=True)
+        }
+        yield tuple(chosen.get(part.name, part.codes) for part in parts)
+
+
+def _with_strata(grouping: Grouping, parts: Sequence[Grouping], present: Ints) -> tuple[Grouping, Ints]:
+    """For an intersection with probabilities. `present` has each group's code in each part."""
+    probable = sorted((part.name, place, part.probable) for place, part in enumerate(parts) if part.probable)
+    names, places, of_parts = zip(*probable, strict=True)
+    columns = np.ravel_multi_index(present[:, places].T, [len(parts[place].groups) for place in places])
+    known = present.copy()
+    known[:, places] = 0  # the code of every row that has probabilities
+    strata = np.unique(known, axis=0, return_inverse=True)[1].ravel()
+    lookup = np.full([len(part.groups) + 1 for part in parts], UNKNOWN, dtype=np.int16)
+    lookup[tuple(known.T)] = strata
+    estimators = {one.decided_by for one in of_parts}
+    decided_by = estimators.pop() if len(estimators) == 1 else "both"
+    return replace(
+        grouping, probable=Probabilities(names, columns, strata, decided_by, np.empty((0, 0)))
+    ), lookup

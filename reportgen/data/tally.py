@@ -31,6 +31,9 @@ class Tally:
     residual_range: tuple[float, float] | None  # None if no row has a target
     exact_cuts: Floats | None = None  # thresholds that no bucket straddles; None if that holds for all
     slices: Slices = field(default_factory=dict)
+    # By `Probabilities.key`. Buckets of one row have their probabilities, and larger ones their moments.
+    probabilities: Mapping[str, Floats] = field(default_factory=dict)
+    moments: Mapping[str, Floats] = field(default_factory=dict)
 
     @classmethod
     def of_rows(

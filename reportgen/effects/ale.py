@@ -130,8 +130,8 @@ class LocalEffects:
     after: Floats
     row_weights: Floats  # of all working rows
 
-    def fit(self, link: Link = np.asarray, among: Mask | None = None) -> AleFit:
-        """`among` keeps some of the working rows; a step that none of them takes is everyone's."""
+    def fit(self, link: Link = np.asarray, among: Mask | Floats | None = None) -> AleFit:
+        """`among` keeps or weights some working rows; a step that none of them takes is everyone's."""
         changes = link(self.after) - link(self.before)
         count = self.axis.node_count - 1
         weights, row_weights = self.weights, self.row_weights

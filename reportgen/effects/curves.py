@@ -1,11 +1,14 @@
 """What is stored for drawing one feature: its curves with their bands, and where its data lies."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
 from reportgen.arrays import Floats, Mask
 from reportgen.data.features import REGULAR, Feature
+from reportgen.data.groups import Grouping
+from reportgen.data.loads import row_weights
 from reportgen.effects.ale import AleFit, LocalEffects
 from reportgen.effects.grids import WeightedValues
 from reportgen.effects.ice import IceCurves, pooled_name
@@ -13,7 +16,7 @@ from reportgen.effects.scale import CurveScale
 from reportgen.intake.scored_data import ScoredData
 from reportgen.result.base import Curve, Value
 from reportgen.result.effects import Derivative, Distribution, GroupCurves, SpecialPoint
-from reportgen.stats import MIN_ROWS, curve, estimate, mean_with_margin, spread
+from reportgen.stats import MIN_ROWS, curve, effective_rows, estimate, mean_with_margin, spread
 
 _BINS = 30
 
@@ -23,10 +26,14 @@ def mean_curve(x: list[Value], matrix: Floats, weights: Floats) -> Curve:
 
 
 def pdp_curve(ice: IceCurves, scale: CurveScale, among: Mask | slice = slice(None)) -> Curve:
-    mean, margin = mean_with_margin(ice.matrix[among], ice.sample.weights[among])
+    return _mean_output(ice.x, ice.matrix[among], ice.sample.weights[among], scale)
+
+
+def _mean_output(x: list[Value], outputs: Floats, weights: Floats, scale: CurveScale) -> Curve:
+    mean, margin = mean_with_margin(outputs, weights)
     bounds = (0, 1) if scale.units.probability and not scale.is_logit else (-np.inf, np.inf)
     low, high = ((mean + sign * margin).clip(*bounds).tolist() for sign in (-1, 1))
-    return Curve(x=ice.x, y=mean.tolist(), low=low, high=high)
+    return Curve(x=x, y=mean.clip(*bounds).tolist(), low=low, high=high)
 
 
 def derivative(ice: IceCurves) -> Derivative | None:
@@ -88,6 +95,9 @@ def group_curves(
     """A feature is not split by its own groups, each of which would cover only its own part of the axis."""
     curves = []
     for grouping in (one for one in scored.attributes if one.name != ice.feature.name):
+        if grouping.probable:
+            curves += _probable_curves(grouping, ice, local, scale)
+            continue
         for code in np.flatnonzero(grouping.take(ice.sample.rows).sizes() >= MIN_ROWS).tolist():
             members = grouping.members(code)
             has_steps = members[local.rows].any()
@@ -95,6 +105,28 @@ def group_curves(
             pdp = pdp_curve(ice, scale, members[ice.sample.rows])
             curves.append(GroupCurves(attribute=grouping.name, group=grouping.groups[code], pdp=pdp, ale=own))
     return curves
+
+
+def _probable_curves(
+    grouping: Grouping, ice: IceCurves, local: LocalEffects, scale: CurveScale
+) -> Iterator[GroupCurves]:
+    """ALE is only weighted: a bin has too few rows for a regression."""
+    sampled = grouping.take(ice.sample.rows)
+    weighted = row_weights(sampled, ice.sample.weights, "weighted")[0]
+    regression, determined = row_weights(sampled, ice.sample.weights, "regression")
+    for code in np.flatnonzero(sampled.sizes() >= MIN_ROWS).tolist():
+        chances = grouping.membership()[:, [code]].toarray().ravel()
+        has_steps = chances[local.rows].any()
+        is_estimable = determined[code] and effective_rows(regression[:, code]) >= MIN_ROWS
+        yield GroupCurves(
+            attribute=grouping.name,
+            group=grouping.groups[code],
+            pdp=_mean_output(ice.x, ice.matrix, weighted[:, code], scale),
+            ale=ale_curve(ice, local.fit(scale.link, chances), only_at_rows=True) if has_steps else None,
+            pdp_regression=_mean_output(ice.x, ice.matrix, regression[:, code], scale)
+            if is_estimable
+            else None,
+        )
 
 
 def distribution(ice: IceCurves, weights: Floats) -> Distribution:

@@ -1,13 +1,15 @@
 """A grouping with its groups' statistics and its reference, and the comparisons that follow from them."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from reportgen.arrays import Mask
+from reportgen.arrays import Floats, Ints, Mask
 from reportgen.data.groups import Grouping, is_age
+from reportgen.data.loads import ESTIMATORS, OneEstimator, row_weights
+from reportgen.groups.probable.statistics import ProbableCells
 from reportgen.groups.statistics import GroupStatistics
 from reportgen.intake.scored_data import ScoredData
 from reportgen.regulations import regulation_of
@@ -32,7 +34,7 @@ def group_phrase(attribute: str, label: str, group: str) -> str:
 
 
 def is_small(group: GroupStatistics) -> bool:
-    return round(group.effective_rows) < MIN_ROWS
+    return min(group.rows, round(group.effective_rows)) < MIN_ROWS
 
 
 @dataclass(frozen=True)
@@ -46,14 +48,38 @@ class GroupComparison:
     divisor: int  # what the table's impact ratios divide by: the reference, unless a profile says otherwise
     reason: str  # for the divisor
     picked_by_rate: bool  # whether the reference was chosen for having the highest rate
+    # With probabilities, each estimator's statistics, and which of them `statistics` are.
+    estimates: Mapping[OneEstimator, list[GroupStatistics]] = field(default_factory=dict)
+    estimator: OneEstimator = "regression"
 
     @classmethod
     def of(cls, spec: Spec, grouping: Grouping, everyone: GroupStatistics) -> "GroupComparison":
-        unknown, *statistics = everyone.split(grouping)
+        if grouping.probable is None:
+            unknown, *statistics = everyone.split(grouping)
+            return cls._with_reference(spec, grouping, everyone, unknown, statistics, statistics)
+        unknown = everyone.where(~grouping.for_tally(everyone.tally).known()[everyone.index])
+        cells = ProbableCells.of(everyone, grouping.probable.key, spec.model.task == "classification")
+        estimates = {name: cells.split(grouping, grouping.probable, name) for name in ESTIMATORS}
+        # The regression rate of a small group is too noisy to pick a reference by.
+        found = cls._with_reference(
+            spec, grouping, everyone, unknown, estimates["regression"], estimates["weighted"]
+        )
+        return replace(found, estimates=estimates)
+
+    @classmethod
+    def _with_reference(
+        cls,
+        spec: Spec,
+        grouping: Grouping,
+        everyone: GroupStatistics,
+        unknown: GroupStatistics,
+        statistics: list[GroupStatistics],
+        ranked_by: list[GroupStatistics],
+    ) -> "GroupComparison":
         codes = range(len(statistics))
 
         def highest(among: list[int]) -> int:
-            return max(among, key=lambda code: (statistics[code].selection_rate.value, statistics[code].rows))
+            return max(among, key=lambda code: (ranked_by[code].selection_rate.value, ranked_by[code].rows))
 
         if not statistics:
             return cls(grouping, statistics, unknown, -1, -1, "No row has a known group.", False)
@@ -71,6 +97,14 @@ class GroupComparison:
             return cls(grouping, statistics, unknown, largest, largest, reason, False)
         reason = f"It has the highest favorable rate among the groups with {enough}."
         return cls(grouping, statistics, unknown, highest(eligible), highest(eligible), reason, True)
+
+    def by(self, estimator: OneEstimator) -> "GroupComparison":
+        """For probable groups: the same comparison, by this estimator."""
+        return replace(self, statistics=self.estimates[estimator], estimator=estimator)
+
+    def row_weights(self, weights: Floats, rows: Ints | slice = slice(None)) -> Floats:
+        """For probable groups, these working rows by groups: each row's weight times its load."""
+        return row_weights(self.grouping.take(rows), weights, self.estimator)[0]
 
     def phrase(self, code: int) -> str:
         return group_phrase(self.grouping.name, self.grouping.label, self.grouping.groups[code])
@@ -115,10 +149,19 @@ class Contrast:
         """Of the working rows: the group's, and the reference's."""
         return self.grouping.members(self.code), self.grouping.members(self.comparison.reference)
 
+    def row_weights(self, weights: Floats, rows: Ints | slice = slice(None)) -> list[Floats]:
+        """How much each of these working rows counts for the group, and for the reference."""
+        if self.grouping.probable is None:
+            return [weights * mask[rows] for mask in self.masks]
+        return [*self.comparison.row_weights(weights, rows).T[[self.code, self.comparison.reference]]]
+
     @property
     def test_count(self) -> float:
         """How many tests this counts as: to pick the reference by its rate is to test every pair."""
         return len(self.comparison.statistics) / 2 if self.comparison.picked_by_rate else 1
+
+    def by(self, estimator: OneEstimator) -> "Contrast":
+        return Contrast(self.comparison.by(estimator), self.code)
 
     def against(self, reference: int) -> "Contrast":
         return Contrast(replace(self.comparison, reference=reference), self.code)
@@ -133,9 +176,14 @@ class Contrast:
     @property
     def doubt(self) -> str | None:
         """Why no conclusion can be drawn, whatever the numbers."""
-        for side, name in zip(self.statistics, ("the group", "the reference group"), strict=True):
+        # Only the regression's effective size shows that probabilities say little, whichever estimate decides.
+        probable = self.grouping.probable
+        sides = self.by("regression").statistics if probable else self.statistics
+        for side, name in zip(sides, ("the group", "the reference group"), strict=True):
             if side.rows < MIN_ROWS:
                 return f"{name} has fewer than {MIN_ROWS} rows"
+            if is_small(side) and probable:
+                return f"the probabilities say less about {name} than {MIN_ROWS} known rows would"
             if is_small(side):
                 return f"{name}’s weighted rows are worth fewer than {MIN_ROWS} plain ones"
         return None

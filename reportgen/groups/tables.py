@@ -4,6 +4,7 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.groups.comparisons import MIN_REFERENCE_SHARE, GroupComparison, Population
+from reportgen.groups.probable.statistics import ProbableOutcomes
 from reportgen.groups.statistics import GroupStatistics, Outcomes
 from reportgen.regulations import regulation_of
 from reportgen.result.base import Curve, Estimate
@@ -12,6 +13,7 @@ from reportgen.stats import MIN_ROWS, Share, holm, undefined
 
 NO_TARGET = "The spec names no column of true outcomes."
 NO_THRESHOLD = "There is no decision threshold."
+NO_AUC = "A group’s AUC needs each row’s group, and not probabilities."
 _CUT_QUANTILES = np.linspace(0.05, 0.95, 19)
 _CALIBRATION_BINS = 10
 
@@ -27,6 +29,7 @@ def attribute_summaries(population: Population) -> list[AttributeSummary]:
             reference_reason=comparison.reason,
             unknown=comparison.unknown.rows,
             unknown_selection_rate=comparison.unknown.selection_rate.estimate(),
+            estimator=comparison.grouping.probable and comparison.grouping.probable.decided_by,
             notes=[*comparison.grouping.notes, *_reference_notes(comparison)],
         )
         for comparison in population.comparisons
@@ -51,15 +54,31 @@ def group_rows(population: Population) -> list[GroupRow]:
     cuts = _cuts(population) if population.comparisons else np.empty(0)
     p_values, rows = _p_values(population.comparisons), []
     for comparison in population.comparisons:
-        rates, divisor = [_rates_at(own, cuts) for own in comparison.statistics], comparison.divisor
+        probable, divisor = comparison.grouping.probable, comparison.divisor
+        rates = [[] if probable else _rates_at(own, cuts) for own in comparison.statistics]
         for code, own in enumerate(comparison.statistics):
             fields = _selection(population, comparison, code) | _accuracy(population, own.outcomes)
+            if probable:
+                fields |= _of_probable_group(population, comparison.by("weighted"), code)
             if code != divisor:
                 fields["p_value"], fields["adjusted_p_value"] = p_values[comparison.grouping.name, code]
                 ratios = list(map(Share.ratio_to, rates[code], rates[divisor]))
                 fields["ratio_by_threshold"] = _curve(cuts.tolist(), ratios) if ratios else None
             rows.append(GroupRow.model_validate(fields))
     return rows
+
+
+def _of_probable_group(population: Population, weighted: GroupComparison, code: int) -> dict[str, object]:
+    """The weighted estimates. What would count people one by one is left out."""
+    own = weighted.statistics[code]
+    fields = _selection(population, weighted, code) | _accuracy(population, own.outcomes)
+    twins = {f"{name}_weighted": value for name, value in fields.items()}
+    return {name: value for name, value in twins.items() if name in GroupRow.model_fields} | {
+        "effective_n": weighted.by("regression").statistics[code].effective_rows,
+        "favored": None,
+        "confusion": None,
+        "auc": undefined(NO_AUC) if own.outcomes.rows else fields["auc"],
+    }
 
 
 def _p_values(comparisons: list[GroupComparison]) -> dict[tuple[str, int], tuple[float, float]]:
@@ -148,7 +167,7 @@ def _confusion(known: Outcomes) -> Confusion:
 
 def _calibration(known: Outcomes, classes: bool) -> Curve | None:
     bins = min(_CALIBRATION_BINS, known.rows // MIN_ROWS)
-    if bins < 2:
+    if bins < 2 or isinstance(known, ProbableOutcomes):
         return None
     # Equal scores stay together, and a bin that ties have left too small joins the one before it.
     rows = np.cumsum(known.tally.rows[known.index])

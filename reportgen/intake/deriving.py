@@ -17,6 +17,7 @@ def derive(spec: Spec, dataset: Dataset) -> tuple[Dataset, Derivations]:
     if spec.model.score_column:
         return dataset, Derivations()
     left_out = [name for name in (spec.data.target, spec.data.weight, spec.data.recorded_scores) if name]
+    left_out += spec.attribute_columns(*spec.probable_attributes)
     table, derivations = find_derivations(spec, dataset.table, declared_rules(spec, dataset.table), left_out)
     if problems := list(_curve_problems(spec, derivations)):
         raise InputError(*problems)

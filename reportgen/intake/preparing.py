@@ -164,7 +164,7 @@ def group_problems(spec: Spec, table: pd.DataFrame) -> list[Problem]:
     """The problems of every attribute. Building the groups would stop at the first."""
     problems: list[Problem] = []
     for name, options in spec.sensitive_attributes.items():
-        if name in table:
+        if all(column in table for column in spec.attribute_columns(name)):
             with collecting(problems):
                 alone = {"sensitive_attributes": {name: options}, "intersections": ()}
                 learn_groups(spec.model_copy(update=alone), table)

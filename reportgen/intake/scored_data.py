@@ -7,7 +7,7 @@ from functools import cached_property
 from reportgen.arrays import Floats, Ints, Mask
 from reportgen.data.dataset import Dataset
 from reportgen.data.features import Feature, describe_feature
-from reportgen.data.groups import Grouping, build_groupings, numeric_ages
+from reportgen.data.groups import Grouping, build_groupings, numeric_ages, probabilities_of
 from reportgen.data.sampling import PrioritySampler
 from reportgen.data.slices import slices_of
 from reportgen.data.tally import Tally
@@ -62,6 +62,11 @@ class ScoredData:
     def attributes(self) -> tuple[Grouping, ...]:
         return tuple(grouping for grouping in self.groupings if not grouping.is_intersection)
 
+    @property
+    def recorded_attributes(self) -> tuple[Grouping, ...]:
+        """Those in which each row has one group, and not probabilities."""
+        return tuple(grouping for grouping in self.attributes if not grouping.probable)
+
     @cached_property
     def cutoffs(self) -> Floats:
         """Of each working row. They differ when each segment has its own."""
@@ -79,7 +84,7 @@ def scored_data_of(scoring: Scoring) -> ScoredData:
     groupings = build_groupings(spec, dataset.table)
     codes = {grouping.name: grouping.codes for grouping in groupings}
     tally = Tally.of_rows(scores, dataset.weights, dataset.target, codes)
-    tally = replace(tally, slices=slices_of(spec, dataset.table))
+    tally = replace(tally, slices=slices_of(spec, dataset.table), probabilities=probabilities_of(groupings))
     if len(scores) > (size := working_size(spec, len(scores))):
         sample = _sampler(scoring, groupings, size, spec.seed + 1).sample()
         scoring = scoring.sampled(sample)

@@ -11,6 +11,7 @@ from reportgen.arrays import Floats, Mask
 from reportgen.data.columns.numbers import numbers_in
 from reportgen.data.dataset import Dataset
 from reportgen.data.formats.reading import data_sha256
+from reportgen.data.groups import attribute_values
 from reportgen.data.sampling import Sample
 from reportgen.data.slices import slices_of
 from reportgen.derived.messages import derived_inputs
@@ -138,8 +139,9 @@ def thinned(matched: MatchedData, size: int) -> MatchedData:
     """About `size` random rows, and one of each level and extreme, so that all the spec names is there."""
     spec, table = matched.spec, matched.dataset.table
     chosen = np.random.default_rng(spec.seed).random(len(table)) < size / len(table)
-    for name in dict.fromkeys([*matched.derivations.columns, *spec.sensitive_attributes]):
-        column = table[name]
+    attributes = attribute_values(spec, table)
+    for name in dict.fromkeys([*matched.derivations.columns, *attributes]):
+        column = attributes[name] if name in attributes else table[name]
         chosen[column.isna().argmax()] = True
         if isinstance(column.dtype, pd.CategoricalDtype) or name in spec.sensitive_attributes:
             chosen[np.flatnonzero(~column.duplicated())[:size]] = True

@@ -57,6 +57,8 @@ class GroupCurves(Record):
     pdp: Sizes[Curve]
     ale: Sizes[Curve | None] = None
     """From the group's own rows, centered on them; null where it has none."""
+    pdp_regression: Sizes[Curve | None] = None
+    """For a probable group. `pdp` and `ale` then weight each row by its probability."""
 
 
 class Caveat(Record):

@@ -2,6 +2,7 @@
 
 from reportgen.result.base import Curve, Estimate, Number, Record
 from reportgen.result.disclosure import Decisions, Errors, Never, Open, Sizes
+from reportgen.spec.analysis import Estimator
 
 NOT_ESTIMATED = Estimate.model_construct(reason="Not estimated.")
 
@@ -19,7 +20,7 @@ class GroupRow(Record):
     attribute: Open[str]
     group: Open[str]
     n: Sizes[int | None]
-    """Null when suppressed."""
+    """Null when suppressed. For a probable group, the sum of its probabilities."""
     share: Sizes[Number] = None
     effective_n: Sizes[Number] = None
     is_reference: Open[bool] = False
@@ -49,6 +50,17 @@ class GroupRow(Record):
     calibration: Never[Curve | None] = None
     """The observed rate against the mean output, in bins of the output."""
     note: Open[str | None] = None
+    selection_rate_weighted: Decisions[Estimate | None] = None
+    """This and the following are the weighted estimates of a probable group. The above are by regression."""
+    impact_ratio_weighted: Decisions[Estimate | None] = None
+    unfavorable_ratio_weighted: Decisions[Estimate | None] = None
+    outcome_rate_weighted: Errors[Estimate | None] = None
+    mean_output_weighted: Decisions[Estimate | None] = None
+    standardized_difference_weighted: Decisions[Estimate | None] = None
+    false_positive_rate_weighted: Errors[Estimate | None] = None
+    false_negative_rate_weighted: Errors[Estimate | None] = None
+    mean_residual_weighted: Errors[Estimate | None] = None
+    mean_absolute_error_weighted: Errors[Estimate | None] = None
 
 
 class AttributeSummary(Record):
@@ -63,12 +75,16 @@ class AttributeSummary(Record):
     """Rows whose group is not known. With the groups' counts, they add up to the rows used."""
     unknown_selection_rate: Decisions[Estimate] = NOT_ESTIMATED
     notes: Open[list[str]] = []
+    estimator: Open[Estimator | None] = None
+    """Null unless the groups are known only as probabilities. Then, which estimate decides findings."""
 
 
 class Contribution(Record):
     feature: Open[str]
     label: Open[str]
     estimate: Decisions[Estimate]
+    estimate_weighted: Decisions[Estimate | None] = None
+    """For a probable group. `estimate` is then by regression."""
 
 
 class GapBreakdown(Record):
@@ -78,6 +94,8 @@ class GapBreakdown(Record):
     group: Open[str]
     reference: Open[str]
     gap: Decisions[Estimate]
+    gap_weighted: Decisions[Estimate | None] = None
+    """For a probable group. `gap` is then by regression."""
     contributions: list[Contribution]
     """Largest first."""
     remainder: Decisions[float]

@@ -6,11 +6,17 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from reportgen.spec.fields import Choice, Point, RowCount, Section, Several, Text, require_distinct
-from reportgen.spec.limits import MAX_GRID_POINTS, MAX_GROUPS, MAX_JOBS
+from reportgen.spec.limits import MAX_GRID_POINTS, MAX_GROUPS, MAX_JOBS, MAX_PROBABILITIES
 
+Estimator = Literal["both", "regression", "weighted"]
 Points = Annotated[
     tuple[Point, ...], Field(min_length=2, max_length=MAX_GRID_POINTS), AfterValidator(require_distinct)
 ]
+
+
+def _one_column_each(columns: dict[str, str]) -> dict[str, str]:
+    require_distinct(list(columns.values()))
+    return columns
 
 
 def _rising(cuts: tuple[float, ...]) -> tuple[float, ...]:
@@ -64,6 +70,12 @@ class AttributeSpec(Section):
     """Which end of a numeric attribute `adverse_trend` watches."""
     protected_from: float | None = None
     """Also compare the range from this value up with the most favored range below it."""
+    probabilities: Annotated[
+        dict[Text, Text], Field(max_length=MAX_PROBABILITIES), AfterValidator(_one_column_each)
+    ] = Field(default_factory=dict)
+    """For groups that are not recorded: each group's column of probabilities, as in `{Black: p_black}`."""
+    estimator: Choice[Estimator] = "both"
+    """With `probabilities`, which estimate decides a finding. With `both`, the two must agree."""
 
 
 class EffectsSpec(Section):

@@ -14,6 +14,7 @@ from reportgen.spec.derived import cycle_problems
 from reportgen.spec.limits import MAX_SPEC_BYTES
 from reportgen.spec.messages import MOST_PROBLEMS, explain
 from reportgen.spec.origin import Origin
+from reportgen.spec.probability_problems import probability_problems
 from reportgen.spec.refit_rules import refit_problems
 from reportgen.spec.root import SPEC_VERSION, Spec
 from reportgen.spec.slice_problems import slice_problems
@@ -108,6 +109,7 @@ def _inconsistencies(spec: Spec) -> Iterator[Problem]:
         yield spec.problem(("report", "min_cell"), cause, "Remove `min_cell`, or the profile.")
     yield from cycle_problems(spec)
     yield from slice_problems(spec)
+    yield from probability_problems(spec)
     yield from refit_problems(spec)
     yield from _gate_problems(spec)
 

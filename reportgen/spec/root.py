@@ -87,6 +87,16 @@ class Spec(Section):
     def origin(self) -> Origin:
         return self._origin
 
+    @property
+    def probable_attributes(self) -> list[str]:
+        """Those that are known only as probabilities. Their names are not columns."""
+        return [name for name, options in self.sensitive_attributes.items() if options.probabilities]
+
+    def attribute_columns(self, *names: str) -> list[str]:
+        """The columns that these sensitive attributes are read from."""
+        attributes = self.sensitive_attributes
+        return [column for name in names for column in attributes[name].probabilities.values() or [name]]
+
     def resolve(self, path: str) -> Path:
         """A path written in the spec, which is relative to the spec's file."""
         return (self._origin.folder or Path()) / os.path.expanduser(path)  # noqa: PTH111 - never raises

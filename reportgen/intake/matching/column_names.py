@@ -45,7 +45,8 @@ class ColumnNames:
 def mentions(spec: Spec) -> Iterator[tuple[KeyPath, str]]:
     """Every column that the spec names, with its place. The first spelling of each is the one kept."""
     yield from _of_inputs(spec)
-    yield from ((("sensitive_attributes", name), name) for name in spec.sensitive_attributes)
+    for name in spec.sensitive_attributes:
+        yield from ((("sensitive_attributes", name), column) for column in spec.attribute_columns(name))
     yield from ((("data", key), name) for key in _DATA_KEYS if (name := getattr(spec.data, key)))
     yield from ((("data", "special", name), name) for name in spec.data.special)
     yield from ((("data", kind), name) for kind, name in slice_columns(spec).items())
@@ -59,6 +60,7 @@ def mentions(spec: Spec) -> Iterator[tuple[KeyPath, str]]:
 def _outcome_columns(spec: Spec) -> Iterator[str]:
     """Like the target, these are no inputs unless the model or the spec says so."""
     yield from spec.data.other_outcomes
+    yield from spec.attribute_columns(*spec.probable_attributes)
     yield from (name for keys, name in challenger_columns(spec) if keys[-1] == "score_column")
     if spec.data.decision:
         yield spec.data.decision.column
@@ -116,12 +118,25 @@ class _NameResolver:
         for position, header in enumerate(map(tidy, self.headers)):
             if position not in self.names and times[header] == 1 and header not in naming.positions:
                 naming.others[header] = position
+        self._set_namesakes_aside()
         if respelled := [p for p, name in sorted(self.names.items()) if self.headers[p] != name]:
             which = f"{count(len(respelled), 'column name')} in the data"
             example = f"{self.headers[respelled[0]]!r} was read as {self.names[respelled[0]]!r}"
             naming.repairs.insert(0, f"{which} differed in case, spaces or punctuation: {example}.")
         naming.spec = self._respelled_spec()
         return naming
+
+    def _set_namesakes_aside(self) -> None:
+        """A column must not be taken for the attribute of its name that is read from probabilities."""
+        naming = self.naming
+        for name in self.spec.probable_attributes:
+            if set(self.finder.all(name)) & set(self.names):
+                cause = f"{name!r} names these probabilities, and also a column that the audit uses."
+                fix = f"Give the attribute another name, such as `probable_{name}`."
+                self._problem(("sensitive_attributes", name), cause, fix)
+            elif self.finder.all(name):
+                naming.others.pop(name, None)
+                naming.notes.append(f"The column {name!r} is not used: its groups come from probabilities.")
 
     def _problem(self, keys: KeyPath, cause: str, fix: str = "") -> None:
         self.naming.problems.append(self.spec.problem(keys, cause, fix))
@@ -281,6 +296,10 @@ class _NameResolver:
         for key in ("period", "decision"):
             if section := getattr(spec.data, key):
                 columns[key] = section.model_copy(update={"column": name(section.column)})
+        attributes = {
+            key: one.model_copy(update={"probabilities": {g: name(c) for g, c in one.probabilities.items()}})
+            for key, one in spec.sensitive_attributes.items()
+        }
         notes = keyed(("report", "feature_notes"), spec.report.feature_notes)
         formulas = {column: text and renamed(text, name) for column, text in spec.derived.items()}
         return spec.model_copy(
@@ -289,7 +308,7 @@ class _NameResolver:
                 "model": spec.model.model_copy(update=of_model),
                 "data": spec.data.model_copy(update=columns | special),
                 "features": spec.features and keyed(("features",), spec.features),
-                "sensitive_attributes": keyed(("sensitive_attributes",), spec.sensitive_attributes),
+                "sensitive_attributes": keyed(("sensitive_attributes",), attributes),
                 "controls": tuple(keyed(("controls",), dict.fromkeys(spec.controls))),
                 "intersections": grouped("intersections", spec.intersections),
                 "pairs": spec.pairs and grouped("pairs", spec.pairs),

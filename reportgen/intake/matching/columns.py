@@ -139,6 +139,8 @@ def _needs_for_role(spec: Spec, name: str) -> ColumnNeeds | None:
         return ColumnNeeds("date")
     if decision and name == decision.column and name not in spec.sensitive_attributes:
         return ColumnNeeds(missing=tuple(USUAL_MISSING - {"none", *map(folded, decision.favorable)}))
+    if name in spec.attribute_columns(*spec.probable_attributes):
+        return ColumnNeeds("numeric", not_numbers=tuple(spec.data.special_words(name)))
     return ColumnNeeds("numeric") if name in spec.data.other_outcomes else None
 
 

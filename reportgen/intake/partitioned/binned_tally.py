@@ -1,12 +1,14 @@
 """Counts scored rows into buckets by groups, class and score bin, and adds up those of many partitions."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Ints
+from reportgen.data.moments import MOMENTS, moments_by
 from reportgen.data.slices import Slices
 from reportgen.data.tally import Tally
 from reportgen.intake.decision import weighted_median
@@ -45,15 +47,23 @@ class ScoreBins:
         return np.where((scores >= self.unbinned[0]) & (scores <= self.unbinned[1]), scores, lower)
 
 
+def bucket_index(
+    scores: Floats, target: Floats | None, codes: Sequence[Ints], bins: ScoreBins, classes: bool
+) -> pd.MultiIndex:
+    """Each row's bucket: its bin, its class and the code of each grouping, then of each kind of slice."""
+    outcome = np.full(len(scores), np.nan) if target is None else target
+    kind = np.where(np.isnan(outcome), _NO_TARGET, outcome if classes else 0)
+    return pd.MultiIndex.from_arrays([bins.of(scores), kind, *codes])
+
+
 def count_buckets(
     scores: Floats,
     weights: Floats,
     target: Floats | None,
-    codes: Sequence[Ints],
+    index: pd.MultiIndex,
     bins: ScoreBins,
-    classes: bool,
 ) -> pd.DataFrame:
-    """Sums and extremes, indexed by bin, class and the code of each grouping, then of each kind of slice."""
+    """Sums and extremes."""
     outcome = np.full(len(scores), np.nan) if target is None else target
     residual, offset = outcome - scores, scores - bins.center
     means = {
@@ -71,9 +81,30 @@ def count_buckets(
         "lowest_residual": residual,
         "highest_residual": residual,
     }
-    kind = np.where(np.isnan(outcome), _NO_TARGET, outcome if classes else 0)
-    index = pd.MultiIndex.from_arrays([bins.of(scores), kind, *codes])
     return add_buckets([pd.DataFrame(columns, index)])
+
+
+def count_moments(
+    scores: Floats, weights: Floats, target: Floats | None, index: pd.MultiIndex, probabilities: Floats
+) -> pd.DataFrame:
+    """Each bucket's moments of the probabilities, laid out in one row."""
+    places, buckets = index.factorize()
+    moments = moments_by(places, len(buckets), probabilities, weights, scores, target)
+    return pd.DataFrame(moments.reshape(len(buckets), moments[:1].size), buckets)
+
+
+def add_moments(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    moments = pd.concat(parts)
+    return moments.groupby(level=list(range(moments.index.nlevels))).sum()
+
+
+def moments_of(buckets: pd.DataFrame, moments: Mapping[str, pd.DataFrame]) -> dict[str, Floats]:
+    """As a tally holds them."""
+    shaped = {}
+    for key, sums in moments.items():
+        width = math.isqrt(sums.shape[1] // len(MOMENTS))
+        shaped[key] = sums.reindex(buckets.index).to_numpy().reshape(-1, len(MOMENTS), width, width)
+    return shaped
 
 
 def add_buckets(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:

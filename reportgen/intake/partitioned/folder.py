@@ -14,7 +14,7 @@ from reportgen.arrays import Ints
 from reportgen.data.dataset import TablePlan
 from reportgen.data.formats.parquet import open_dataset
 from reportgen.data.formats.reading import data_sha256, explained_failures
-from reportgen.data.groups import GroupScheme, learn_groups
+from reportgen.data.groups import GroupScheme, learn_from_counts, learn_groups
 from reportgen.data.sampling import PrioritySampler
 from reportgen.data.slices import slices_of
 from reportgen.derived.messages import derived_inputs
@@ -26,7 +26,9 @@ from reportgen.intake.model_validation import reproduced_note
 from reportgen.intake.partitioned.binned_tally import (
     ScoreBins,
     add_buckets,
+    add_moments,
     around_median,
+    moments_of,
     most_auc_error,
     tally_of,
 )
@@ -85,6 +87,7 @@ def scored_folder(spec: Spec, model: Any, folder: Path, workers: Workers, progre
 
     buckets, names = scored.buckets, [grouping.name for grouping in job.scheme.groupings]
     tally = tally_of(buckets, names, job.slices, job.bins, pilot.dataset.target is not None)
+    tally = replace(tally, moments=moments_of(buckets, scored.moments))
     scoring = _working_rows(pilot, job, scored)
     refuse_late_codes(spec, job.plan.rules, scoring.dataset.table)
     scoring = replace(scoring, data=_data_record(pilot.as_read, job, counts, buckets, len(tasks)))
@@ -98,6 +101,10 @@ def _scoring_job(spec: Spec, pilot: Scoring, counts: Sequence[PartitionCounts]) 
     cutoffs = () if rule.basis == "median" else rule.cutoffs
     slices = slices_of(spec, joined(pilot.plan, [part.slice_values for part in counts]))
     combinations *= max(len(pd.DataFrame(slices).drop_duplicates()), 1)
+    # A bucket's moments take far more room than its sums, so there are fewer bins.
+    combinations *= max(
+        [1, *(len(one.groups) ** 2 for one in scheme.groupings if one.probable and not one.is_intersection)]
+    )
     bins = ScoreBins.from_pilot(pilot.scores, cutoffs, combinations)
     return ScoringJob(pilot.plan, scheme, slices, bins, group_rows, row_count, working_size(spec, row_count))
 
@@ -110,10 +117,10 @@ def _groups(
         return learn_groups(spec, pd.DataFrame()), {}, 1
     table = joined(plan, [part.combinations.index.to_frame(index=False) for part in counts])
     repeats = np.concatenate([part.combinations.to_numpy() for part in counts])
-    scheme = learn_groups(spec, table, repeats)
+    scheme = learn_from_counts(spec, table, repeats)
     codes = pd.DataFrame(scheme.codes(table))
     group_rows = {
-        name: np.bincount(codes[name] + 1, repeats).astype(int) for name in spec.sensitive_attributes
+        name: np.bincount(strata + 1, repeats).astype(int) for name, strata in scheme.strata(table).items()
     }
     return scheme, group_rows, len(codes.drop_duplicates())
 
@@ -124,15 +131,18 @@ def _score(
     """The sum of all partitions, added in their own order whichever worker finishes first."""
     results = workers.map(score_partition, (pilot.predictor, job), tasks)
     buckets: list[pd.DataFrame] = []
+    moments: dict[str, pd.DataFrame] = {}
     candidates, draws, recorded = [], [], 0
     for _ in tracked(tasks, "Scoring", progress):
         part = next(results)
         buckets = [add_buckets([*buckets, part.buckets])]
+        for key, sums in part.moments.items():
+            moments[key] = add_moments([moments.get(key, sums[:0]), sums])
         candidates.append(part.candidates)
         draws.append(part.draw)
         recorded += part.recorded
     draw = pd.concat(draws, ignore_index=True)
-    return PartitionScores(buckets[0], joined(job.plan, candidates), draw, recorded)
+    return PartitionScores(buckets[0], joined(job.plan, candidates), draw, recorded, moments)
 
 
 def _working_rows(pilot: Scoring, job: ScoringJob, scored: PartitionScores) -> Scoring:

@@ -15,13 +15,13 @@ from reportgen.data.columns.numbers import numbers_in
 from reportgen.data.dataset import Dataset, TablePlan
 from reportgen.data.formats.parquet import from_arrow, open_dataset
 from reportgen.data.formats.reading import explained_failures
-from reportgen.data.groups import GroupScheme
+from reportgen.data.groups import GroupScheme, attribute_values, probabilities_of
 from reportgen.data.sampling import floor_chances, generator
 from reportgen.data.slices import Slices, slice_columns, slices_of
 from reportgen.data.where import where_headers
 from reportgen.errors import InputError, Problem
 from reportgen.intake.model_validation import check_recorded
-from reportgen.intake.partitioned.binned_tally import ScoreBins, count_buckets
+from reportgen.intake.partitioned.binned_tally import ScoreBins, bucket_index, count_buckets, count_moments
 from reportgen.models.predictor import Predictor
 from reportgen.result.scope import LeftOut
 
@@ -86,7 +86,8 @@ class PartitionCounts:
 
 def count_partition(plan: TablePlan, partition: Partition) -> PartitionCounts:
     spec, attributes = plan.spec, list(plan.spec.sensitive_attributes)
-    needed = {*attributes, *plan.complete, spec.data.target, spec.data.weight, spec.model.score_column}
+    needed = {*plan.complete, spec.data.target, spec.data.weight, spec.model.score_column}
+    needed.update(spec.attribute_columns(*attributes))
     sliced_by = list(dict.fromkeys(slice_columns(spec).values()))
     needed.update(sliced_by)
     rules = {name: rule for name, rule in plan.rules.items() if name in needed}
@@ -94,7 +95,8 @@ def count_partition(plan: TablePlan, partition: Partition) -> PartitionCounts:
     rows = partition.read(replace(plan, rules=rules or any_column))
     combinations = pd.Series(dtype=int)
     if attributes:
-        combinations = rows.table.groupby(attributes, observed=True, dropna=False, sort=False).size()
+        values = attribute_values(spec, rows.table)
+        combinations = values.groupby(attributes, observed=True, dropna=False, sort=False).size()
     firsts = pd.DataFrame(slices_of(spec, rows.table)).drop_duplicates().index
     return PartitionCounts(len(rows.table), rows.left_out, combinations, rows.table.loc[firsts, sliced_by])
 
@@ -103,7 +105,7 @@ def joined(plan: TablePlan, frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """One table with common levels, since each partition lists only those that it holds."""
     table = pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
     for name in table:
-        if isinstance(rule := plan.rules[name], LevelRule):
+        if isinstance(rule := plan.rules.get(name), LevelRule):
             table[name] = rule.apply(table[name])
     return table
 
@@ -127,25 +129,34 @@ class PartitionScores:
     candidates: pd.DataFrame  # rows that may be in the working sample
     draw: pd.DataFrame  # for each of them: its score, its ticket and the chance that its groups need
     recorded: int  # rows whose recorded score was reproduced
+    moments: dict[str, pd.DataFrame]  # of each set of probabilities, by bucket
 
 
 def score_partition(predictor: Predictor | None, job: ScoringJob, task: Task) -> PartitionScores:
     (partition, rows_before), spec = task, job.plan.spec
     rows = partition.read(job.plan)
-    table, codes = rows.table, job.scheme.codes(rows.table)
+    table, groupings = rows.table, job.scheme.apply(rows.table)
     scores = predictor(table) if predictor else numbers_in(table[spec.model.score_column])
     has_recorded = spec.data.recorded_scores and table[spec.data.recorded_scores].count()
     recorded = check_recorded(spec, table, scores) if has_recorded else 0
     classes = spec.model.task == "classification"
     slices = slices_of(spec, table)
     slice_codes = [slices[kind].set_categories(whole.categories).codes for kind, whole in job.slices.items()]
-    keys = [*codes.values(), *slice_codes]
-    buckets = count_buckets(scores, rows.weights, rows.target, keys, job.bins, classes)
+    keys = [*(grouping.codes for grouping in groupings), *slice_codes]
+    index = bucket_index(scores, rows.target, keys, job.bins, classes)
+    buckets = count_buckets(scores, rows.weights, rows.target, index, job.bins)
+    moments = {
+        key: count_moments(scores, rows.weights, rows.target, index, probabilities)
+        for key, probabilities in probabilities_of(groupings).items()
+    }
 
     stream = generator(spec.seed + 1, "sample")
     stream.bit_generator.advance(rows_before)  # type: ignore[attr-defined]
-    tickets, strata = stream.random(len(table)), [codes[name] for name in job.group_rows]
+    tickets, strata = (
+        stream.random(len(table)),
+        [one.strata() for one in groupings if not one.is_intersection],
+    )
     wanted = floor_chances(len(table), strata, list(job.group_rows.values()), job.sample_size)
     offered = np.flatnonzero(tickets < np.maximum(wanted, _SPARE * job.sample_size / job.row_count))
     draw = pd.DataFrame({"score": scores, "ticket": tickets, "wanted": wanted}).take(offered)
-    return PartitionScores(buckets, table.take(offered), draw, recorded)
+    return PartitionScores(buckets, table.take(offered), draw, recorded, moments)
