@@ -125,7 +125,7 @@ def errors_of_means(values: Floats, weights: Floats, rng: np.random.Generator) -
     return rng.standard_normal((DRAWS, len(root))) @ root
 
 
-def difference(first: Estimate, second: Estimate, correlation: float = 0) -> Estimate:
+def difference(first: Estimate, second: Estimate, *, correlation: float = 0) -> Estimate:
     """From the estimates' own intervals (Newcombe's method for shares)."""
     ends = np.array([[one.value, one.low, one.high] for one in (first, second)], dtype=float)
     if np.isnan(ends[:, 0]).any():

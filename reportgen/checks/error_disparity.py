@@ -96,7 +96,9 @@ def _draft(context: CheckContext, metric: _ErrorMetric, threshold: Threshold, co
         doubt = "the output is on another scale than the true outcome"
     if not doubt and 0 < min(side.outcomes.rows for side in contrast.statistics) < MIN_ROWS:
         doubt = f"fewer than {MIN_ROWS} rows have a true outcome"
-    gap = context.bounded(difference(worse.estimate(), better.estimate(), correlation(own, other)), -2, 2)
+    gap = context.bounded(
+        difference(worse.estimate(), better.estimate(), correlation=correlation(own, other)), -2, 2
+    )
     measurement = Measurement(gap, threshold, own.p_against(other), contrast.test_count, doubt)
     return Draft(measurement, partial(_finding, context, contrast, metric))
 

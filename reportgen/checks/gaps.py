@@ -127,7 +127,7 @@ def gap_breakdowns(context: CheckContext) -> list[GapBreakdown]:
 
 def _whole_gap(context: CheckContext, contrast: Contrast) -> Estimate:
     own, other = (side.output for side in contrast.statistics)
-    return context.bounded(difference(own.estimate(), other.estimate(), correlation(own, other)))
+    return context.bounded(difference(own.estimate(), other.estimate(), correlation=correlation(own, other)))
 
 
 def _part_of_gap(context: CheckContext, contrast: Contrast, feature: str) -> Estimate:

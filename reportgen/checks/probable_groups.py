@@ -42,8 +42,8 @@ def limits_of_probabilities(context: CheckContext, findings: Sequence[Finding]) 
         )
         if split := sum(finding.estimates_disagree for finding in about):
             yield (
-                f"By {label}, {count(split, 'test')} could not be settled: one estimate is past the threshold, "
-                "and the other is not."
+                f"By {label}, {count(split, 'test')} could not be settled: one estimate is past the "
+                "threshold, and the other is not."
             )
         ran = dict.fromkeys(one.check for one in findings if one.status not in ("not_applicable", "error"))
         checks = [traits_of(check) for check in ran]

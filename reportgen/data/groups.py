@@ -26,6 +26,7 @@ from reportgen.data.tally import Tally
 from reportgen.errors import InputError, suggest
 from reportgen.result.findings import INTERSECTION_SIGN
 from reportgen.spec import Spec
+from reportgen.spec.analysis import Estimator
 from reportgen.spec.limits import MAX_GROUPS, MAX_INTERSECTION_GROUPS
 from reportgen.wording import count, feature_value, listing, number
 
@@ -434,14 +435,15 @@ def _with_strata(grouping: Grouping, parts: Sequence[Grouping], present: Ints) -
     """For an intersection with probabilities. `present` has each group's code in each part."""
     probable = sorted((part.name, place, part.probable) for place, part in enumerate(parts) if part.probable)
     names, places, of_parts = zip(*probable, strict=True)
-    columns = np.ravel_multi_index(present[:, places].T, [len(parts[place].groups) for place in places])
+    sizes = [len(parts[place].groups) for place in places]
+    columns = np.asarray(np.ravel_multi_index(present[:, places].T, sizes))
     known = present.copy()
     known[:, places] = 0  # the code of every row that has probabilities
     strata = np.unique(known, axis=0, return_inverse=True)[1].ravel()
     lookup = np.full([len(part.groups) + 1 for part in parts], UNKNOWN, dtype=np.int16)
     lookup[tuple(known.T)] = strata
     estimators = {one.decided_by for one in of_parts}
-    decided_by = estimators.pop() if len(estimators) == 1 else "both"
+    decided_by: Estimator = estimators.pop() if len(estimators) == 1 else "both"
     return replace(
         grouping, probable=Probabilities(names, columns, strata, decided_by, np.empty((0, 0)))
     ), lookup

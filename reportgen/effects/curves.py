@@ -93,7 +93,7 @@ def group_curves(
     scored: ScoredData, ice: IceCurves, local: LocalEffects, scale: CurveScale
 ) -> list[GroupCurves]:
     """A feature is not split by its own groups, each of which would cover only its own part of the axis."""
-    curves = []
+    curves: list[GroupCurves] = []
     for grouping in (one for one in scored.attributes if one.name != ice.feature.name):
         if grouping.probable:
             curves += _probable_curves(grouping, ice, local, scale)

@@ -176,7 +176,7 @@ class Contrast:
     @property
     def doubt(self) -> str | None:
         """Why no conclusion can be drawn, whatever the numbers."""
-        # Only the regression's effective size shows that probabilities say little, whichever estimate decides.
+        # Whichever estimate decides, only the regression's size shows that probabilities say little.
         probable = self.grouping.probable
         sides = self.by("regression").statistics if probable else self.statistics
         for side, name in zip(sides, ("the group", "the reference group"), strict=True):

@@ -115,7 +115,7 @@ class ProbableStatistics(GroupStatistics):
     def share(self, chosen: Mask) -> Share:
         """A regression estimate outside 0 to 1 stops at the nearer end."""
         part = float(np.clip(self.weights[chosen].sum(), 0, self._whole))
-        deviations = chosen - (part / self._whole if self._whole else 0)
+        deviations = chosen.astype(float) - (part / self._whole if self._whole else 0)
         influence = Influence(self.moments, self._per_cell(deviations), self._per_cell(0))
         return ProbableShare(part, self._whole, self.effective_rows, influence)
 
@@ -139,7 +139,7 @@ class ProbableStatistics(GroupStatistics):
     @cached_property
     def outcomes(self) -> Outcomes:
         same = {field.name: getattr(self, field.name) for field in fields(self)}
-        return ProbableOutcomes(**same | {"index": super().outcomes.index})
+        return replace(ProbableOutcomes(**same), index=super().outcomes.index)
 
 
 class ProbableOutcomes(ProbableStatistics, Outcomes):
