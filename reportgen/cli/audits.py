@@ -16,7 +16,7 @@ _CONTROL_CHARACTERS = {code: " " for code in (*range(32), *range(127, 160)) if c
 Out = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write into.")]
 Formats = Annotated[
     str | None,
-    typer.Option(metavar="LIST", help="Among html,pdf,eml,json. Default: html,pdf, or the spec's."),
+    typer.Option(metavar="LIST", help="Among html,pdf,eml,csv,json. Default: html,pdf, or the spec's."),
 ]
 Data = Annotated[Path | None, typer.Option(metavar="FILE", help="Replaces data.path.")]
 Jobs = Annotated[int | None, typer.Option(metavar="N", min=1, max=256, help="Cores to use.")]

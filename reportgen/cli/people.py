@@ -27,12 +27,11 @@ def explain(
     quiet: Quiet = False,
 ) -> None:
     """Explain one person's decision, and write case.html, case.pdf and case.json."""
-    from reportgen.render import write_case
-    from reportgen.render.output.publish import checked_formats
+    from reportgen.render import case_formats, write_case
     from reportgen.spec import load_spec
 
     loaded = load_spec(spec)
-    wanted = checked_formats(loaded.report.formats if formats is None else formats)
+    wanted = case_formats(loaded.report, formats)
     templates = loaded.resolve(loaded.report.templates) if loaded.report.templates else None
     require_writable(output)
     with progress_display(quiet) as progress:

@@ -10,6 +10,7 @@ from reportgen.render.output.publish import checked_formats, checked_templates, 
 from reportgen.result.audit import AuditResult
 from reportgen.result.case import Case
 from reportgen.result.comparison import Comparison
+from reportgen.spec.report import ReportSpec
 from reportgen.result.refits import ALTERNATIVE_FILE
 
 
@@ -24,7 +25,7 @@ def write_report(
 ) -> list[Path]:
     """Write `result.json` and the report into the folder `out`, and return the files written.
 
-    `formats` are among html, pdf, eml and json; the default is the spec's `report.formats`.
+    `formats` are among html, pdf, eml, csv and json; the default is the spec's `report.formats`.
     `templates` is a folder of templates that override or extend the built-in ones.
     `jobs` is the number of cores to use, and has no effect on the output.
     """
@@ -36,8 +37,13 @@ def write_report(
 
         return report_document(result, delivery.templates)
 
+    def tables() -> dict[str, bytes]:
+        from reportgen.render.output.tables import csv_files
+
+        return csv_files(result)
+
     models = {ALTERNATIVE_FILE: result._model_files.contents.get(ALTERNATIVE_FILE)}
-    return publish("report", "result.json", result.to_json(), compose, delivery, models)
+    return publish("report", "result.json", result.to_json(), compose, delivery, models, tables)
 
 
 def write_comparison(
@@ -61,6 +67,11 @@ def write_comparison(
     return publish("comparison", "comparison.json", comparison.to_json(), compose, delivery)
 
 
+def case_formats(settings: ReportSpec, formats: Iterable[str] | None) -> frozenset[str]:
+    """A spec's `csv` is meant for its audit."""
+    return checked_formats(settings.formats) - {"csv"} if formats is None else checked_formats(formats)
+
+
 def write_case(
     case: Case,
     out: str | os.PathLike[str],
@@ -70,7 +81,7 @@ def write_case(
     progress: Progress = silent,
 ) -> list[Path]:
     """As `write_report`, for `case.json` and the pages that explain one person."""
-    chosen = checked_formats(case.report.formats if formats is None else formats)
+    chosen = case_formats(case.report, formats)
 
     def compose() -> Document:
         from reportgen.render.case import case_document

@@ -5,18 +5,18 @@ from typing import Any
 
 import pandas as pd
 
-from reportgen.result.base import Curve, Estimate
+from reportgen.result.base import Curve, Estimate, Record
 from reportgen.result.effects import Effect
 from reportgen.result.findings import Finding
 from reportgen.result.groups import Confusion, GroupRow
 
 _ENDS = {"value": "", "low": "_low", "high": "_high"}
-_NOT_FLAT = ("details", "region", "chart", "ratio_by_threshold", "calibration", "confusion")
+_NOT_FLAT = ("details", "region", "chart", "confusion", "contributions")
 _CURVE_COLUMNS = ["feature", "curve", "attribute", "group", "x", "y", "low", "high"]
 
 
 def findings_frame(findings: Sequence[Finding]) -> pd.DataFrame:
-    frame = _flat(Finding, findings)
+    frame = records_frame(Finding, findings)
     frame["disposition"] = [
         judged and ("expired" if judged.expired else judged.decision) for judged in frame["disposition"]
     ]
@@ -25,23 +25,23 @@ def findings_frame(findings: Sequence[Finding]) -> pd.DataFrame:
 
 def groups_frame(groups: Sequence[GroupRow]) -> pd.DataFrame:
     counts = [row.confusion.model_dump() if row.confusion else {} for row in groups]
-    return _flat(GroupRow, groups).join(pd.DataFrame(counts, columns=list(Confusion.model_fields)))
+    return records_frame(GroupRow, groups).join(pd.DataFrame(counts, columns=list(Confusion.model_fields)))
 
 
 def curves_frame(effects: Sequence[Effect]) -> pd.DataFrame:
     return pd.DataFrame([row for effect in effects for row in _points(effect)], columns=_CURVE_COLUMNS)
 
 
-def _flat(kind: type[Finding | GroupRow], records: Sequence[Finding | GroupRow]) -> pd.DataFrame:
+def records_frame(kind: type[Record], records: Sequence[Record]) -> pd.DataFrame:
     """An estimate becomes three columns: its value, and the ends of its interval."""
     columns: dict[str, Any] = {}
     for name, field in kind.model_fields.items():
         values = [getattr(record, name) for record in records]
-        if field.annotation is Estimate:
+        if field.annotation in (Estimate, Estimate | None):
             for end, suffix in _ENDS.items():
-                columns[name + suffix] = pd.Series([getattr(value, end) for value in values], dtype=float)
-        elif name not in _NOT_FLAT:
-            columns[name] = values
+                columns[name + suffix] = pd.Series([one and getattr(one, end) for one in values], dtype=float)
+        elif name not in _NOT_FLAT and field.annotation != Curve | None:
+            columns[name] = [" ".join(one) if isinstance(one, list) else one for one in values]
     return pd.DataFrame(columns)
 
 

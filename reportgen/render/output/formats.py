@@ -2,7 +2,9 @@
 
 import contextlib
 import gc
+import hashlib
 import warnings
+import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -14,6 +16,11 @@ from reportgen.render.output.pdf import NO_PANGO, make_pdf, pango_is_present
 from reportgen.render.output.pictures import Pictures
 
 Attachment = tuple[str, bytes]
+
+# In bytes. The last two are generous estimates of what a PDF holds besides its images.
+_MEGABYTE = 1_000_000
+_BESIDE_A_FIGURE = 2_500
+_FONTS = 400_000
 
 
 def make_formats(
@@ -34,6 +41,11 @@ def make_formats(
         failure = NO_PANGO if wants_pdf and not pango_is_present() else None
         files = {}
         if wants_pdf and not failure:
+            if notice := _too_large_to_attach(document, data, pictures):
+                warnings.warn(notice, ReportgenWarning, stacklevel=4)
+                settings = document.settings.model_copy(update={"pdf_standard": "pdf/a-2"})
+                alone = replace(document, settings=settings, notices=[*document.notices, notice])
+                pages = Pages(alone, delivery.templates, pictures)
             pdf = make_pdf(pages, data, uncovered, delivery.progress)
             if "pdf" in delivery.formats:
                 files[f"{stem}.pdf"] = pdf
@@ -42,6 +54,23 @@ def make_formats(
         if "html" in delivery.formats or failure:
             files = {f"{stem}.html": pictures.embedded_in(screen).encode()} | files
     return files, failure
+
+
+def _too_large_to_attach(document: Document, data: Attachment, pictures: Pictures) -> str | None:
+    """A notice, if the data would take the PDF past `report.max_pdf_mb`."""
+    (name, content), most = data, document.settings.max_pdf_mb * _MEGABYTE
+    # Waiting for the figures delays the layout, so it is done only where the data takes much of the room.
+    if document.settings.pdf_standard == "pdf/a-2" or len(content) < most / 4:
+        return None
+    packed = len(zlib.compress(content))
+    if packed < most / 4:
+        return None
+    if packed + sum(len(png) + _BESIDE_A_FIGURE for png in pictures.images().values()) + _FONTS < most:
+        return None
+    return (
+        f"{name} is not attached to this PDF, which it would take past {document.settings.max_pdf_mb:g} MB "
+        f"(report.max_pdf_mb). Keep the two together. Its SHA-256 is {hashlib.sha256(content).hexdigest()}."
+    )
 
 
 @contextlib.contextmanager

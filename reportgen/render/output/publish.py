@@ -13,7 +13,11 @@ from reportgen.spec.report import Format
 from reportgen.wording import listing
 
 FORMATS: tuple[str, ...] = get_args(Format)
-_FOR_PEOPLE = tuple(name for name in FORMATS if name != "json")
+_FOR_PEOPLE = ("html", "pdf", "eml")
+_TABLES = (
+    *("groups", "findings", "gaps", "segments", "within_segments", "periods"),
+    *("controlled", "other_outcomes", "recorded_decisions", "overrides"),
+)
 
 
 def checked_templates(templates: str | os.PathLike[str] | None) -> Path | None:
@@ -39,21 +43,31 @@ def publish(
     compose: Callable[[], Document],
     delivery: Delivery,
     models: Mapping[str, bytes | None] | None = None,
+    tables: Callable[[], Mapping[str, bytes]] | None = None,
 ) -> list[Path]:
     """Write `data` as `data_name`, and the document as `stem.html` and so on.
 
     `compose` is called only if a format needs the document, so JSON alone imports nothing heavy.
     `models` are further files by name, with None for one that only an earlier run may have written.
+    `tables` makes the CSV files, which are written when asked for, or when the pages point to one.
     """
+    wants_tables = "csv" in delivery.formats
+    if wants_tables and not tables:
+        raise InputError(Problem(f"A {stem} has no CSV files.", f"Its numbers are in {data_name}."))
     made: dict[str, bytes] = {}
     failure = None
     encoded = data.encode()
     if delivery.formats.intersection(_FOR_PEOPLE):
         from reportgen.render.output.formats import make_formats
 
-        made, failure = make_formats(compose(), stem, (data_name, encoded), delivery)
+        document = compose()
+        made, failure = make_formats(document, stem, (data_name, encoded), delivery)
+        wants_tables |= bool(document.csv_files)
+    if tables and wants_tables:
+        made |= tables()
     made |= {name: contents for name, contents in (models or {}).items() if contents}
     names = [*(f"{stem}.{name}" for name in _FOR_PEOPLE), *(models or ())]
+    names += [f"{name}.csv" for name in _TABLES if tables]
     stale = _stale_files(delivery.folder / data_name, encoded, names, made)
     written = write_together(delivery.folder, made | {data_name: encoded})
     if failure:

@@ -4,9 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from reportgen.render.abridging import abridged
 from reportgen.render.document import ContentsEntry
 from reportgen.render.sections import ReportSection
 from reportgen.result.findings import INTERSECTION_SIGN, Finding, Status
+from reportgen.spec.report import ReportSpec
 
 _BY_SERIOUSNESS: tuple[Status, ...] = ("flagged", "error", "inconclusive", "clear")
 _MOST_COLUMNS = 7
@@ -19,6 +21,12 @@ class StatusTable:
     checks: list[str]
     rows: list[tuple[str, list[tuple[Status, int] | None]]]
     """Each group or feature, with the most serious status under each check, and how many tests have it."""
+
+    def shown(self, settings: ReportSpec) -> list[tuple[str, list[tuple[Status, int] | None]]]:
+        def seriousness(cells: list[tuple[Status, int] | None]) -> list[int]:
+            return [-sum(cell[1] for cell in cells if cell and cell[0] == one) for one in _BY_SERIOUSNESS]
+
+        return abridged(self.rows, settings, lambda row: seriousness(row[1]))
 
 
 class AppendixSection(ReportSection):

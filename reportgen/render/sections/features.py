@@ -47,7 +47,8 @@ class FeaturesSection(ReportSection):
             sizes = _size_figure(self.ranked, {flag.feature for flag in self.index.flags}, style)
             overview = [sizes, _importance_figure(self.ranked, result.overview, style)]
         self.overview = self.with_flag_figures(overview, self.flags)
-        self.pages, self.gallery = [], []
+        self.pages: list[FeaturePage] = []
+        self.gallery: list[Figure] = []
         leading = len(self.ranked) if len(self.ranked) <= _ALL_GET_PAGES or style.draws_all else _INFLUENTIAL
         for rank, effect in enumerate(self.ranked, 1):
             flags = [flag for flag in self.index.flags if flag.feature == effect.feature]
