@@ -10,8 +10,8 @@ from reportgen.render.output.publish import checked_formats, checked_templates, 
 from reportgen.result.audit import AuditResult
 from reportgen.result.case import Case
 from reportgen.result.comparison import Comparison
-from reportgen.spec.report import ReportSpec
 from reportgen.result.refits import ALTERNATIVE_FILE
+from reportgen.spec.report import ReportSpec
 
 
 def write_report(
