@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field
 from reportgen.errors import suggest
 from reportgen.spec.fields import Choice, PathText, Section, Several, Text
 
-Format = Literal["html", "pdf", "eml", "json"]
+Format = Literal["html", "pdf", "eml", "csv", "json"]
 
 # The registry of the report's sections, in order: the names that notes use, and their headings.
 # render/sections/ finds each one's module and template by its name.
@@ -72,6 +72,8 @@ class ReportSpec(Section):
     """The PDF's page size."""
     pdf_standard: Choice[Literal["pdf/a-3", "pdf/a-2"]] = "pdf/a-3"
     """PDF/A-2 cannot carry `result.json`."""
+    max_pdf_mb: Annotated[float, Field(gt=0)] = 10
+    """`result.json` is left out of a PDF that it would take past this many megabytes."""
     date: datetime.date | None = None
     """The audit's date. Default: `SOURCE_DATE_EPOCH`, else now."""
     model_name: Text | None = None
