@@ -70,7 +70,8 @@ def test_a_further_figure_appears_with_what_it_shows():
 
 def test_calibration_and_cutoffs_are_drawn_only_for_a_group_that_is_off():
     def drawn(second):
-        result = samples.result(groups=[samples.group("Male", 0.6, True), second], findings=[])
+        test = samples.flag("outcome_disparity", status="clear", severity=None, unit="ratio", threshold=0.8)
+        result = samples.result(groups=[samples.group("Male", 0.6, True), second], findings=[test])
         return [f.title for name in ("outcomes", "accuracy") for f in section_of(result, name).figures][1:]
 
     even = samples.curve([0.2, 0.8], [0.95, 0.9])
