@@ -57,6 +57,7 @@ class TablePlan:
     rules: Mapping[str, ColumnRule]
     positive: Any = None  # the target's positive level; None for a regression
     complete: tuple[str, ...] = ()  # inputs without which the model gives no output
+    positive_is_rest: bool = False  # whether every level but `positive` counts as 1
     weight_unit: float = 1  # what every weight is divided by
 
     def with_weight_unit(self, table: pd.DataFrame) -> "TablePlan":
@@ -93,7 +94,9 @@ class TablePlan:
         if self.positive is None:
             return self._finite(table, name)
         labels = pd.Categorical(table[name])
-        is_positive = [float(label == self.positive) for label in labels.categories.tolist()]
+        is_positive = [
+            float((label == self.positive) != self.positive_is_rest) for label in labels.categories.tolist()
+        ]
         return np.array([*is_positive, np.nan])[labels.codes]
 
     def _weights(self, table: pd.DataFrame) -> Floats:

@@ -2,11 +2,13 @@
 
 import math
 
+import numpy as np
+
 from reportgen.groups.statistics import GroupStatistics, Outcomes
 from reportgen.intake.scored_data import ScoredData
 from reportgen.result.base import Estimate
 from reportgen.result.scope import Metric
-from reportgen.stats import Mean, around, undefined
+from reportgen.stats import Mean, around, difference, undefined
 
 
 def performance(scored: ScoredData) -> list[Metric]:
@@ -32,7 +34,31 @@ def _classification(known: Outcomes, probability: bool) -> list[Metric]:
     if probability:
         brier = _excess_error(known, 0).estimate(floor=0)
         metrics.append(Metric(name="brier", label="Brier score", unit="number", better="low", estimate=brier))
+    for name, label, estimate in (("gini", "Gini", _gini(known)), ("ks", "KS", _ks(known))):
+        metrics.append(Metric(name=name, label=label, unit="number", better="high", estimate=estimate))
     return metrics
+
+
+def _gini(known: Outcomes) -> Estimate:
+    auc = known.auc.estimate()
+    ends = {key: 2 * end - 1 for key in ("value", "low", "high") if (end := getattr(auc, key)) is not None}
+    return Estimate(**ends, reason=auc.reason)
+
+
+def _ks(known: Outcomes) -> Estimate:
+    """Kolmogorov and Smirnov's distance between the classes. The interval is for the cut that gives it."""
+    classes = known.negatives, known.positives
+    if not all(one.rows for one in classes):
+        return known.auc.estimate()
+    cuts = np.unique(known.scores)
+    up_to = [
+        np.append(0, np.cumsum(one.weights))[np.searchsorted(one.scores, cuts, side="right")]
+        for one in classes
+    ]
+    cut = cuts[np.abs(up_to[0] / up_to[0][-1] - up_to[1] / up_to[1][-1]).argmax()]
+    less, more = sorted((one.share(one.scores <= cut) for one in classes), key=lambda share: share.value)
+    gap = difference(more.estimate(), less.estimate())
+    return gap.model_copy(update={"low": max(gap.low or 0, 0)})
 
 
 def _regression(known: Outcomes) -> list[Metric]:

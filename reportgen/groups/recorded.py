@@ -18,13 +18,14 @@ from reportgen.spec.slices import RecordedDecisionSpec
 from reportgen.stats import MIN_ROWS, Share, holm
 from reportgen.wording import percent
 
-_ABOUT_THE_OUTPUT = (
+_NOT_ABOUT_DECISIONS = (
     "mean_output",
     "standardized_difference",
     "confusion",
     "false_positive_rate",
     "false_negative_rate",
     "auc",
+    "outcome_rate",
     "mean_residual",
     "mean_absolute_error",
 )
@@ -73,7 +74,7 @@ def recorded_decisions(population: Population) -> RecordedDecisions | None:
         text=_text(population, options),
         unknown=population.everyone.rows - recorded.everyone.rows,
         attributes=attribute_summaries(recorded),
-        groups=plain_rows(recorded, without=_ABOUT_THE_OUTPUT),
+        groups=plain_rows(recorded, without=_NOT_ABOUT_DECISIONS),
         overrides=list(_overrides(population, favor)) if model_decides else [],
         override_gaps=_override_gaps(population, favor) if model_decides else [],
     )

@@ -18,7 +18,7 @@ from reportgen.result.slices import ValueShares
 from reportgen.stats import effective_rows
 
 _DECILES = np.arange(1, 10) / 10
-_STORED = np.array([0.005, 0.01, *np.arange(1, 50) / 50, 0.99, 0.995])
+_STORED = np.array([0.005, *np.arange(1, 100) / 100, 0.995])
 _SLACK = 1e-6  # stored shares are rounded
 _LEAST_LEVEL = 0.01
 _LEAST_STORED_LEVEL, _FEWEST_STORED_ROWS = 0.002, 5

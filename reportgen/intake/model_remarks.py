@@ -30,7 +30,9 @@ def review_outputs(matched: MatchedData, predictor: Predictor | None, scores: Fl
     spec, dataset, model, kind = matched.spec, matched.dataset, matched.source.model, matched.output_kind
     remarks, target = ModelRemarks(list(kind.notes)), dataset.target
     if kind.task == "classification":
-        remarks.add(model_validation.check_direction(scores, target, kind.label))
+        remarks.add(
+            [kind.turned] if kind.turned else model_validation.check_direction(scores, target, kind.label)
+        )
     elif mismatch := model_caveats.scale_mismatch(scores, target, spec.data.target):
         remarks.scale_mismatch = mismatch
         remarks.add([mismatch])

@@ -63,7 +63,10 @@ def read_refit_data(audited: MatchedData, model: Any = None) -> RefitData | None
     except InputError as error:
         where = spec.origin.where(keys)
         raise InputError(*(replace(problem, where=where) for problem in error.problems)) from error
-    shared = _holds_rows_of(matched.dataset, audited.dataset, spec.model.inputs or ())
+    alike = audited.dataset
+    if audited.plan.positive_is_rest and alike.target is not None:
+        alike = replace(alike, target=1 - alike.target)
+    shared = _holds_rows_of(matched.dataset, alike, spec.model.inputs or ())
     return RefitData(matched.dataset, matched.feeder, data_sha256(path), shared)
 
 

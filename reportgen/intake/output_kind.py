@@ -29,6 +29,7 @@ class OutputKind:
     class_index: int | None = None
     target_level: Any = None  # that counts as positive
     notes: tuple[str, ...] = ()
+    turned: str | None = None  # says why the positive class is not the one that the spec names
     class_guess: str | None = None  # says which of a model's unnamed classes was taken for the label
 
 
@@ -74,7 +75,9 @@ def output_kind_of(spec: Spec, model: Model | None, columns: dict[str, pd.Series
             guess = f"The model stores no labels. Its class {index} is taken to be {label!r}."
     name = options.output_label or _output_name(output, label, spec.data.target)
     model_classes = model.classes if model else None
-    return OutputKind("classification", output, name, label, model_classes, index, level, tuple(notes), guess)
+    return OutputKind(
+        "classification", output, name, label, model_classes, index, level, tuple(notes), class_guess=guess
+    )
 
 
 def gives_labels(model: Model | None, kind: OutputKind, scores: Floats) -> bool:

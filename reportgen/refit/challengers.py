@@ -39,7 +39,8 @@ def score_challengers(scored: ScoredData) -> list[Challenger]:
 
 def _scored(scored: ScoredData, name: str, stated: ChallengerSpec) -> Challenger:
     spec, table = scored.spec, scored.dataset.table
-    shared = {"task": spec.model.task, "positive_class": stated.positive_class or spec.model.positive_class}
+    positive = scored.model.positive_class if scored.scoring.output_kind.turned else spec.model.positive_class
+    shared = {"task": spec.model.task, "positive_class": stated.positive_class or positive}
     if stated.callable and spec.model.task == "classification":
         shared["output"] = stated.output or "score"  # only its order matters
     options = ModelSpec(**stated.model_dump() | shared)

@@ -8,6 +8,7 @@ from reportgen.result.effects import Distribution, Kind, SpecialPoint
 from reportgen.result.findings import Finding, Status
 from reportgen.result.groups import GroupRow
 from reportgen.result.scope import DataRecord, DecisionRule, Logo, Metric, ModelRecord, Provenance
+from reportgen.result.slices import InputStability
 from reportgen.spec.report import ReportSpec
 
 Change = Literal["new", "changed", "unchanged", "lapsed", "cleared"]
@@ -168,6 +169,9 @@ class Comparison(Record):
     performance: list[MetricChange]
     features: list[FeatureChange]
     shifts: list[Shift]
+    output_stability: InputStability | None = None
+    """The PSI of the output, against the old audit. Null unless both stored one kind of output's spread."""
+    input_stability: list[InputStability] = []
     report: ReportSpec
     """The new audit's look, without what its reviewers wrote."""
     logo: Logo | None = None

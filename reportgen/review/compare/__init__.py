@@ -10,6 +10,7 @@ from reportgen.review.compare.comparability import AuditPair, differences
 from reportgen.review.compare.features import feature_changes, shifts
 from reportgen.review.compare.findings import flag_changes, transitions
 from reportgen.review.compare.groups import attribute_changes, gaps_point, metric_changes
+from reportgen.review.compare.stability import input_stability, output_stability, stability_point
 from reportgen.spec.report import ReportSpec, Signatory
 from reportgen.wording import listing
 
@@ -19,6 +20,7 @@ def compare_results(old: AuditResult, new: AuditResult) -> Comparison:
     audits = AuditPair(old, new)
     flags, attributes, performance = flag_changes(audits), attribute_changes(audits), metric_changes(audits)
     features, moved = feature_changes(audits), shifts(audits)
+    of_output, of_inputs = output_stability(audits), input_stability(audits)
     return Comparison(
         created=max(audit.provenance.created for audit in audits),
         old=_side(old),
@@ -31,6 +33,7 @@ def compare_results(old: AuditResult, new: AuditResult) -> Comparison:
             summary.accuracy_point(performance, audits),
             *summary.model_point(features, audits),
             summary.data_point(moved, audits),
+            *stability_point(of_output, of_inputs),
         ],
         differences=differences(audits),
         flags=flags,
@@ -40,6 +43,8 @@ def compare_results(old: AuditResult, new: AuditResult) -> Comparison:
         performance=performance,
         features=features,
         shifts=moved,
+        output_stability=of_output,
+        input_stability=of_inputs,
         report=_report_settings(old.spec.report, new.spec.report),
         logo=new.logo,
     )

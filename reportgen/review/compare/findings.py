@@ -69,7 +69,7 @@ def _title(finding: Finding, audits: AuditPair) -> str:
     who = f"{finding.group} ({attribute})" if finding.group and attribute else finding.group or attribute
     what = finding.feature and finding.feature != finding.attribute and audits.label(finding.feature)
     question = finding.question and _QUESTIONS.get(finding.question, finding.question.replace("_", " "))
-    about = ", ".join(part for part in (what, who, question) if part)
+    about = ", ".join(part for part in (what, who, question, finding.segment) if part)
     return audits.check_title(finding.check) + (f": {about}" if about else "")
 
 
@@ -80,6 +80,11 @@ def _why_unlike(old: Finding, new: Finding, audits: AuditPair) -> str:
     if old.reference and new.reference and old.reference != new.reference:
         return f"The group was compared with {old.reference}, and now is with {new.reference}."
     traits = traits_of(old.check)
+    if old.check == "controlled_disparity" and {*audits.old.spec.controls} != {*audits.new.spec.controls}:
+        return "The two audits allow for different controls."
+    if old.table == "recorded_decisions":
+        was, now = (audit.spec.data.decision for audit in audits)
+        return "" if was == now else "The two audits read the recorded decisions differently."
     if traits.rests_on in ("decisions", "errors") and not audits.same_rate:
         return "The two audits do not mean the same by a favorable decision."
     if traits.rests_on == "errors" and not audits.same_outcome:
