@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from reportgen.arrays import Floats, Ints, Mask
+from reportgen.arrays import Floats, Ints, Mask, sums_by
 from reportgen.data.groups import Grouping
 from reportgen.data.loads import OneEstimator, load_coefficients
 from reportgen.data.moments import Moment, Quantity, moment, moments_by
@@ -30,6 +30,7 @@ class ProbableCells:
     tally: Tally  # one bucket of each cell, which stands for it in all but its sums
     rule: DecisionRule
     moments: Floats  # by cell
+    rows: Floats
 
     @classmethod
     def of(cls, people: GroupStatistics, key: str, classes: bool) -> "ProbableCells":
@@ -47,7 +48,7 @@ class ProbableCells:
         else:
             chances = tally.probabilities[key]
             moments = moments_by(cells, len(firsts), chances, tally.weight, tally.score, tally.target)
-        return cls(tally.take(firsts), people.rule, moments)
+        return cls(tally.take(firsts), people.rule, moments, sums_by(cells, tally.rows.astype(float)))
 
     def split(
         self, grouping: Grouping, probable: Probabilities, estimator: OneEstimator

@@ -10,7 +10,7 @@ from reportgen.render.figures.plot import Column, Figure, Line, Mark, Plot, Plot
 from reportgen.render.figures.style import ReportStyle, named
 from reportgen.render.figures.theme import MUTED, THRESHOLD_PEN, Pen
 from reportgen.result.audit import AuditResult
-from reportgen.result.base import Curve
+from reportgen.result.base import Curve, Estimate
 from reportgen.result.findings import Finding
 from reportgen.result.groups import AttributeSummary, GroupRow
 from reportgen.stats import MIN_ROWS
@@ -19,6 +19,10 @@ from reportgen.wording import number
 _MOST_CURVES = 6
 _WIDEST_RATIO = 2.0
 _HEIGHT = 1.65
+_APART = 0.18
+_TWO_ESTIMATES = (
+    " Groups are known only as probabilities: filled marks are by regression, hollow ones weighted."
+)
 _GUIDE = Pen(MUTED, dashes=(1, 1.5), width=0.7)
 
 
@@ -89,11 +93,14 @@ def _ratio_figure(
     marks: list[Mark] = [*(Span(i - 0.5, i + 0.5, "Flagged") for i in flagged), Rule(1)]
     if threshold := style.ratio_threshold:
         marks.append(Rule(threshold, THRESHOLD_PEN, f"Threshold, {number(threshold)}"))
-    marks += [dots([i], [r.impact_ratio], style.group_pen(r.attribute, r.group)) for i, r in enumerate(rows)]
+    weighted = [row.impact_ratio_weighted for row in rows]
+    for place, row in enumerate(rows):
+        marks += _estimate_dots(place, row, row.impact_ratio, weighted[place], style)
     ratios = [row.impact_ratio.value or 0 for row in rows]
     widest = max(1, *ratios, *(min(row.impact_ratio.high or 0, _WIDEST_RATIO) for row in rows))
     axis = names_axis(names)
-    column = Column("Ratio", [style.impact_ratio(ratio) for ratio in ratios])
+    texts = [_range_text(r.impact_ratio, r.impact_ratio_weighted, style.impact_ratio) for r in rows]
+    column = Column("Ratio", texts)
     value = PlotAxis("Impact ratio", (0, widest))
     plot = Plot(axis, value, marks, True, column=column, height=rows_height(axis, 2))
     others = [i for i, row in enumerate(rows) if not row.is_reference]
@@ -105,10 +112,28 @@ def _ratio_figure(
         f"the rate for {named(reference) if reference else 'the reference'}: 1 is equally often. "
         f"The {which} is {column.texts[lowest]}, for {named(names[lowest])}."
     )
+    caption += _TWO_ESTIMATES if any(weighted) else ""
     if len(rows) < all_groups:
         caption += f" Shows {len(rows)} of {all_groups} groups."
     title = f"Impact ratio by {style.label(rows[0].attribute)}"
     return Figure(title, caption, plot, [flag.id for flag in shown])
+
+
+def _estimate_dots(
+    place: int, row: GroupRow, estimate: Estimate, weighted: Estimate | None, style: ReportStyle
+) -> list[Mark]:
+    pen = style.group_pen(row.attribute, row.group)
+    if weighted is None:
+        return [dots([place], [estimate], pen)]
+    return [
+        dots([place - _APART], [estimate], replace(pen, hollow=False)),
+        dots([place + _APART], [weighted], replace(pen, hollow=True)),
+    ]
+
+
+def _range_text(estimate: Estimate, weighted: Estimate | None, write: Callable[[float], str]) -> str:
+    values = sorted(one.value for one in (estimate, weighted) if one and one.value is not None)
+    return " to ".join(dict.fromkeys(map(write, values)))
 
 
 def threshold_figure(
@@ -194,7 +219,9 @@ def error_figure(
     reference = next((i for i, row in enumerate(shown) if row.is_reference), None)
     if reference is not None:
         marks.append(Rule(estimates[reference].value, _GUIDE, "Reference"))
-    marks += [dots([i], [estimates[i]], style.group_pen(r.attribute, r.group)) for i, r in enumerate(shown)]
+    weighted = [getattr(row, f"{name}_weighted") for row in shown]
+    for place, row in enumerate(shown):
+        marks += _estimate_dots(place, row, estimates[place], weighted[place], style)
     texts, others = [write(e.value) for e in estimates], [i for i in range(len(shown)) if i != reference]
     # A rate can rest on a few people, so its interval picks it, and goes in the caption.
     worst = max(others, key=lambda i: (shown[i].group in flagged, estimates[i].low or 0))
@@ -203,7 +230,9 @@ def error_figure(
         caption += f" (95% interval {write(low)} to {write(high)})"
     if reference is not None:
         caption += f", and {texts[reference]} for {named(shown[reference].group)}"
-    caption += f".{groups_shown(shown, rows)}"
+    caption += f"{' by the regression estimate' * any(weighted)}.{groups_shown(shown, rows)}"
+    caption += _TWO_ESTIMATES if any(weighted) else ""
+    texts = [_range_text(*pair, write) for pair in zip(estimates, weighted, strict=True)]
     axis = names_axis([row.group for row in shown])
     plot = Plot(axis, value, marks, True, column=Column("", texts), height=rows_height(axis, 1))
     ids = [flagged[row.group] for row in shown if row.group in flagged]

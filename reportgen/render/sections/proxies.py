@@ -91,6 +91,8 @@ def _waterfall_figure(gap: GapBreakdown, flags: Sequence[Finding], style: Report
         f"The average {scale.units.name} is {scale.amount(total)} {'lower' if total < 0 else 'higher'} "
         f"for {named(gap.group)} than for {named(gap.reference)}."
     )
+    if gap.gap_weighted and (weighted := gap.gap_weighted.value) is not None:
+        caption += f" That is by regression; by the weighted estimate, the gap is {scale.change(weighted)}."
     if widening := [step for step in steps[: len(shown)] if step[1] * total > 0]:
         name, part = max(widening, key=lambda step: abs(step[1]))
         caption += f" Each bar is one feature’s part. The largest is that of {name}: {scale.amount(part)}."
