@@ -28,8 +28,8 @@ _WORTH_ANOTHER_CHANGE = 0.8  # a way that adds an input to another must cost les
 
 def case_fields(data: ExplainedData, row: int, progress: Progress) -> dict[str, Any]:
     """The fields of a `Case` that come from the model."""
-    search, background = Search(data, changeable_inputs(data), data.sweep), data.background()
-    solved = data.explainer.explain(np.array([row]), background, FOR_ONE_PERSON, progress)
+    search = Search(data, changeable_inputs(data), data.sweep)
+    solved = data.shapley(np.array([row]), FOR_ONE_PERSON, progress)
     features, values, margins = list(data.features.values()), solved.values[0], solved.margins[0]
     order = np.argsort(-np.abs(values), kind="stable")
     favorable = bool(data.favored(np.array([row]))[0]) if data.sign else None
@@ -43,7 +43,7 @@ def case_fields(data: ExplainedData, row: int, progress: Progress) -> dict[str, 
         "decision": _decision_text(data, row, favorable),
         "scale": data.explainer.game.scale,
         "baseline": solved.baseline,
-        "method": data.method_text(solved, background),
+        "method": solved.method,
         "shapley": [_contribution(features[i], row, values[i], margins[i]) for i in order],
         "reasons": _reasons(data, solved) if favorable is False else [],
         "ice": [_own_curve(data, feature, row) for feature in varying[:_CURVES]],
@@ -51,7 +51,7 @@ def case_fields(data: ExplainedData, row: int, progress: Progress) -> dict[str, 
         "lime": local_model(data, row),
         "counterfactuals": list(_counterfactuals(search, row)) if searched else [],
         "searched": searched,
-        "search": _search_text(search),
+        "search": _search_text(search, row),
     }
 
 
@@ -169,7 +169,7 @@ def _after(data: ExplainedData, row: int, settings: pd.DataFrame) -> dict[str, V
     return values
 
 
-def _search_text(search: Search) -> str:
+def _search_text(search: Search, row: int) -> str:
     if not search.data.sign:
         return "No search was made, since the spec has no `outcome`."
     if not search.inputs:
@@ -177,4 +177,7 @@ def _search_text(search: Search) -> str:
     how = {1: "", 2: ", alone and together"}.get(
         len(search.inputs), ", alone, in pairs and then all together"
     )
-    return f"The search changed {listing([one.limits_text for one in search.inputs])}{how}."
+    text = f"The search changed {listing([one.limits_text for one in search.inputs])}{how}."
+    if unplaced := [one.feature.label for one in search.inputs if np.isnan(one.own[row])]:
+        text += f" It had to leave {listing(unplaced)} alone, where this person has no value or a code."
+    return text

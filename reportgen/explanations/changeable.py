@@ -76,6 +76,9 @@ def changeable_inputs(data: ExplainedData) -> list[ChangeableInput]:
         if attributes := data.attributes_behind([name]):
             cause = f"Nobody can be asked to change a sensitive attribute ({listing(attributes)})."
             raise _refusal(data, (written,), cause, "Remove it. A case shows what it changes all the same.")
+        if (segment := data.scored.decision.segment) and name in (segment, *derivations.roots(segment)):
+            cause = f"{name!r} decides which cutoff applies, so a change would be another application."
+            raise _refusal(data, (written,), cause, "Remove it.")
         feature = data.features[name]
         inputs[name] = (_of_levels if feature.is_categorical else _of_quantities)(
             data, written, feature, options

@@ -1,7 +1,7 @@
 """What every explanation starts from: the audited rows, followed by the applicants to explain, if any."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
 
@@ -15,11 +15,12 @@ from reportgen.data.labels import name_finder
 from reportgen.data.sampling import Sample
 from reportgen.effects.grids import WeightedValues
 from reportgen.errors import InputError, suggest
-from reportgen.explanations.shapley.explainer import Explainer, ShapleyValues
+from reportgen.explanations.shapley.explainer import Effort, Explainer, ShapleyValues
 from reportgen.explanations.shapley.game import Game
 from reportgen.intake.decision import cutoffs_of, is_favored
 from reportgen.intake.scored_data import ScoredData
 from reportgen.models.predictor import Predictor
+from reportgen.progress import Progress, silent
 from reportgen.result.base import Value
 from reportgen.spec import Spec
 from reportgen.spec.explanations import Baseline, ExplanationsSpec
@@ -28,7 +29,7 @@ from reportgen.stats import MIN_ROWS, log_odds_floor
 from reportgen.sweep.plain import Sweep
 from reportgen.wording import listing
 
-_NEAR_CUTOFF = 0.05  # of all rows
+_NEAR_CUTOFF = 0.05  # of the rows that face it
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ class ExplainedData:
         scored, model = self.scored, self.scored.scoring.source.model
         game = Game(self.sweep, self.outputs, "output", log_odds_floor(scored.scores), self.spec.seed)
         is_function = not (model and model.libraries)
-        rows, fast_paths = self.background("everyone").rows, self.spec.execution.fast_paths
+        rows, fast_paths = self._everyone().rows, self.spec.execution.fast_paths
         return Explainer.of(game, rows, self.settings.scale, fast_paths, is_function, scored.workers)
 
     def favored(self, rows: Ints, outputs: Floats | None = None) -> Mask:
@@ -104,27 +105,60 @@ class ExplainedData:
     def level_weights(self, feature: Feature) -> Floats:
         return feature.level_weights(np.r_[self.scored.dataset.weights, np.zeros(len(self.applicants))])
 
-    def background(self, baseline: Baseline | None = None) -> Sample:
-        """Whom people are compared with: by default, as the spec says."""
-        among = self.audited
-        if (baseline or self.settings.baseline) == "near_cutoff":
-            among = among[self.favored(among)] if self.favored(among).any() else among
-            distances = np.abs(self.outputs - self.cutoffs)[among]
-            nearest = min(len(among), max(MIN_ROWS, round(_NEAR_CUTOFF * len(self.audited))))
-            among = among[distances <= np.sort(distances)[nearest - 1]]
+    def shapley(
+        self, people: Ints, effort: Effort, progress: Progress = silent, baseline: Baseline | None = None
+    ) -> ShapleyValues:
+        """Against the spec's baseline, by default. Its `method` is in whole sentences."""
+        if (baseline or self.settings.baseline) == "everyone":
+            background = self._everyone()
+            solved = self.explainer.explain(people, background, effort, progress)
+            whom = self._audited_rows(background)
+            whom = f"all {whom}" if len(background.rows) == len(self.audited) else f"{whom} drawn at random"
+            return replace(solved, method=self._method_text([solved], whom))
+        # Near another segment's cutoff, people may be worse off than someone who is declined in this one.
+        cutoffs, places = np.unique(self.cutoffs[people], return_inverse=True)
+        backgrounds = [self._near(cutoff) for cutoff in cutoffs]
+        parts = [
+            self.explainer.explain(people[places == place], background, effort, progress)
+            for place, background in enumerate(backgrounds)
+        ]
+        back = np.argsort(np.argsort(places, kind="stable"))
+        whom = "the audited rows nearest to the cutoff of the person’s segment"
+        if len(backgrounds) == 1:
+            side = (
+                "on its favorable side" if self.favored(backgrounds[0].rows).all() else "none of them favored"
+            )
+            whom = f"{self._audited_rows(backgrounds[0])} nearest to the cutoff, {side}"
+        return ShapleyValues(
+            np.vstack([part.values for part in parts])[back],
+            np.vstack([part.margins for part in parts])[back],
+            float(np.average([part.baseline for part in parts], weights=np.bincount(places))),
+            self._method_text(parts, whom),
+        )
+
+    def _everyone(self) -> Sample:
+        return self.scored.draw.plain(self.settings.background_rows)
+
+    def _near(self, cutoff: float) -> Sample:
+        """Of the rows that face this cutoff, those that were only just favored."""
+        facing = np.flatnonzero(self.cutoffs[self.audited] == cutoff)
+        facing = facing if len(facing) else self.audited
+        favored = is_favored(self.scored.decision, self.outputs[facing], np.full(len(facing), cutoff))
+        among = facing[favored] if favored.any() else facing
+        distances = np.abs(self.outputs[among] - cutoff)
+        nearest = min(len(among), max(MIN_ROWS, round(_NEAR_CUTOFF * len(facing))))
+        among = among[distances <= np.sort(distances)[nearest - 1]]
         return self.scored.draw.plain(self.settings.background_rows, among)
 
-    def method_text(self, solved: ShapleyValues, background: Sample) -> str:
-        scored, derivations = self.scored, self.scored.derivations
-        which = "rows" if len(background.rows) == len(self.audited) else "rows drawn from all"
-        if self.settings.baseline == "near_cutoff":
-            side = "on its favorable side" if self.favored(background.rows).all() else "though not favored"
-            which = f"rows nearest to the cutoff, {side},"
+    def _audited_rows(self, background: Sample) -> str:
+        return self.spec.head_count(len(background.rows), "audited row", "audited rows")
+
+    def _method_text(self, parts: list[ShapleyValues], whom: str) -> str:
+        derivations, methods = self.scored.derivations, dict.fromkeys(part.method for part in parts)
         scale = "in log-odds" if self.explainer.game.scale == "logit" else "in the output’s own units"
-        rows = self.spec.head_count(len(background.rows), "audited", "audited")
         text = (
-            f"The Shapley values are {scale}. They are {solved.method}. "
-            f"The baseline is the mean of {rows} {which} in {scored.scoring.data.name}."
+            f"The Shapley values are {scale}. They are {', or '.join(methods)}. "
+            f"The baseline comes from {self.scored.scoring.data.name}: it is the mean of {whom}."
         )
         if derived := [self.spec.label_of(name) for name in derivations.inputs if name in derivations.rules]:
             text += f" Derived inputs count under their sources: {listing(derived)}."

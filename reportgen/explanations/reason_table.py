@@ -10,7 +10,13 @@ from reportgen.arrays import Ints
 from reportgen.errors import InputError
 from reportgen.explanations.applicants import Applicants
 from reportgen.explanations.explained_data import ExplainedData
-from reportgen.explanations.reason_codes import NO_REASON, Reason, principal_reasons, reasons_of
+from reportgen.explanations.reason_codes import (
+    NO_REASON,
+    PRINCIPAL_REASONS,
+    Reason,
+    principal_reasons,
+    reasons_of,
+)
 from reportgen.explanations.shapley.explainer import FOR_REASONS
 from reportgen.progress import Progress
 from reportgen.result.scope import LeftOut
@@ -36,13 +42,13 @@ def reason_table(applicants: Applicants, progress: Progress) -> ReasonTable:
     ids = applicants.ids()
     table, rows, left_out = applicants.table(np.flatnonzero(choice.kept))
     data = ExplainedData.of(scored, table)
-    reasons, background, unfavorable = reasons_of(data), data.background(), ~data.favored(data.applicants)
+    reasons, unfavorable = reasons_of(data), ~data.favored(data.applicants)
     people, rows = data.applicants[unfavorable], rows[unfavorable]
-    ranked, methods = [], {}
-    for block in np.split(people, range(_PEOPLE_TOGETHER, len(people), _PEOPLE_TOGETHER)):
-        solved = data.explainer.explain(block, background, FOR_REASONS, progress)
+    ranked, methods = [np.empty((0, PRINCIPAL_REASONS), dtype=int)], {}
+    for start in range(0, len(people), _PEOPLE_TOGETHER):
+        solved = data.shapley(people[start : start + _PEOPLE_TOGETHER], FOR_REASONS, progress)
         ranked.append(principal_reasons(data, reasons, solved))
-        methods[data.method_text(solved, background)] = None
+        methods[solved.method] = None
     ranks, names = np.vstack(ranked), np.array([*(reason.name for reason in reasons), None], dtype=object)
     columns = [
         pd.Series(rows + 1, name="row") if ids is None else pd.Series(ids[rows], name=scored.spec.data.id),
@@ -77,12 +83,13 @@ def _warnings(data: ExplainedData, reasons: list[Reason], ranks: Ints) -> Iterat
                 f"{count(times, 'decision')}. Have that reviewed before any notice is sent."
             )
     if without := int((ranks[:, 0] == NO_REASON).sum()):
+        advice = " `explanations.baseline: near_cutoff` compares them with people who were just favored."
         yield (
             f"In {count(without, 'unfavorable decision')} no input counts against the person, so no reason "
-            "is given. `explanations.baseline: near_cutoff` compares them with people who were just favored."
+            f"is given.{advice if data.settings.baseline == 'everyone' else ''}"
         )
     if data.scored.decision.basis == "median":
-        yield "The spec gives no `outcome.threshold`, so the median stands in for a cutoff."
+        yield "The spec gives no `outcome.threshold`, so the median serves as the cutoff."
 
 
 def _id_warnings(ids: np.ndarray, rows: Ints) -> list[str]:

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
+from scipy.special import expit
+
 from reportgen.render.document import ContentsEntry, Document
 from reportgen.render.figures.feature_axis import FeatureAxis, LevelAxis, NumberAxis, place
 from reportgen.render.figures.labels import names_axis, rows_height
@@ -65,6 +67,12 @@ class CaseView:
         """An output, with enough digits to show its side of the cutoff."""
         units, cutoff = self.case.model.units, self.case.cutoff
         return units.level(output) if cutoff is None else units.level_beside(output, cutoff)
+
+    @property
+    def baseline_level(self) -> str:
+        """The baseline as an output."""
+        baseline = self.case.baseline
+        return self.output.level(float(expit(baseline)) if self.case.scale == "logit" else baseline)
 
     def value(self, name: str, value: Value | None) -> str:
         known = self.inputs.get(name)
@@ -135,5 +143,9 @@ class CaseView:
         about, step = self.inputs[slope.feature], slope.step or 1
         change = f"{self.own(slope.feature)}, against the usual other values"
         if slope.step:
-            change = f"{feature_value(step, 'days' if about.kind == 'date' else about.unit)} more"
+            unit = "days" if about.kind == "date" else about.unit
+            # "1% more" would be read as a hundredth of the value.
+            change = (
+                f"{feature_value(step)} more (in %)" if unit == "%" else f"{feature_value(step, unit)} more"
+            )
         return SlopeLine(about.label, change, self.scale.change(round(slope.value * step, 9)))

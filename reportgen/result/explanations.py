@@ -52,7 +52,7 @@ class GroupRecourse(Record):
     attribute: Open[str | None] = None
     group: Open[str | None] = None
     searched: Decisions[int | None] = None
-    """For how many people a way was sought."""
+    """For how many people a way was sought. Null under `report.min_cell`."""
     share_with_a_way: Decisions[Estimate]
     cost: Decisions[Estimate]
     """The mean length of the shortest way found, in standard deviations of the inputs that change."""
@@ -62,7 +62,7 @@ class Explanations(Record):
     scale: Open[Scale]
     baseline: Open[Baseline]
     baseline_value: Open[float]
-    """The background's mean output, on `scale`."""
+    """The background's mean output, on `scale`. Where each segment has its own, their average."""
     method: Open[str]
     """How the Shapley values were computed, and against whom, in a few sentences."""
     rows: HeadCount[int | None] = None

@@ -22,6 +22,10 @@ _BANDS = {
     "high": ("High", Pen("#c96a00", "^"), 0.25),
     "all": ("All levels", Pen("#22303f", "o"), 0.0),
 }
+_WORST = {
+    "share_with_a_way": "A way to turn an unfavorable decision is rarest for {who}: {value} have one.",
+    "cost": "The way to a favorable decision is longest for {who}: {value} standard deviations.",
+}
 
 
 @dataclass(frozen=True)
@@ -59,8 +63,9 @@ class ExplanationsSection(ReportSection):
         height = round(rows_height(axis, 3) + _TALL_ROW * len(shown), 2)
         plot = Plot(axis, scale.change_axis("Shapley value"), marks, True, column=column, height=height)
         caption = (
-            f"The input that moves outputs most is {shown[0].label}: by {scale.amount(sizes[0])} on average. "
-            "A mark is the middle person, and its line spans eight people in ten."
+            f"The input that moves the {scale.units.name} most is {shown[0].label}: by "
+            f"{scale.amount(sizes[0])} on average. For people with low, middle or high values of an input, "
+            "a mark is the typical push up or down, and its line spans eight people in ten."
         )
         return Figure("What moves people’s outputs", caption + shown_of(shown, stored.shapley), plot)
 
@@ -97,9 +102,9 @@ class ExplanationsSection(ReportSection):
     def _recourse(self, recourse: Sequence[GroupRecourse]) -> Iterator[Figure]:
         shares = PlotAxis("Of those with an unfavorable decision", factor=100, suffix="%")
         lengths = PlotAxis("Mean change needed, in standard deviations")
-        for question, title, value, write, worst_of, worst in (
-            ("share_with_a_way", "Who has a way to a favorable decision", shares, percent, min, "lowest"),
-            ("cost", "How long the way is", lengths, "{:.2f}".format, max, "longest"),
+        for question, title, value, write, worst_of in (
+            ("share_with_a_way", "Who has a way to a favorable decision", shares, percent, min),
+            ("cost", "How long the way is", lengths, "{:.2f}".format, max),
         ):
             flagged = {(f.attribute, f.group): f.id for f in self.flags if f.question == question}
             known = [one for one in recourse if one.attribute and getattr(one, question).value is not None]
@@ -123,7 +128,8 @@ class ExplanationsSection(ReportSection):
             column = Column("", [write(one.value) for one in estimates])
             plot = Plot(axis, value, marks, True, column=column, height=rows_height(axis, 1))
             row = worst_of(range(len(shown)), key=[one.value for one in estimates].__getitem__)
-            caption = f"It is {worst} for {named(shown[row].group or '')}, at {column.texts[row]}."
+            who = f"{named(shown[row].group or '')} ({self.style.label(shown[row].attribute or '')})"
+            caption = _WORST[question].format(who=who, value=column.texts[row])
             ids = [flagged[key] for key in keys if key in flagged]
             yield Figure(title, caption + shown_of(shown, known, "most notable"), plot, ids)
 

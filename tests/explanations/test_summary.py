@@ -1,0 +1,122 @@
+"""An audit's explanations, for models whose answers can be worked out by hand."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit, logit
+
+from reportgen import run_audit, write_report
+from reportgen.explanations.sage import sage_importances
+from tests.explanations.people import INPUTS, applicants, chance, explained, spec_with, terms
+
+SETTINGS = {"rows": "all", "background_rows": "all", "changeable": {"savings": {"only": "up", "max": 600}}}
+
+
+@pytest.fixture(scope="module")
+def table():
+    """Women have more debt, which they cannot change."""
+    table = applicants(500)
+    table = table.assign(debt=np.where(table.sex == "F", 5 + table.debt / 2, table.debt / 2).round(3))
+    return table.assign(repaid=(np.random.default_rng(1).random(len(table)) < chance(table)).astype(int))
+
+
+def audit(table, settings=(), **sections):
+    sections = {"data": {"id": "ref", "target": "repaid"}} | sections
+    return run_audit(spec_with(SETTINGS | dict(settings), **sections), chance, table)
+
+
+@pytest.fixture(scope="module")
+def result(table):
+    return audit(table)
+
+
+def test_the_summary_and_each_groups_reasons(result, table):
+    stored, shapley = result.explanations, terms(table) - terms(table).mean()
+    sizes = {one.feature: one.mean_absolute.value for one in stored.shapley}
+    assert sizes == pytest.approx(dict(shapley.abs().mean()), abs=1e-9)
+    women = shapley[(chance(table) < 0.5) & (table.sex == "F")]
+    shares = {one.reason: one for one in stored.reasons if one.group == "F"}
+    assert set(shares) == set(INPUTS)
+    for name, share in shares.items():
+        assert share.first.value == pytest.approx((women.idxmin(axis=1) == name).mean())
+        assert share.given.value == pytest.approx((women[name] < 0).mean())
+    assert "A sensitive attribute, age," in stored.warnings[0]
+
+
+def test_how_often_the_top_reason_changes_with_the_baseline(result, table):
+    outputs, parts = chance(table), terms(table)
+    baselines = parts.mean(), parts.loc[outputs[outputs >= 0.5].nsmallest(30).index].mean()
+    first, second = ((parts - baseline)[outputs < 0.5].idxmin(axis=1) for baseline in baselines)
+    assert 0 < result.explanations.top_reason_changes.value == pytest.approx((first != second).mean())
+
+
+def test_recourse_is_what_the_formula_gives_and_its_gap_is_flagged(result, table):
+    needed = np.ceil(-200 * logit(chance(table)))[chance(table) < 0.5]
+    has_a_way = table.savings[needed.index] + needed <= 600
+    for one in (one for one in result.explanations.recourse if one.attribute == "sex"):
+        own = table.sex[needed.index] == one.group
+        assert one.share_with_a_way.value == pytest.approx(has_a_way[own].mean())
+        assert one.cost.value == pytest.approx(needed[own & has_a_way].mean() / table.savings.std(), rel=0.01)
+    finding = next(one for one in result.findings if one.id == "recourse_disparity/sex/-/F/share_with_a_way")
+    shares = has_a_way.groupby(table.sex).mean()
+    assert finding.status == "flagged" and finding.estimate.value == pytest.approx(shares.M - shares.F)
+
+
+def test_the_result_holds_no_id_and_no_record(result, table):
+    assert not any(ref.lstrip("0") + '"' in result.to_json() for ref in table.ref)
+    # What is stored of the explanations does not grow with the number of people.
+    fewer = audit(table[:250], {"background_rows": 20}).explanations
+    assert len(result.explanations.model_dump_json()) < 1.2 * len(fewer.model_dump_json())
+
+
+def test_the_section_shows_it_all(result, tmp_path):
+    report = result.spec.report.model_copy(update={"sections": ["explanations"]})
+    write_report(
+        result.model_copy(update={"spec": result.spec.model_copy(update={"report": report})}),
+        tmp_path,
+        ["html"],
+        jobs=1,
+    )
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    for text in ("What accuracy rests on", "The reasons that each group is given", "Who has a way"):
+        assert text in page
+
+
+def test_min_cell_hides_a_small_count_and_what_would_give_it_away(table):
+    """Three declined women are left without a way, and so are many men."""
+    stuck = ((table.sex == "M") & (table.index % 2 == 0)) | table.index.isin(
+        table.index[table.sex == "F"][:3]
+    )
+    table = table.assign(
+        debt=np.where(stuck, 10, 2), age=40 + table.index % 2, savings=table.savings.mask(stuck, 0)
+    )
+    result = audit(table, {"background_rows": 20}, report={"min_cell": 5})
+    ways = {one.group: one for one in result.explanations.recourse}
+    assert ways[None].share_with_a_way.value > 0
+    assert [ways[sex].share_with_a_way.value for sex in "FM"] == [None, None]
+    findings = [one for one in result.findings if one.id.startswith("recourse_disparity/sex/")]
+    assert findings and all(one.estimate.value is None and "%" not in one.summary for one in findings)
+    for group in (None, "F", "M"):
+        firsts = [one.first.value for one in result.explanations.reasons if one.group == group]
+        assert firsts.count(None) != 1
+
+
+def test_sage_matches_the_closed_form_for_a_linear_model():
+    """With independent inputs, an input's share of the fall in squared error is its term's variance."""
+    rng, slopes = np.random.default_rng(0), np.array([2, 1, 0.5, 0])
+    table = pd.DataFrame(rng.normal(size=(20_000, 4)), columns=list("abcd"))
+    spec = {"model": {"task": "regression", "inputs": list(table)}, "data": {"target": "y"}}
+    table["y"] = table @ slopes + rng.normal(size=len(table))
+    found = sage_importances(explained(spec, lambda rows: rows @ slopes, table))
+    assert [one.feature for one in found] == list("abcd")
+    for one, variance in zip(found, slopes**2, strict=True):
+        assert one.estimate.low - 1e-12 <= variance <= one.estimate.high + 1e-12
+        assert one.estimate.high - one.estimate.low < 0.15 * (1 + variance)
+
+
+def test_recorded_scores_say_why_nothing_is_explained(table):
+    spec = spec_with(SETTINGS, model={"score_column": "score", "positive_class": 1})
+    result = run_audit(spec, data=table.assign(score=expit(table.debt - 5)))
+    assert result.explanations is None
+    assert "Recorded scores cannot be explained: that takes the model." in result.not_tested
+    assert {one.status for one in result.findings if one.check == "recourse_disparity"} <= {"not_applicable"}
