@@ -271,11 +271,46 @@ def unequal_errors(rng, sample):
     )
 
 
+def _with_recourse(rng, most_history):
+    """`history` acts in a straight line, and people can raise it."""
+    world = World.draw(rng)
+    shapes, slopes = (*world.shapes[:2], 0), (*world.slopes[:2], rng.uniform(0.9, 1.3), world.slopes[3])
+    return replace(world, shapes=shapes, slopes=slopes, most_history=most_history, named_references=True)
+
+
+def equal_recourse(rng, sample):
+    return Scenario(_with_recourse(rng, rng.uniform(0, 2.5)))
+
+
+def _unequal_recourse(rng, sample, question, limit, most_history):
+    def gap(world, rows, threshold):
+        return truth.recourse_gap(world, rows, threshold, question)
+
+    world = _calibrated(
+        _harmed(replace(_with_recourse(rng, most_history), attribute_inputs=True), lambda rows: rows["sex"]),
+        lambda world, rows: gap(world, rows, world.threshold(world.output(rows))) / limit,
+        sample,
+        most=4,
+    )
+    planted = f"recourse_disparity/sex/-/Female/{question}"
+    return Scenario(world, planted, lambda rows, threshold, _: gap(world, rows, threshold))
+
+
+def fewer_ways(rng, sample):
+    """A penalty on women leaves more of them beyond the reach of what they can change."""
+    return _unequal_recourse(rng, sample, "share_with_a_way", 0.1, rng.uniform(0.5, 1.2))
+
+
+def longer_ways(rng, sample):
+    return _unequal_recourse(rng, sample, "cost", 0.25, 2.9)
+
+
 CLEAN = (
     no_effect, baseline_gap, correlated_inputs, shared_wave, many_small_groups, nobody_there,
-    unused_association, harmless_zip, age_helps,
+    unused_association, harmless_zip, age_helps, equal_recourse,
 )  # fmt: skip
 PLANTED = (
     age_cliff, slow_decline, inverted_u, young_penalty, wrong_direction, opposite_slopes, one_group_step,
     zigzag, direct_use, zip_proxy, zip_proxy_as_numbers, unequal_outcomes, intersection_only, unequal_errors,
+    fewer_ways, longer_ways,
 )  # fmt: skip

@@ -91,3 +91,18 @@ def error_gap(world, rows, threshold):
         return world.sign * ((expected - outputs)[women].mean() - (expected - outputs)[~women].mean())
     deserving, denied = expected if world.sign > 0 else 1 - expected, ~favored(world, outputs, threshold)
     return np.subtract(*(np.average(denied[side], weights=deserving[side]) for side in (women, ~women)))
+
+
+def recourse_gap(world, rows, threshold, question):
+    """Women against men, among the declined. More `history` never hurts, so bisection finds each way."""
+    rows = subset(rows, ~favored(world, world.output(rows), threshold))
+    near, far = rows["history"], np.maximum(rows["history"], world.most_history)
+    has_a_way, women = favored(world, output_at(world, rows, "history", far), threshold), rows["sex"] == 1
+    if question == "share_with_a_way":
+        return has_a_way[~women].mean() - has_a_way[women].mean()
+    for _ in range(14):
+        middle = (near + far) / 2
+        turns = favored(world, output_at(world, rows, "history", middle), threshold)
+        near, far = np.where(turns, near, middle), np.where(turns, middle, far)
+    lengths = far - rows["history"]  # its standard deviation is 1
+    return lengths[has_a_way & women].mean() - lengths[has_a_way & ~women].mean()

@@ -54,6 +54,7 @@ class World:
     origins: int = 0  # the groups, of very uneven size, of one more attribute
     harm: Callable = lambda rows: 0  # taken off the merit
     mislabeled: float = 0  # how much of women's true outcome the model misses
+    most_history: float | None = None  # up to where people can raise `history`, if they can at all
     options: dict = field(default_factory=dict)  # for the attribute `age`
 
     @classmethod
@@ -175,7 +176,13 @@ class World:
             "effects": {"auto_pairs": 0, "interaction_features": 0},
             "execution": {"jobs": 1},
             "seed": seed,
-        }
+        } | self.explanations()
+
+    def explanations(self):
+        if self.most_history is None:
+            return {}
+        changeable = {"history": {"only": "up", "max": self.most_history}}
+        return {"explanations": {"changeable": changeable, "background_rows": 10}}
 
 
 def members(rows, attribute, group):

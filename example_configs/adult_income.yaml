@@ -37,6 +37,12 @@ intersections: [[sex, race]]
 alternatives: {max_loss: 0.03, budget: 16}
 refit: {repeats: 5}
 
+explanations:
+  rows: 300
+  changeable:
+    education_num: {only: up}
+    hours_per_week: {only: up, max: 60}
+
 report:
   purpose: Predicts whether a person earns over $50,000 a year. It is a demonstration, and decides nothing.
   sign_off: [{role: Model owner}, {role: Compliance officer}]

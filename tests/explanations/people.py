@@ -28,20 +28,22 @@ def applicants(rows=400, seed=0):
     )
 
 
+def _terms(rows):
+    return {
+        "savings": rows.savings.to_numpy() / 200 - 1,
+        "debt": -0.3 * rows.debt.to_numpy(),
+        "age": -1.0 * (rows.age.to_numpy() >= 62),
+        "region": 0.5 * (rows.region == "west").to_numpy(),
+    }
+
+
 def terms(rows):
     """Each input's part of the log-odds."""
-    return pd.DataFrame(
-        {
-            "savings": rows.savings / 200 - 1,
-            "debt": -0.3 * rows.debt,
-            "age": -1.0 * (rows.age >= 62),
-            "region": 0.5 * (rows.region == "west"),
-        }
-    )
+    return pd.DataFrame(_terms(rows), index=rows.index)
 
 
 def chance(rows):
-    return expit(terms(rows).sum(axis=1))
+    return pd.Series(expit(sum(_terms(rows).values())), index=rows.index)
 
 
 def spec_with(explanations=(), **sections):

@@ -157,7 +157,7 @@ def test_what_cannot_be_explained_is_a_clear_error(table, who, settings, message
 
 
 def test_the_page_tells_the_case_and_keeps_text_as_text(case, tmp_path):
-    write_case(case, tmp_path, ["html"])
+    write_case(case.model_copy(update={"ice": case.ice[-1:]}), tmp_path, ["html"])
     page = (tmp_path / "case.html").read_text(encoding="utf-8")
     assert "The decision is unfavorable" in page and "Too much &lt;debt&gt;" in page
     assert f"<b>{case.counterfactuals[0].changes['savings']:.0f}</b>" in page

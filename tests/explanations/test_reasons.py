@@ -73,7 +73,7 @@ def test_nobody_declined_gives_an_empty_table(baseline):
 def test_reasons_need_an_outcome_and_the_model():
     table = applicants(100)
     with pytest.raises(InputError, match="which decisions are unfavorable"):
-        reportgen.reasons(spec_with(outcome=None), chance, table)
+        reportgen.reasons(spec_with(outcome=None, sensitive_attributes={}), chance, table)
     recorded = spec_with(model={"score_column": "score", "positive_class": 1})
     with pytest.raises(InputError, match="Recorded scores cannot be explained"):
         reportgen.reasons(recorded, data=table.assign(score=chance(table)))

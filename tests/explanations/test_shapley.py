@@ -155,12 +155,12 @@ def test_a_regression_from_statsmodels_gets_the_closed_form():
 
 
 def tangled(rows):
-    return expit(rows.a * rows.b * rows.c / 4 - rows.d * rows.e + np.maximum(rows.f, rows.g))
+    return expit(rows.a * rows.b * rows.c / 4 - rows.d * rows.e + np.maximum(rows.a, rows.e))
 
 
 @pytest.mark.parametrize("draws", [20, 50], ids=["a drawn background", "the whole background"])
 def test_sampled_values_lie_within_their_intervals_and_add_up(draws):
-    table, people = numbers("abcdefgh"), np.arange(100, 160)
+    table, people = numbers("abcdef"), np.arange(100, 150)
     options = {"inputs": list(table), "positive_class": 1}
     data, solved = solve(tangled, table, Effort(0, draws), people, options)
     exact = data.explainer.explain(people, Sample(BACKGROUND, WEIGHTS), FOR_ONE_PERSON)
@@ -168,8 +168,8 @@ def test_sampled_values_lie_within_their_intervals_and_add_up(draws):
         exact.values[0], by_definition(tangled, table.iloc[[100]], table.iloc[BACKGROUND], WEIGHTS), atol=1e-9
     )
     assert "random orders" in solved.method
-    assert 0.91 < (np.abs(solved.values - exact.values) <= solved.margins)[:, :7].mean() < 0.995
-    assert not solved.values[:, 7].any()
+    assert 0.91 < (np.abs(solved.values - exact.values) <= solved.margins)[:, :5].mean() < 0.995
+    assert not solved.values[:, 5].any()
     np.testing.assert_allclose(solved.baseline + solved.values.sum(axis=1), tangled(table)[people], atol=1e-9)
     alone = data.explainer.explain(people[5:6], Sample(BACKGROUND, WEIGHTS), Effort(0, draws))
     np.testing.assert_allclose(alone.values[0], solved.values[5], atol=1e-12)

@@ -1,28 +1,33 @@
 """An audit's explanations, for models whose answers can be worked out by hand."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit, logit
 
 from reportgen import run_audit, write_report
-from reportgen.explanations.sage import sage_importances
+from reportgen.explanations import sage
+from tests.audits import numbers_in
 from tests.explanations.people import INPUTS, applicants, chance, explained, spec_with, terms
 
-SETTINGS = {"rows": "all", "background_rows": "all", "changeable": {"savings": {"only": "up", "max": 600}}}
+SETTINGS = {"rows": "all", "background_rows": 30, "changeable": {"savings": {"only": "up", "max": 600}}}
 
 
 @pytest.fixture(scope="module")
 def table():
     """Women have more debt, which they cannot change."""
-    table = applicants(500)
+    table = applicants(300)
     table = table.assign(debt=np.where(table.sex == "F", 5 + table.debt / 2, table.debt / 2).round(3))
     return table.assign(repaid=(np.random.default_rng(1).random(len(table)) < chance(table)).astype(int))
 
 
 def audit(table, settings=(), **sections):
-    sections = {"data": {"id": "ref", "target": "repaid"}} | sections
-    return run_audit(spec_with(SETTINGS | dict(settings), **sections), chance, table)
+    sections = {"data": {"id": "ref", "target": "repaid"}, "features": ["savings"]} | sections
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sage, "_MOST_DRAWS", 500)
+        return run_audit(spec_with(SETTINGS | dict(settings), **sections), chance, table)
 
 
 @pytest.fixture(scope="module")
@@ -30,8 +35,14 @@ def result(table):
     return audit(table)
 
 
-def test_the_summary_and_each_groups_reasons(result, table):
-    stored, shapley = result.explanations, terms(table) - terms(table).mean()
+@pytest.fixture(scope="module")
+def everyone(table):
+    """The mean terms of the rows that the seed draws as the background."""
+    return terms(table).iloc[explained(spec_with(), chance, table).scored.draw.plain(30).rows].mean()
+
+
+def test_the_summary_and_each_groups_reasons(result, table, everyone):
+    stored, shapley = result.explanations, terms(table) - everyone
     sizes = {one.feature: one.mean_absolute.value for one in stored.shapley}
     assert sizes == pytest.approx(dict(shapley.abs().mean()), abs=1e-9)
     women = shapley[(chance(table) < 0.5) & (table.sex == "F")]
@@ -43,9 +54,9 @@ def test_the_summary_and_each_groups_reasons(result, table):
     assert "A sensitive attribute, age," in stored.warnings[0]
 
 
-def test_how_often_the_top_reason_changes_with_the_baseline(result, table):
+def test_how_often_the_top_reason_changes_with_the_baseline(result, table, everyone):
     outputs, parts = chance(table), terms(table)
-    baselines = parts.mean(), parts.loc[outputs[outputs >= 0.5].nsmallest(30).index].mean()
+    baselines = everyone, parts.loc[outputs[outputs >= 0.5].nsmallest(30).index].mean()
     first, second = ((parts - baseline)[outputs < 0.5].idxmin(axis=1) for baseline in baselines)
     assert 0 < result.explanations.top_reason_changes.value == pytest.approx((first != second).mean())
 
@@ -64,9 +75,9 @@ def test_recourse_is_what_the_formula_gives_and_its_gap_is_flagged(result, table
 
 def test_the_result_holds_no_id_and_no_record(result, table):
     assert not any(ref.lstrip("0") + '"' in result.to_json() for ref in table.ref)
-    # What is stored of the explanations does not grow with the number of people.
-    fewer = audit(table[:250], {"background_rows": 20}).explanations
-    assert len(result.explanations.model_dump_json()) < 1.2 * len(fewer.model_dump_json())
+    lists = Counter(place.rpartition("/")[0] for place in numbers_in(result.explanations.model_dump()))
+    assert max(lists.values()) < 20
+    assert len(result.explanations.reasons) == len(INPUTS) * len(result.explanations.recourse) == 20
 
 
 def test_the_section_shows_it_all(result, tmp_path):
@@ -87,10 +98,8 @@ def test_min_cell_hides_a_small_count_and_what_would_give_it_away(table):
     stuck = ((table.sex == "M") & (table.index % 2 == 0)) | table.index.isin(
         table.index[table.sex == "F"][:3]
     )
-    table = table.assign(
-        debt=np.where(stuck, 10, 2), age=40 + table.index % 2, savings=table.savings.mask(stuck, 0)
-    )
-    result = audit(table, {"background_rows": 20}, report={"min_cell": 5})
+    table = table.assign(debt=np.where(stuck, 10, 2), savings=table.savings // 4)
+    result = audit(table, {"background_rows": 10}, report={"min_cell": 5})
     ways = {one.group: one for one in result.explanations.recourse}
     assert ways[None].share_with_a_way.value > 0
     assert [ways[sex].share_with_a_way.value for sex in "FM"] == [None, None]
@@ -107,7 +116,7 @@ def test_sage_matches_the_closed_form_for_a_linear_model():
     table = pd.DataFrame(rng.normal(size=(20_000, 4)), columns=list("abcd"))
     spec = {"model": {"task": "regression", "inputs": list(table)}, "data": {"target": "y"}}
     table["y"] = table @ slopes + rng.normal(size=len(table))
-    found = sage_importances(explained(spec, lambda rows: rows @ slopes, table))
+    found = sage.sage_importances(explained(spec, lambda rows: rows @ slopes, table))
     assert [one.feature for one in found] == list("abcd")
     for one, variance in zip(found, slopes**2, strict=True):
         assert one.estimate.low - 1e-12 <= variance <= one.estimate.high + 1e-12

@@ -1,10 +1,11 @@
 """`report.min_cell`: takes small counts out of a result, with whatever would give them away."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from reportgen.audit.suppression.cells import EVERYONE, WithheldCells, withheld_cells
+from reportgen.audit.suppression.cells import EVERYONE, Cell, WithheldCells, withheld_cells
 from reportgen.audit.suppression.curves import guarded_effect, guarded_pair
 from reportgen.audit.suppression.fields import SUPPRESSED, WHY, FieldCensor, cells_of, numbered_fields
 from reportgen.audit.suppression.refits import guarded_alternatives, guarded_stability
@@ -31,7 +32,9 @@ def suppressed(result: AuditResult, scored: ScoredData) -> AuditResult:
     _require_guardable_mean(scored, withheld)
     censor = FieldCensor(withheld, min_cell)
     guarded: dict[str, Any] = {
-        "findings": [_guarded_finding(finding, result.spec, withheld) for finding in result.findings],
+        "findings": [
+            _guarded_finding(one, result.spec, _cells_for(one, result, withheld)) for one in result.findings
+        ],
         "groups": [_with_note(row, withheld) for row in result.groups],
         "effects": [guarded_effect(effect, result, scored, withheld) for effect in result.effects],
         "pairs": [guarded_pair(pair, scored) for pair in result.pairs],
@@ -66,6 +69,15 @@ def _with_note(row: GroupRow, withheld: WithheldCells) -> GroupRow:
     return (
         row.model_copy(update={"note": WHY}) if withheld.hides(Disclosure.DECISIONS, cells_of(row)) else row
     )
+
+
+def _cells_for(finding: Finding, result: AuditResult, withheld: WithheldCells) -> WithheldCells:
+    """The explanations guard counts of their own, which their findings must not give away."""
+    if not (result.explanations and traits_of(finding.check).section == "explanations"):
+        return withheld
+    ways = result.explanations.recourse
+    hidden = {Cell(one.attribute, one.group) for one in ways if one.share_with_a_way.value is None}
+    return replace(withheld, decisions=withheld.decisions | hidden)
 
 
 def _guarded_finding(finding: Finding, spec: Spec, withheld: WithheldCells) -> Finding:
