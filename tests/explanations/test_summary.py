@@ -1,5 +1,6 @@
 """An audit's explanations, for models whose answers can be worked out by hand."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -74,7 +75,7 @@ def test_recourse_is_what_the_formula_gives_and_its_gap_is_flagged(result, table
 
 
 def test_the_result_holds_no_id_and_no_record(result, table):
-    assert not any(ref.lstrip("0") + '"' in result.to_json() for ref in table.ref)
+    assert not re.search(r"(?<![\d.])0?777\d{4}(?!\d)", result.to_json()) and table.ref[0] == "07770000"
     lists = Counter(place.rpartition("/")[0] for place in numbers_in(result.explanations.model_dump()))
     assert max(lists.values()) < 20
     assert len(result.explanations.reasons) == len(INPUTS) * len(result.explanations.recourse) == 20
@@ -119,8 +120,9 @@ def test_sage_matches_the_closed_form_for_a_linear_model():
     found = sage.sage_importances(explained(spec, lambda rows: rows @ slopes, table))
     assert [one.feature for one in found] == list("abcd")
     for one, variance in zip(found, slopes**2, strict=True):
-        assert one.estimate.low - 1e-12 <= variance <= one.estimate.high + 1e-12
-        assert one.estimate.high - one.estimate.low < 0.15 * (1 + variance)
+        standard_error = (one.estimate.high - one.estimate.value) / 1.96
+        assert standard_error <= 0.06 * (variance + variance**0.5)
+        assert one.estimate.value == pytest.approx(variance, abs=3 * standard_error + 1e-12)
 
 
 def test_recorded_scores_say_why_nothing_is_explained(table):

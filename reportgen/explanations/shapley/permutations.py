@@ -70,15 +70,23 @@ class Permutations(Engine):
         gains = np.mean(ways, axis=0).reshape(len(people), strata, in_each, -1)
         shares = np.diff(self._edges)[:, None]
         values = (shares * gains.mean(axis=2)).sum(axis=1)
-        variances = (shares**2 * gains.var(axis=2, ddof=1)).sum(axis=1) / in_each
+        by_stratum = shares**2 * gains.var(axis=2, ddof=1) / in_each
+        variances = by_stratum.sum(axis=1)
         totals = game.scaled(game.outputs[people]) - self.baseline
-        margins = stdtrit(strata * (in_each - 1), 0.975) * np.sqrt(variances)
+        margins = stdtrit((in_each - 1) * _effective_strata(by_stratum), 0.975) * np.sqrt(variances)
         return Solution(_adding_up(values, variances, totals), margins)
 
     def _draw(self, rng: np.random.Generator) -> tuple[Ints, Ints]:
         places = self._edges[:-1, None] + np.diff(self._edges)[:, None] * rng.random(self._shape)
         picks = self._by_output.take(np.searchsorted(self._cumulative, places.ravel(), "right"), mode="clip")
         return self.background[picks], random_ranks(rng, self._draws, len(self.game.players))
+
+
+def _effective_strata(variances: Floats) -> Floats:
+    """Satterthwaite's: a few strata may hold nearly all of a variance, which is then poorly known."""
+    totals = variances.sum(axis=1, keepdims=True)
+    shares = np.divide(variances, totals, out=np.ones_like(variances), where=totals > 0)
+    return np.maximum(1 / (shares**2).sum(axis=1), 1)
 
 
 def _adding_up(values: Floats, variances: Floats, totals: Floats) -> Floats:
