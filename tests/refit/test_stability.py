@@ -1,0 +1,82 @@
+"""Refits on resampled rows."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.linear_model import LinearRegression
+
+from reportgen import run_audit
+from reportgen.render.figures.plot import Line
+from tests.refit.lender import applicants, fitted, lender
+from tests.render.reading import all_figures, page_of, words
+
+# Its refits take turns: the first marks down the east as the audited model does, and the second does not.
+TURNS = """
+from itertools import cycle
+from scipy.special import expit
+
+markdowns = cycle([1.2, 0, 1.2, None])
+
+def score(rows, markdown=1.2):
+    return expit((rows.income - 50) / 6 + markdown * (0.5 - (rows.district == "east")))
+
+def fit(X, y, sample_weight):
+    markdown = next(markdowns) + 0
+    return lambda rows: score(rows, markdown)
+"""
+
+
+def test_recurrence_and_luck_are_counted_over_the_refits_that_succeed(tmp_path):
+    (tmp_path / "turns.py").write_text(TURNS)
+    model = {"callable": "turns.py:score", "inputs": ["income", "district"], "positive_class": 1}
+    refit = {"data": "training.csv", "callable": "turns.py:fit", "repeats": 4}
+    result = run_audit(lender(tmp_path, model=model, refit=refit, alternatives=None))
+    recurs = {finding.id: finding.recurs for finding in result.findings}
+    assert recurs["outcome_disparity/group/-/B"] == pytest.approx(2 / 3)
+    assert all((one.recurs is not None) == (one.status == "flagged") for one in result.findings)
+    rows = applicants(2)
+    favored = rows.income >= 50 - 7.2 * (0.5 - (rows.district == "east"))
+    flips = favored != (rows.income >= 50)
+    for luck in result.stability.groups:
+        inside = rows.group == luck.group
+        assert luck.share.value == pytest.approx(flips[inside].mean(), abs=0.003)
+        assert luck.share_of_favored.value == pytest.approx(flips[inside & favored].mean(), abs=0.006)
+    text = words(page_of(result), "refits")
+    assert "1 of the 4 refits failed" in text and "2 of 3" in text
+
+
+def test_the_band_of_a_linear_model_follows_from_its_standard_error(tmp_path):
+    rng, repeats = np.random.default_rng(0), 30
+    training, rows = (
+        applicants(seed, 400).assign(repaid=lambda t: t.income + rng.normal(0, 5, 400)) for seed in (1, 2)
+    )
+    model = LinearRegression().fit(training[["income"]], training.repaid)
+    sections = {"model": {"path": "model.joblib"}, "outcome": {"favorable": "high", "threshold": 50}}
+    refit = {"data": "training.csv", "repeats": repeats}
+    result = run_audit(lender(tmp_path, training, rows, model, refit=refit, alternatives=None, **sections))
+    (bands,), line = result.stability.bands, stats.linregress(training.income, training.repaid)
+    from_middle = np.array(bands.pdp.x) - training.income.mean()
+    error = line.stderr * np.sqrt(training.income.var(ddof=0) + from_middle**2)
+    assert np.subtract(bands.pdp.high, bands.pdp.y) == pytest.approx(2.045 * error, rel=0.3)
+    marks = (mark for figure in all_figures(result) for mark in figure.plot.marks)
+    assert any(isinstance(mark, Line) and mark.label == "If trained again" for mark in marks)
+
+
+def test_refits_that_saw_the_audited_rows_say_so(tmp_path):
+    result = run_audit(lender(tmp_path, audited=applicants(1)))
+    assert "Audited rows are among `refit.data`" in result.alternatives.warnings[0]
+
+
+def test_min_cell_hides_rare_levels_and_small_counts(tmp_path):
+    training, rows = applicants(1), applicants(2)
+    training.loc[:30, "district"] = rows.loc[:2, "district"] = "island"
+    refit, report = {"data": "training.csv", "repeats": 2}, {"min_cell": 30}
+    result = run_audit(lender(tmp_path, training, rows, fitted(training), refit=refit, report=report))
+    assert "island" not in result.stability.model_dump_json()
+    for bands, effect in zip(result.stability.bands, result.effects, strict=True):
+        assert (bands.ale.x, bands.ale.y) == (effect.ale.x, effect.ale.y)
+    assert {luck.share.value for luck in result.stability.groups} == {None}
+    swaps = pd.DataFrame(swap.model_dump() for swap in result.alternatives.swaps)
+    assert swaps[["swapped_in", "swapped_out", "wrongly_for_after"]].isna().all(axis=None)
+    assert "Swaps and errors are withheld" in words(page_of(result), "alternatives")
