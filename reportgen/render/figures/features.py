@@ -18,6 +18,7 @@ from reportgen.result.base import Curve
 from reportgen.result.effects import Effect, GroupCurves
 from reportgen.result.findings import Finding, Region
 from reportgen.result.groups import GroupRow
+from reportgen.result.refits import RefitBands
 from reportgen.wording import count, number
 
 _DIVERGENCE_CHECK = "subgroup_divergence"
@@ -32,10 +33,15 @@ _TEXT_PER_ROW = 0.8
 
 class FeatureFigures:
     def __init__(
-        self, effect: Effect, flags: Sequence[Finding], groups: Sequence[GroupRow], style: ReportStyle
+        self,
+        effect: Effect,
+        flags: Sequence[Finding],
+        groups: Sequence[GroupRow],
+        style: ReportStyle,
+        bands: RefitBands | None = None,
     ) -> None:
         self.effect, self.flags, self.groups, self.style = effect, flags, groups, style
-        self.scale = style.curves
+        self.scale, self.bands = style.curves, bands
         starts = [flag.region.start for flag in flags if flag.region and flag.region.start is not None]
         self.x_axis = axis_of(effect, starts)
         self.output = style.curves.units.name
@@ -83,6 +89,7 @@ class FeatureFigures:
         marks: list[Mark] = [*self._flagged(), x_axis.curve(effect.pdp, pen), *special]
         if isinstance(x_axis, LevelAxis):
             marks.insert(-1, Bars(x_axis.rows(effect.pdp.x), effect.pdp.y, tint(self.style.accent)))
+        marks += self._refit_band(self.bands and self.bands.pdp, bounded=self.scale.units.probability)
         span = extremes(effect.pdp, x_axis, self.scale.level)
         caption = f"If every row had the same {effect.label}, the average {self.output} would run {span}."
         return Figure(
@@ -115,6 +122,7 @@ class FeatureFigures:
         special = x_axis.special([point.ale for point in effect.special], pen)
         shading = [*self._thin_data(), *self._flagged()]
         marks: list[Mark] = [*shading, Rule(0), x_axis.curve(effect.ale, pen), *special]
+        marks += self._refit_band(self.bands and self.bands.ale)
         pairs = zip(effect.ale_shifted.y, effect.ale.y, strict=True)
         offset = next((shifted - y for shifted, y in pairs if shifted is not None and y is not None), 0)
         second = replace(self.scale.level_axis(), label="Added to the average")
@@ -130,6 +138,16 @@ class FeatureFigures:
             x_axis.plot(axis, marks, shifted=(offset, second)),
             also_shows=self._marked(),
         )
+
+    def _refit_band(self, band: Curve | None, bounded: bool = False) -> list[Mark]:
+        """Its two edges, since the shaded band is the one for the sampling of rows."""
+        if band is None:
+            return []
+        pen = Pen(INK, "|" if self.x_axis.sideways else "none", dashes=(1, 1.5), width=0.7)
+        edges = [band.low, band.high]
+        if bounded:
+            edges = [[y and min(max(y, 0), 1) for y in edge] for edge in edges]
+        return [self.x_axis.curve(Curve(x=band.x, y=edge), pen, "If trained again") for edge in edges]
 
     def _centered(self) -> Figure:
         effect, x_axis = self.effect, self.x_axis

@@ -78,7 +78,9 @@ class FeaturePage:
         self.quoted, self.linked = flags[:_QUOTED_FLAGS], flags[_QUOTED_FLAGS:]
         self.note = result.spec.report.feature_notes.get(effect.feature, "")
         self.remarks = _remarks(effect, style)
-        figures = FeatureFigures(effect, flags, result.groups, style)
+        refitted = result.stability.bands if result.stability else ()
+        bands = next((one for one in refitted if one.feature == effect.feature), None)
+        figures = FeatureFigures(effect, flags, result.groups, style, bands)
         lines = self._lines_of_text("; ".join(figures.x_axis.axis.shortened))
         self.figures = figures.sized_for(_PAGE_ROOM[result.spec.report.paper] - _LINE_HEIGHT * lines)
         self.left_out = figures.left_out
