@@ -12,7 +12,7 @@ from reportgen.intake.model_validation import ROUNDING, tends_lower
 from reportgen.intake.preparing import MatchedData
 from reportgen.models.model import Model
 from reportgen.models.predictor import Predictor
-from reportgen.wording import listing, number
+from reportgen.wording import listing
 
 INPUTS_ASSUMED = (
     "The model names no inputs, so it was given every column that has no other role. "
@@ -105,8 +105,7 @@ def scale_mismatch(scores: Floats, target: Floats | None, name: str | None) -> s
     is_shifted = is_clear and (gap > truths.std() or is_a_multiple)
     if not is_shifted and not 0 < _MOST_TIMES * truths.std() < outputs.std():
         return None
-    output, truth = (f"{number(v.mean(), 3)} (SD {number(v.std(), 2)})" for v in (outputs, truths))
-    return (
-        f"The output seems to be on another scale than {name!r}, so its errors cannot be judged: "
-        f"it averages {output}, against {truth}."
-    )
+    # No figures: for a large folder, these rows are only a trial, and their means are not the data's.
+    side = "higher" if outputs.mean() > truths.mean() else "lower"
+    how = f"it is far {side} on average" if is_shifted else "it varies far more"
+    return f"The output seems to be on another scale than {name!r}, so its errors cannot be judged: {how}."

@@ -38,18 +38,20 @@ def test_labels_are_decisions_but_a_trees_probabilities_are_not():
 @pytest.mark.parametrize(
     ("rescale", "differs"),
     [
-        (np.log, True),
-        (lambda pay: pay / 12, True),
-        (lambda pay: pay * 1000, True),
-        (lambda pay: (pay - pay.mean()) / pay.std(), True),
-        (lambda pay: pay, False),
-        (lambda pay: 0.7 * pay, False),
+        (np.log, "far lower"),
+        (lambda pay: pay / 12, "far lower"),
+        (lambda pay: pay * 1000, "far higher"),
+        (lambda pay: (pay - pay.mean()) / pay.std(), "far lower"),
+        (lambda pay: 20 * pay - 19 * pay.mean(), "varies far more"),
+        (lambda pay: pay, None),
+        (lambda pay: 0.7 * pay, None),
     ],
 )
 def test_an_output_on_another_scale_than_the_target(rescale, differs):
     pay = np.exp(8 + X.income / 30 + np.random.default_rng(0).normal(0, 0.8, len(X)))
     record = load(LinearRegression().fit(X, rescale(pay)), X.assign(pay=pay), data={"target": "pay"}).model
     assert record.caveats == ([record.scale_mismatch] if differs else [])
+    assert not differs or differs in record.scale_mismatch
 
 
 def test_classes_in_another_order_than_the_outputs():
