@@ -125,7 +125,14 @@ class TableSurvey:
         if classes:
             spare = [name for name in spare if self.columns[name].nunique() <= MOST_CLASSES]
             matching = [name for name in spare if self.holds_classes(name)]
-            spare = matching or [name for name in spare if len(self.labels(name)) == len(classes)]
+            # A model of decisions is fitted without the withdrawn cases, which the export still holds.
+            decided = [
+                name
+                for name in spare
+                if name == self.roles.decision
+                and all(find_label(one, self.labels(name)) is not None for one in classes)
+            ]
+            spare = matching or decided or [name for name in spare if len(self.labels(name)) == len(classes)]
         elif self.model and self.model.output == "value":
             spare = [name for name in spare if name in self.numbers and name != self.score]
         return sorted(spare, key=lambda name: not self.is_named_like_a_target(name))

@@ -1,8 +1,10 @@
 import re
 
+import joblib
 import numpy as np
 import pandas as pd
 import yaml
+from sklearn.linear_model import LogisticRegression
 
 from reportgen import load_spec
 from reportgen.cli.start import init
@@ -61,6 +63,15 @@ def test_columns_are_offered_their_roles_in_comments(tmp_path):
     probabilities = {"White": "p_white", "Black": "p_black", "Hispanic": "p_hispanic"}
     assert uncommented["sensitive_attributes"]["race"] == {"probabilities": probabilities}
     assert uncommented["controls"] == ["ltv", "fico"]
+
+
+def test_a_model_of_decisions_is_offered_their_column_as_its_target(tmp_path):
+    table = LOANS[["fico", "sex", "action_taken"]].assign(county=["Essex", "Kent"] * 100)
+    decided = table[table.action_taken.isin([1, 3])]
+    joblib.dump(LogisticRegression().fit(decided[["fico"]], decided.action_taken), tmp_path / "m.joblib")
+    table.to_csv(tmp_path / "d.csv", index=False)
+    init(tmp_path / "d.csv", model=str(tmp_path / "m.joblib"), output=tmp_path / "audit.yaml")
+    assert "# target: action_taken" in (tmp_path / "audit.yaml").read_text()
 
 
 def test_a_file_without_names_loses_no_row(tmp_path, capsys):
