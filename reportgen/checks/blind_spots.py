@@ -194,7 +194,7 @@ def _unseen_groups(population: Population) -> Iterator[BlindSpot]:
         for grouping in population.scored.attributes
         if grouping.name in stored and not grouping.banded
         for group in grouping.groups
-        if find_label(group, stored[grouping.name]) is None
+        if find_label(grouping.written(group), stored[grouping.name]) is None
     }
     if labels := sorted({population.spec.label_of(name) for name, _ in unseen}):
         yield BlindSpot(

@@ -11,6 +11,7 @@ import pandas as pd
 
 from reportgen.arrays import Floats
 from reportgen.checks.context import CheckContext
+from reportgen.checks.written_names import with_labeled_groups
 from reportgen.effects.measure import FeatureResponse, measure_ice
 from reportgen.errors import InputError, suggest
 from reportgen.groups.comparisons import GroupComparison
@@ -83,17 +84,21 @@ class Evidence:
 
     def groups(self, attribute: str) -> pd.Series:
         """Each row's group, as a categorical Series that is missing where the group is not known."""
-        return pd.Series(self._comparison(attribute).grouping.categorical(), name=attribute)
+        grouping = self._comparison(attribute).grouping
+        return pd.Series(grouping.categorical().rename_categories(grouping.written), name=attribute)
 
     def membership(self, attribute: str) -> pd.DataFrame:
         """Rows by groups: 1 or 0, or the probability if only that is known, when `groups` is an error."""
         grouping = self._comparison(attribute).grouping
-        return pd.DataFrame(grouping.membership().toarray(), columns=list(grouping.groups))
+        return pd.DataFrame(
+            grouping.membership().toarray(), columns=[*map(grouping.written, grouping.groups)]
+        )
 
     def reference(self, attribute: str) -> str | None:
         """The group that the built-in checks compare the others with. None if no row has a known group."""
         comparison = self._comparison(attribute)
-        return comparison.grouping.groups[comparison.reference] if comparison.statistics else None
+        grouping = comparison.grouping
+        return grouping.written(grouping.groups[comparison.reference]) if comparison.statistics else None
 
     def predict(self, rows: pd.DataFrame) -> Floats:
         """The model's output for rows that have the columns of `data`. Derived columns follow edits."""
@@ -108,7 +113,9 @@ class Evidence:
         measured = self._measured(feature)
         ice = measured.ice or measure_ice(self._context.scored, self._context.sweep, measured.local)
         about = measured.feature
-        columns = [about.levels[k] for k in ice.levels] if about.is_categorical else about.shown(ice.points)
+        columns = (
+            [about.written_levels[k] for k in ice.levels] if about.is_categorical else about.shown(ice.points)
+        )
         return pd.DataFrame(ice.matrix, index=np.array(ice.sample.rows), columns=columns, copy=True)
 
     def ale(self, feature: str) -> pd.Series:
@@ -162,4 +169,4 @@ def _run(
         finding = Finding.model_validate(dict(item) | {"id": "", "check": name, "disposition": None})
         if findings.setdefault(finding.id, finding) is not finding:
             raise ValueError(f"two findings have the id {finding.id}; give each its own `question`")
-    return list(findings.values())
+    return with_labeled_groups([*findings.values()], context.scored.groupings)

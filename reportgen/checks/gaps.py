@@ -238,7 +238,7 @@ def joint_auc(context: CheckContext, contrast: Contrast) -> Estimate:
     if min(len(sample.rows) for sample in samples) < MIN_ROWS:
         return undefined(f"A group has fewer than {MIN_ROWS} rows.")
     rows = np.concatenate([sample.rows for sample in samples])
-    rng = context.random("joint", contrast.grouping.name, contrast.group)
+    rng = context.random("joint", contrast.grouping.name, contrast.grouping.written(contrast.group))
     held = np.concatenate([rng.permutation(len(sample.rows)) % 3 == 0 for sample in samples])
     in_group, weights = contrast.masks[0][rows], context.weights[rows]
     table = np.column_stack([_encoded(feature, rows, in_group, ~held) for feature in features])

@@ -27,11 +27,11 @@ class RankedLevels(Feature):
 
     @property
     def are_bands(self) -> bool:
-        return bool(bands_in_order(self.levels))
+        return bool(bands_in_order(self.written_levels))
 
     def first_band_from(self, value: float) -> int | None:
         """The rank of the lowest band that lies wholly at or above the value."""
-        starts = (band_start(self.levels[level]) for level in self.order)
+        starts = (band_start(self.written_levels[level]) for level in self.order)
         return next((rank for rank, start in enumerate(starts) if start is not None and start >= value), None)
 
 
@@ -39,10 +39,10 @@ def as_quantity(spec: Spec, feature: Feature) -> Feature | None:
     """None if its levels have no order. Levels outside the order, such as "unknown", have no rank."""
     if not feature.is_categorical:
         return feature
-    order = levels_in_order(spec, feature.name, feature.levels)
+    order = levels_in_order(spec, feature.name, feature.written_levels)
     if not order and getattr(feature.column.dtype, "ordered", False):
         order = list(range(len(feature.levels)))
-    order = [level for level in order if folded(feature.levels[level]) not in _NOT_A_STEP]
+    order = [level for level in order if folded(feature.written_levels[level]) not in _NOT_A_STEP]
     if len(order) < 2:
         return None
     ranks = np.full(len(feature.levels), np.nan)

@@ -91,7 +91,9 @@ def _measurement(context: CheckContext, pair: IcePair, threshold: Threshold) -> 
     if not pair.is_comparable:
         return pair.unmeasured(threshold)
     gap, sides, contrast = _curve_gap(context, pair), (pair.own, pair.other), pair.contrast
-    rng = context.random(ID, contrast.grouping.name, pair.feature.name, contrast.group)
+    rng = context.random(
+        ID, contrast.grouping.name, pair.feature.name, contrast.grouping.written(contrast.group)
+    )
     errors = sum(
         errors_of_means(curves, side.weights, rng) for curves, side in zip(gap.curves, sides, strict=True)
     )
@@ -140,7 +142,7 @@ def _figure(context: CheckContext, pair: IcePair, gap: _CurveGap) -> dict[str, A
             contrast.reference, other, columns, other_margin, group=contrast.reference, role="reference"
         ),
     ]
-    y_label = "Effect beyond the shared curve" if gap.on_odds else ""
+    y_label = "Effect that the groups do not share" if gap.on_odds else ""
     # The place to point at is where the gap is wide and people are many.
     width = np.abs(gap.values) * np.sqrt(pair.overlap)
     widest = shared[width[shared].argmax()]

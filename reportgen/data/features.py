@@ -11,6 +11,7 @@ from pandas.api import types
 from reportgen.arrays import Floats, Ints, sums_by
 from reportgen.data.columns.dates import days_since_1970
 from reportgen.data.labels import label_text
+from reportgen.data.level_labels import labeled_levels
 from reportgen.errors import InputError
 from reportgen.result.effects import Kind
 from reportgen.spec import Spec
@@ -30,6 +31,7 @@ class Feature:
     numbers: Floats  # each row's quantity (days since 1970 for a date); NaN for a row that has a level
     codes: Ints  # each row's index in `levels`, or REGULAR for a row that has a quantity
     levels: tuple[str, ...]  # a categorical feature's levels; otherwise missing and the special codes
+    written_levels: tuple[str, ...]  # the same as the data has them, without the spec's `level_labels`
     level_rows: Ints  # for each level, a row that has it
 
     @property
@@ -110,7 +112,11 @@ def describe_feature(spec: Spec, column: pd.Series) -> Feature:
     present, first_rows = np.unique(codes, return_index=True)
     level_rows = first_rows[present != REGULAR]
     codes = codes.astype(np.int32)
-    return Feature(name, spec.label_of(name), kind, options, column, numbers, codes, levels, level_rows)
+    known = levels[: len(levels) - (levels[-1:] == (MISSING_LABEL,))]
+    labels = labeled_levels(spec, name, known) + levels[len(known) :]
+    return Feature(
+        name, spec.label_of(name), kind, options, column, numbers, codes, labels, levels, level_rows
+    )
 
 
 def _natural_kind(column: pd.Series) -> Kind:

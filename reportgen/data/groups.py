@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise, product
 from typing import Any
@@ -15,6 +15,7 @@ from scipy import sparse
 from reportgen.arrays import Floats, Ints, Mask, sums_by
 from reportgen.data.columns.special_codes import OLDEST_AGE
 from reportgen.data.labels import find_label, folded, label_text, quoted
+from reportgen.data.level_labels import labeled_levels
 from reportgen.data.level_order import levels_in_order, ordered_first
 from reportgen.data.probabilities import (
     Probabilities,
@@ -53,10 +54,15 @@ class Grouping:
     notes: tuple[str, ...] = ()
     probable: Probabilities | None = None  # if the groups are known only as probabilities
     hint: str | None = None  # if the column looks like a probability, but is not declared as one
+    written_names: Mapping[str, str] = field(default_factory=dict)  # of the groups that the spec labels
 
     @property
     def is_intersection(self) -> bool:
         return len(self.parts) > 1
+
+    def written(self, group: str) -> str:
+        """A group's name as the data has it, which ids and seeds use, so that a label changes neither."""
+        return self.written_names.get(group, group)
 
     def with_codes(self, codes: Ints) -> "Grouping":
         """The same groups, for other rows."""
@@ -221,7 +227,17 @@ def learn_from_counts(spec: Spec, values: pd.DataFrame, repeats: Ints) -> GroupS
             spec, index, coded, possible
         )
         intersections.append(grouping)
-    return GroupScheme((*attributes.values(), *intersections), coders, combinations, spec)
+    groupings = tuple(_labeled(spec, one, attributes) for one in (*attributes.values(), *intersections))
+    return GroupScheme(groupings, coders, combinations, spec)
+
+
+def _labeled(spec: Spec, grouping: Grouping, attributes: Mapping[str, Grouping]) -> Grouping:
+    written = [attributes[part].groups for part in grouping.parts]
+    labeled = [labeled_levels(spec, *part) for part in zip(grouping.parts, written, strict=True)]
+    names = (map(INTERSECTION_SIGN.join, product(*parts)) for parts in (written, labeled))
+    labels = dict(zip(*names, strict=True))
+    changed = {labels[group]: group for group in grouping.groups if labels[group] != group}
+    return replace(grouping, groups=tuple(labels[group] for group in grouping.groups), written_names=changed)
 
 
 def is_age(name: str) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from reportgen.arrays import Floats, Ints, sums_by
 from reportgen.data.features import MISSING_LABEL, Feature
 from reportgen.data.labels import find_label
+from reportgen.data.level_labels import keys_of_labels
 from reportgen.data.level_order import levels_in_order, ordered_first
 from reportgen.errors import InputError, Problem, suggest
 from reportgen.intake.scored_data import ScoredData
@@ -134,11 +135,11 @@ def stated_levels(spec: Spec, feature: Feature, key: str) -> Ints | None:
     points = _stated(feature, key)
     if points is None:
         return None
-    codes = [find_label(point, feature.levels) for point in points]
+    codes = [find_label(point, feature.written_levels) for point in points]
     for point, code in zip(points, codes, strict=True):
         if code is None:
             cause = f"No audited row has {str(point)!r} for {feature.name!r}."
-            raise _refusal(spec, feature, key, cause, suggest(str(point), feature.levels))
+            raise _refusal(spec, feature, key, cause, suggest(str(point), feature.written_levels))
     return np.array(list(dict.fromkeys(codes)))
 
 
@@ -146,12 +147,12 @@ def stated_order(spec: Spec, feature: Feature) -> Ints | None:
     """Every level, in the spec's order or the column's own. The spec may list levels that no row has."""
     if feature.options.order is None:
         has_trend = feature.options.expect_output or feature.name in spec.sensitive_attributes
-        if has_trend and (order := levels_in_order(spec, feature.name, feature.levels)):
+        if has_trend and (order := levels_in_order(spec, feature.name, feature.written_levels)):
             return np.array(ordered_first(order, len(feature.levels)))
         return np.arange(len(feature.levels)) if getattr(feature.column.dtype, "ordered", False) else None
-    found = (find_label(level, feature.levels) for level in (*feature.options.order, MISSING_LABEL))
+    found = (find_label(level, feature.written_levels) for level in (*feature.options.order, MISSING_LABEL))
     codes = list(dict.fromkeys(code for code in found if code is not None))
-    if unlisted := [level for code, level in enumerate(feature.levels) if code not in codes]:
+    if unlisted := [level for code, level in enumerate(feature.written_levels) if code not in codes]:
         cause = f"The order leaves out {len(unlisted)} of the levels, such as {unlisted[0]!r}."
         raise _refusal(spec, feature, "order", cause, "List every level, spelled as in the data.")
     return np.array(codes)
@@ -166,6 +167,7 @@ def plan_problems(scored: ScoredData) -> list[Problem]:
         if not feature.is_constant
         for problem in _feature_problems(spec, feature)
     ]
+    problems += _unused_labels(scored)
     if spec.effects.scale == "logit" and scored.model.output != "probability":
         cause = "Only a probability has a logit, and this model's output is not one."
         problems.append(spec.problem(("effects", "scale"), cause, "Remove `scale`."))
@@ -174,6 +176,22 @@ def plan_problems(scored: ScoredData) -> list[Problem]:
         cause = f"Friedman's H costs the square of its rows, so the limit is {MOST_INTERACTION_ROWS:,}."
         problems.append(spec.problem(("effects", "interaction_rows"), cause, "Give a smaller number."))
     return problems
+
+
+def _unused_labels(scored: ScoredData) -> Iterator[Problem]:
+    """A codebook may list more than the data holds, but one that matches nothing is a mistake."""
+    written = {name: [*feature.written_levels] for name, feature in scored.features.items()}
+    for grouping in scored.attributes:
+        written.setdefault(grouping.name, []).extend(map(grouping.written, grouping.groups))
+    for name, levels in written.items():
+        labels, distinct = scored.spec.level_labels_of(name), list(dict.fromkeys(levels))
+        if labels and all(find_label(level, distinct) is None for level in labels):
+            first = next(iter(labels))
+            fix = (
+                suggest(first, distinct) if distinct else "Add `kind: categorical` if its numbers are codes."
+            )
+            cause = f"{name!r} has none of the labeled levels, such as {first!r}."
+            yield scored.spec.problem(keys_of_labels(scored.spec, name), cause, fix)
 
 
 def _feature_problems(spec: Spec, feature: Feature) -> Iterator[Problem]:

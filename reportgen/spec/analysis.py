@@ -37,6 +37,8 @@ class OutcomeSpec(Section):
 class FeatureSpec(Section):
     label: Text | None = None
     """The feature's name in the report."""
+    level_labels: dict[Text, Text] | None = None
+    """Names in the report for its levels or special codes, as in `{A11: overdrawn}`."""
     unit: Text | None = None
     """Its unit."""
     kind: Choice[Literal["numeric", "categorical", "date"]] | None = None
@@ -58,6 +60,8 @@ class FeatureSpec(Section):
 class AttributeSpec(Section):
     label: Text | None = None
     """The attribute's name in the report."""
+    level_labels: dict[Text, Text] | None = None
+    """Names in the report for its groups, as in `{F: Female}`. Ids and other keys keep the data's values."""
     reference: Text | None = None
     """The group that others are compared with. Default: the highest-rate one with 30 rows and 2% of all."""
     unknown: Several[Text] = ()

@@ -116,6 +116,11 @@ class Spec(Section):
         least = self.report.min_cell or 0
         return f"fewer than {least:,} {plural}" if 0 < round(people) < least else count(people, noun, plural)
 
+    def level_labels_of(self, column: str) -> dict[str, str]:
+        """A column that is both a feature and an attribute has one set of labels."""
+        attribute = self.sensitive_attributes.get(column, AttributeSpec())
+        return (attribute.level_labels or {}) | (self.feature_options(column).level_labels or {})
+
     def label_of(self, column: str) -> str:
         attribute = self.sensitive_attributes.get(column, AttributeSpec())
         return self.feature_options(column).label or attribute.label or column

@@ -10,6 +10,7 @@ from reportgen.review.compare.comparability import AuditPair, differences
 from reportgen.review.compare.features import feature_changes, shifts
 from reportgen.review.compare.findings import flag_changes, transitions
 from reportgen.review.compare.groups import attribute_changes, gaps_point, metric_changes
+from reportgen.review.compare.relabeling import with_labels_of
 from reportgen.review.compare.stability import input_stability, output_stability, stability_point
 from reportgen.spec.report import ReportSpec, Signatory
 from reportgen.wording import listing
@@ -17,7 +18,7 @@ from reportgen.wording import listing
 
 def compare_results(old: AuditResult, new: AuditResult) -> Comparison:
     """Any two results can be compared. What they do not share is named, and never treated as alike."""
-    audits = AuditPair(old, new)
+    audits = AuditPair(with_labels_of(new.spec, old), new)
     flags, attributes, performance = flag_changes(audits), attribute_changes(audits), metric_changes(audits)
     features, moved = feature_changes(audits), shifts(audits)
     of_output, of_inputs = output_stability(audits), input_stability(audits)
