@@ -1,4 +1,4 @@
-"""How often the checks find planted faults, flag clean models, and cover the truth with their intervals.
+"""How often the checks find planted faults, flag clean models, cover the truth and name a flag's cause.
 
     python benchmarks/simulation.py [--first-seed N] [--planted N] [--clean N] [--trained N] [--only NAME ...]
 
@@ -8,20 +8,18 @@ Each count is per scenario. Misses and false flags are listed on stderr as they 
 import argparse
 import sys
 from collections import defaultdict
-from dataclasses import replace
 from fnmatch import fnmatchcase
 
 import numpy as np
 import simulation_truth as truth
+from simulation_causes import AUDITED_ROWS, CAUSES, ESTIMATORS, TRAINING_ROWS, fitted, penalty
 from simulation_scenarios import CLEAN, PLANTED
-from simulation_worlds import World, members
+from simulation_worlds import members
 
 import reportgen
 from reportgen.data.sampling import generator
 
 ROWS, CALIBRATION_ROWS, POPULATION, CURVE_POPULATION = 5_000, 20_000, 200_000, 60_000
-TRAINED = ("random_forest", "gradient_boosting", "linear")
-TRAINING_ROWS = (4_000, 20_000)
 
 
 def covers(estimate, true_value):
@@ -107,24 +105,28 @@ def _curve_coverage(world, rows, result):
         yield "ALE point", low <= true_value <= high
 
 
-def audit_trained(estimator, training_rows, seed):
-    """Age, sex and race are inputs, and play no part in the outcome."""
-    rng = generator(seed, estimator, str(training_rows))
-    world = replace(World.draw(rng, ("logistic", "probit")), attribute_inputs=True, weighted=False)
-    spec, total = world.spec(0.5, seed), training_rows + ROWS
-    spec["model"]["train"] = {"estimator": estimator, "test_share": ROWS / total}
-    flags = [
-        f for f in reportgen.run_audit(spec, data=world.table(total, rng)).findings if f.status == "flagged"
-    ]
-    name = f"{estimator.replace('_', ' ')}, {training_rows:,} rows"
-    yield "Models trained on clean data with any flag", name, bool(flags)
-    yield (
-        "Models trained on clean data with a flag above marginal",
-        name,
-        any(f.severity != "marginal" for f in flags),
-    )
-    for flag in flags:
-        print(f"trained: {name}, seed {seed}: {flag.id} at {flag.multiple:.2f} times", file=sys.stderr)
+def audit_trained(make, estimator, seed):
+    """On fresh rows, or for one world also on the training rows, where no answer should be given."""
+    rng = generator(seed, make.__name__, estimator)
+    cause = make(rng)
+    spec, training = cause.world.spec(0.5, seed), cause.world.table(TRAINING_ROWS, rng)
+    model = fitted(estimator, training[spec["model"]["inputs"]], training["outcome"])
+
+    def flags(table):
+        return [one for one in reportgen.run_audit(spec, model=model, data=table).findings if one.support]
+
+    for flag in flags(cause.world.table(AUDITED_ROWS, rng)):
+        true_support = cause.support(flag)
+        yield "Flags whose cause is named rightly", estimator, flag.support == true_support
+        yield "Flags whose cause is named wrongly", estimator, flag.support not in (true_support, "unknown")
+        if true_support == "in_outcomes":
+            yield "Real patterns that are found in the outcomes", estimator, flag.support == true_support
+            yield "Real patterns that are called noise", estimator, flag.is_noise
+        if flag.support != true_support:
+            print(f"{flag.support}: {make.__name__}, {estimator}, seed {seed}: {flag.id}", file=sys.stderr)
+    if make is penalty:
+        noticed = all(flag.support == "unknown" for flag in flags(training))
+        yield "Audits of the training rows that are noticed as such", estimator, noticed
 
 
 def main():
@@ -133,7 +135,7 @@ def main():
     )
     for option, default in (("first-seed", 73_000), ("planted", 12), ("clean", 14), ("trained", 4)):
         parser.add_argument(f"--{option}", type=int, default=default)
-    parser.add_argument("--only", nargs="+", metavar="NAME", help="scenarios or estimators")
+    parser.add_argument("--only", nargs="+", metavar="NAME", help="scenarios")
     options = parser.parse_args()
 
     def seeds(name, count):
@@ -143,17 +145,17 @@ def main():
 
     counts = [(make, options.planted) for make in PLANTED] + [(make, options.clean) for make in CLEAN]
     audits = [audit(make, seed) for make, count in counts for seed in seeds(make.__name__, count)]
-    for estimator in TRAINED:
-        audits += [
-            audit_trained(estimator, n, seed)
-            for n in TRAINING_ROWS
-            for seed in seeds(estimator, options.trained)
-        ]
+    audits += [
+        audit_trained(make, estimator, seed)
+        for make in CAUSES
+        for estimator in ESTIMATORS
+        for seed in seeds(make.__name__, options.trained)
+    ]
     tables = defaultdict(lambda: defaultdict(list))
     for outcomes in audits:
         for table, row, happened in outcomes:
             tables[table][row].append(happened)
-    print(f"{len(audits)} audits of {ROWS:,} rows")
+    print(f"{len(audits)} models")
     for title, table in sorted(tables.items(), reverse=True):
         print(f"\n| {title} | count | share |\n|---|---|---|")
         for row, outcomes in (table | {"all": np.concatenate(list(table.values()))}).items():

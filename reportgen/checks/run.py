@@ -13,6 +13,7 @@ from reportgen.checks.custom import CheckFunction, load_custom_checks
 from reportgen.checks.further_tables import FurtherTables, further_tables
 from reportgen.checks.gaps import gap_breakdowns
 from reportgen.checks.probable_groups import limits_of_probabilities, on_groups_it_can_take
+from reportgen.checks.support import support_assumptions, with_support
 from reportgen.checks.undeclared import allowing_for_doubts
 from reportgen.checks.verdicts import ALPHA, not_applicable
 from reportgen.derived.messages import assumptions
@@ -60,6 +61,7 @@ def run_checks(
         runs.append(run)
         found = allowing_for_doubts(found, spec, scored.derivations)
         findings += [within_sight(finding, spots, spec) for finding in found]
+    findings = with_support(context, findings)
     tried = [finding for finding in findings if finding.status not in ("not_applicable", "error")]
     ran = {name for finding in tried for name in (finding.check, finding.question) if name}
     return CheckResults(
@@ -70,6 +72,7 @@ def run_checks(
             *(spot.cause for spot in spots if any(map(spot.covers, tried))),
             *limits_of_probabilities(context, findings),
             *_not_tested(context, runs),
+            *support_assumptions(context, findings),
         ],
         attributes=attribute_summaries(context),
         groups=group_rows(context),

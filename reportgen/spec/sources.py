@@ -103,6 +103,8 @@ class DataSpec(Section):
     """The column that names each row, for `explain` and `reasons`. Its values are never in an audit."""
     recorded_scores: Text | None = None
     """A column of production scores that the loaded model must reproduce."""
+    used_in_training: bool | None = None
+    """Whether the model was trained on these rows. Default: signs of it are looked for."""
     source: Text | None = None
     """Where the data came from, in words, for the report."""
     encoding: Text | None = None
