@@ -16,6 +16,7 @@ from reportgen.checks.probable_groups import limits_of_probabilities, on_groups_
 from reportgen.checks.support import support_assumptions, with_support
 from reportgen.checks.undeclared import allowing_for_doubts
 from reportgen.checks.verdicts import ALPHA, not_applicable
+from reportgen.checks.written_names import with_written_ids
 from reportgen.derived.messages import assumptions
 from reportgen.effects.measure import FeatureResponse
 from reportgen.explanations.recourse import Recourse
@@ -103,7 +104,7 @@ def _run(context: CheckContext, check: Traits, function: CheckFunction) -> tuple
     if not check.is_custom and not getattr(context.spec.checks, check.id).enabled:
         return record("off", "The spec switches this check off."), []
     try:
-        findings = on_groups_it_can_take(context, check, function)
+        findings = with_written_ids(on_groups_it_can_take(context, check, function), context.scored.groupings)
     except NotApplicable as reason:
         comparisons = context.comparisons if check.covers_intersections else context.attribute_comparisons
         findings = [not_applicable(check.id, comparison, str(reason)) for comparison in comparisons]

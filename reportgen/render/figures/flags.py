@@ -84,7 +84,7 @@ def _chart_figure(
     title = f"{titles.get(flag.check, flag.check)}: {_row_name(flag, style)}"
     plot = x_axis.plot(axis, marks)
     plot = replace(plot, height=max(plot.height, _SHORTEST_CHART))
-    caption = f"{_what_is_drawn(flag, chart, style)} {_against_threshold(flag, style)}{x_axis.note}"
+    caption = f"{_what_is_drawn(flag, chart, style)} {_what_was_found(flag, style)}{x_axis.note}"
     return Figure(title, caption, plot, [flag.id])
 
 
@@ -152,15 +152,20 @@ def _estimate_figure(flags: Sequence[Finding], titles: dict[str, str], style: Re
         f": {style.label(first.attribute)}" if first.attribute else ""
     )
     worst = max(flags, key=lambda flag: flag.multiple or 0)
-    caption = worst.statement or worst.summary
-    if traits_of(worst.check).is_custom and worst.measure:
-        caption = f"{worst.summary} {_against_threshold(worst, style)}"
-    elif interval := interval_of(worst, style):
-        unit = style.scale_of(worst.unit).change_unit
-        caption += f" The 95% interval is {interval}{f' {unit}' if unit else ''}."
+    caption = _what_was_found(worst, style)
     if len(flags) > 1:
         caption = f"Furthest past the threshold: {_row_name(worst, style)}. {caption}"
     return Figure(title, caption, plot, [flag.id for flag in flags])
+
+
+def _what_was_found(flag: Finding, style: ReportStyle) -> str:
+    """In the flag's own words. Those of a custom check may lack the numbers."""
+    if traits_of(flag.check).is_custom and flag.measure and flag.estimate.value is not None:
+        return f"{flag.summary} {_against_threshold(flag, style)}"
+    text, unit = flag.statement or flag.summary, style.scale_of(flag.unit).change_unit
+    if interval := interval_of(flag, style):
+        text += f" The 95% interval is {interval}{f' {unit}' if unit else ''}."
+    return text
 
 
 def _against_threshold(flag: Finding, style: ReportStyle) -> str:
