@@ -78,7 +78,8 @@ def _table(spec: Spec, ran: set[str]) -> RuleTable:
         ],
         not_covered=[
             "The rule has no pass mark. Flags here use the threshold stated with each finding.",
-            "The rule does not allow imputed demographics. The report cannot tell how they were collected.",
+            "The rule does not allow imputed demographics. Probabilities are refused, but the report cannot "
+            "tell how the categories were collected.",
             "Any duty under the law other than calculating these tables.",
         ],
     )

@@ -14,12 +14,13 @@ _NO_ATTRIBUTES = "the spec lists no sensitive attribute."
 @dataclass(frozen=True)
 class Regulation:
     table: Callable[[Spec, set[str]], RuleTable | None] = lambda spec, ran: None
-    """What the rule asks for, given the checks and questions that reached a conclusion, or tried to."""
+    """What the rule asks for, given the names of the checks, questions and analyses that ran."""
     with_defaults: Callable[[Spec, list[str]], Spec] = lambda spec, numeric_ages: spec
     """Fills in what the spec leaves open, before the groups are built."""
     divides_by_highest: str | None = None  # the reason, if ratios must divide by the highest rate of all
     small_share_note: str | None = None  # for a group with too small a share to be the reference
     ratio_decimals: int = 2
+    asks_for: tuple[str, ...] = ()  # the keys of the further analyses that its own table lists
 
 
 def item(

@@ -1,5 +1,6 @@
 """Regulation B, which implements the Equal Credit Opportunity Act."""
 
+from reportgen.regulations.further_analyses import REASONS
 from reportgen.regulations.regulation import AS_OF, NOT_ADVICE, Regulation, item
 from reportgen.result.groups import RuleTable
 from reportgen.spec import Spec
@@ -23,8 +24,8 @@ def _table(spec: Spec, ran: set[str]) -> RuleTable:
         as_of=AS_OF,
         basis=(
             "Based on the text as it stood before 2026. Secondary sources report that the effects test was "
-            "removed from 2026-07-21, that this is being litigated, and that intentional proxies remain "
-            f"unlawful. {NOT_ADVICE}"
+            "removed from 2026-07-21, that this is being litigated, that intentional proxies remain "
+            f"unlawful, and that the Fair Housing Act still applies. {NOT_ADVICE}"
         ),
         items=[
             item(
@@ -39,8 +40,9 @@ def _table(spec: Spec, ran: set[str]) -> RuleTable:
                 "`protected_from: 62`, and people on both sides of that age.",
             ),
             item(
-                "Race, color, religion, national origin, sex, marital status, age and public-assistance "
-                "income are prohibited bases (1002.2(z))",
+                "Race, color, religion, national origin, sex, marital status, age, public-assistance income "
+                "and the good-faith exercise of rights under the Consumer Credit Protection Act are "
+                "prohibited bases (1002.2(z))",
                 "direct_use",
                 "Whether each listed attribute is an input, and what changing it alone does.",
                 "proxy" in ran or "direct_effect" in ran,
@@ -53,8 +55,13 @@ def _table(spec: Spec, ran: set[str]) -> RuleTable:
                 "proxy" in ran,
                 no_model,
             ),
+            REASONS.item(
+                "A notice of adverse action gives the specific, principal reasons (1002.9(b)(2)), chosen "
+                "against applicants near the cutoff or against all applicants (comment 9(b)(2)-5)",
+                ran,
+            ),
             item(
-                "Outcomes analysis, as part of validation (SR 26-2, reported)",
+                "Beyond the rule: outcomes analysis, as part of model validation (SR 26-2, reported)",
                 "accuracy",
                 "Accuracy overall and for each group.",
                 spec.data.target,
@@ -62,15 +69,19 @@ def _table(spec: Spec, ran: set[str]) -> RuleTable:
             ),
         ],
         not_covered=[
+            "Whether the system is empirically derived, and demonstrably and statistically sound. Only such "
+            "a system may use age at all.",
             "Prohibited bases that the spec does not list as sensitive attributes.",
             "How small a shortfall at 62 and over may be ignored: the rule gives no threshold, so read the "
             "estimate even where it is not flagged.",
             "Intent: the report shows what the model does, not why an input was chosen.",
             "A pass mark for impact ratios: 0.8 is a screening convention from employment, not part of "
             "this rule.",
-            "The other parts of validation: conceptual soundness and ongoing monitoring.",
+            "The notices themselves: their wording, and whether and when they were sent.",
+            "The other parts of validation: conceptual soundness and ongoing monitoring"
+            + (", except for the periods in this data." if "periods" in ran else "."),
         ],
     )
 
 
-REGULATION = Regulation(_table, _with_defaults)
+REGULATION = Regulation(_table, _with_defaults, asks_for=(REASONS.key,))
