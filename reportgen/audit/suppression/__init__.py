@@ -11,6 +11,7 @@ from reportgen.audit.suppression.fields import SUPPRESSED, WHY, FieldCensor, cel
 from reportgen.audit.suppression.refits import guarded_alternatives, guarded_stability
 from reportgen.errors import InputError
 from reportgen.groups.comparisons import group_phrase
+from reportgen.groups.probable.expected_counts import with_expected_counts
 from reportgen.intake.scored_data import ScoredData
 from reportgen.result.audit import AuditResult
 from reportgen.result.disclosure import Disclosure
@@ -28,7 +29,7 @@ _CUSTOM = "A custom check’s numbers and sentences are suppressed, since they m
 def suppressed(result: AuditResult, scored: ScoredData) -> AuditResult:
     if not (min_cell := result.spec.report.min_cell):
         return result
-    withheld = withheld_cells(scored, result.attributes, min_cell)
+    withheld = withheld_cells(with_expected_counts(scored), result.attributes, min_cell)
     _require_guardable_mean(scored, withheld)
     censor = FieldCensor(withheld, min_cell)
     guarded: dict[str, Any] = {

@@ -221,6 +221,11 @@ class FeatureFigures:
         most = max(2, _MOST_DOTS_PER_PLOT // len(self.effect.pdp.x)) if x_axis.sideways else None
         shown = chosen_groups(list(curves), attribute, self.groups, flags, most)
         note = groups_shown(shown, curves)
+        if any(row.impact_ratio_weighted for row in self.groups if row.attribute == attribute):
+            note += " Each line weights rows by their probability of being in the group."
+            if method == "pdp" and any(one.pdp_regression for one in everyone):
+                curves = {one.group: _over_both_estimates(one) for one in everyone}
+                note += " Its band also spans the regression estimate."
         if not shown:
             return None
         regions = [flag.region for flag in flags if flag.check == _DIVERGENCE_CHECK]
@@ -313,3 +318,10 @@ def _without_outliers(
     if math.isclose(high, low, rel_tol=1e-6) or np.ptp(values) < 3 * (high - low):
         return None, ""
     return (low, high), " A few lines leave the plot."
+
+
+def _over_both_estimates(curves: GroupCurves) -> Curve:
+    """A probable group's weighted PDP, in a band that holds the intervals of both estimators."""
+    both = [curves.pdp, curves.pdp_regression or curves.pdp]
+    low, high = (np.array([getattr(one, end) for one in both], dtype=float) for end in ("low", "high"))
+    return Curve(x=curves.pdp.x, y=curves.pdp.y, low=low.min(axis=0).tolist(), high=high.max(axis=0).tolist())
