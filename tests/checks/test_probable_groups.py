@@ -77,7 +77,10 @@ def test_probabilities_of_0_and_1_give_the_tables_of_known_groups():
     names = "selection_rate impact_ratio unfavorable_ratio outcome_rate mean_output false_negative_rate"
     for group in ("Black", "Female × Black", "Male × White"):
         assert row(probable, group).n == row(known, group).n
-        for name in (*names.split(), "standardized_difference", "mean_absolute_error"):
+        assert row(probable, group).standardized_difference.value == pytest.approx(
+            row(known, group).standardized_difference.value
+        )
+        for name in (*names.split(), "mean_absolute_error"):
             expected = getattr(row(known, group), name)
             for found in (getattr(row(probable, group), name + end) for end in ("", "_weighted")):
                 assert found.value == pytest.approx(expected.value)

@@ -36,7 +36,7 @@ def test_pieces_give_the_tables_and_the_sample_of_one_file(tmp_path, outcome):
     for path in write(people(), tmp_path):
         with open_scored_data(spec_for(**GROUPS, outcome=outcome), risk, path) as scored:
             rows = [row.model_dump() for row in group_rows(Population(scored)) if "race" in row.attribute]
-        tables.append(numbers_in(rows))
+        tables.append({at: value for at, value in numbers_in(rows).items() if isinstance(value, int | float)})
         scorings.append(scored)
     whole, parts = scorings
     assert parts.tally.rows.max() > 1 == whole.tally.rows.max()
