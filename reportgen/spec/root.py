@@ -34,7 +34,7 @@ class Spec(Section):
     """The version of the spec format."""
     title: Text = "Model audit"
     """The report's title."""
-    profile: Choice[Literal["nyc-ll144", "us-credit", "eu-ai-act"]] | None = None
+    profile: Choice[Literal["nyc-ll144", "us-credit", "ny-insurance", "eu-ai-act"]] | None = None
     """Sets defaults for a rule, and adds a table of what the rule asks for."""
     model: ModelSpec
     """The model to audit."""
