@@ -6,13 +6,16 @@ from collections import Counter
 from pydantic import BaseModel
 
 from reportgen.result.audit import AuditResult
+from reportgen.result.findings import Finding
 from reportgen.review.dispositions import with_dispositions
 from reportgen.review.gate import gate_outcome
 from reportgen.review.verify.consistency import contradictions
+from reportgen.review.verify.corrections import CORRECTIONS, is_inside
 from reportgen.review.verify.mismatches import ABSOLUTE_TOLERANCE, RELATIVE_TOLERANCE, Mismatch, mismatches
-from reportgen.review.verify.releases import corrections_since, is_later_addition
+from reportgen.review.verify.releases import is_later_addition, release_number
 from reportgen.review.verify.sentences import changes_a_fact, is_sentence
 from reportgen.review.verify.settings import with_stored_defaults
+from reportgen.review.verify.ties import without_ties
 from reportgen.review.verify.verdict import Criterion
 from reportgen.spec import Spec
 from reportgen.spec.private_paths import without_folders
@@ -35,8 +38,12 @@ def compare_with_rerun(stored: AuditResult, fresh: AuditResult, stated: Spec) ->
     then, now = stored.provenance, fresh.provenance
     found = _mismatches(stored, fresh, stored, leave_out=EXEMPT | _INPUTS | _REVIEW)
     found, not_compared = _without_corrected(found, stored, fresh)
-    sentences = [one for one in found if is_sentence(one) and not changes_a_fact(one, stored, fresh)]
-    numbers: list[object] = [one for one in found if one not in sentences]
+    found, ties = without_ties(found)
+    sentences: list[Mismatch] = []
+    numbers: list[object] = []
+    for one in found:
+        is_wording = is_sentence(one) and not changes_a_fact(one, stored, fresh)
+        (sentences if is_wording else numbers).append(one)
     if _is_of_another_release(stored, fresh):
         numbers += contradictions(stored)
     tolerance = f"to a relative {RELATIVE_TOLERANCE:g} or an absolute {ABSOLUTE_TOLERANCE:g}"
@@ -45,7 +52,7 @@ def compare_with_rerun(stored: AuditResult, fresh: AuditResult, stated: Spec) ->
         _hashed("data", then.data_sha256, now.data_sha256),
         _hashed("model", then.model_sha256, now.model_sha256),
         _libraries(stored, fresh),
-        Criterion("numbers", numbers, [] if numbers else [tolerance], not_compared),
+        Criterion("numbers", numbers, [] if numbers else [tolerance, *ties], not_compared),
         *([_wording(sentences, stored, fresh)] if sentences and not numbers else []),
         _review(stored, fresh),
     ]
@@ -68,16 +75,27 @@ def _without_corrected(
 ) -> tuple[list[Mismatch], list[str]]:
     """The mismatches that no correction accounts for, and a sentence for each correction that took some."""
     version, not_compared = stored.provenance.reportgen_version, []
-    for correction in corrections_since(stored, fresh):
-        covered = [one for one in found if correction.covers(one.place)]
-        found = [one for one in found if not correction.covers(one.place)]
+    for correction in CORRECTIONS:
+        if not found or release_number(version) >= release_number(correction.release):
+            continue
+        patterns = list(correction.places(stored, fresh))
+        places = {one.place for one in found if any(is_inside(one.place, pattern) for pattern in patterns)}
+        covered = [one for one in found if one.place in places]
+        found = [one for one in found if one.place not in places]
         if covered:
-            statuses = [one for one in covered if one.field in ("Finding.status", "GateOutcome.passed")]
+            statuses = [one for one in covered if _changes_a_verdict(one)]
             not_compared.append(
                 f"{correction.what}, which {correction.release} changed ({count(len(covered), 'value')}). "
                 f"reportgen {version} can compare this.{''.join(f' {one}.' for one in statuses)}"
             )
     return found, not_compared
+
+
+def _changes_a_verdict(one: Mismatch) -> bool:
+    is_lone_flag = any(
+        isinstance(side, Finding) and side.status == "flagged" for side in (one.stored, one.fresh)
+    )
+    return is_lone_flag or one.field in ("Finding.status", "GateOutcome.passed")
 
 
 def _wording(sentences: list[Mismatch], stored: AuditResult, fresh: AuditResult) -> Criterion:

@@ -41,6 +41,8 @@ def _short(value: Any) -> str:
 
 
 def mismatches(stored: Any, fresh: Any, skips: Skips, place: str = "", field: str = "") -> Iterator[Mismatch]:
+    if stored == fresh:
+        return
     if isinstance(stored, BaseModel) and type(stored) is type(fresh):
         for name in type(stored).model_fields:
             if not skips(stored, name):
@@ -58,7 +60,7 @@ def mismatches(stored: Any, fresh: Any, skips: Skips, place: str = "", field: st
             yield Mismatch(f"{place} (order)", field, *orders)
         if len(stored) != len(fresh) and all(value is None for value in _surplus(then, now)):
             yield Mismatch(f"{place} (length)", field, len(stored), len(fresh))
-    elif not _is_same(stored, fresh):
+    elif not _is_close(stored, fresh):
         yield Mismatch(place, field, stored, fresh)
 
 
@@ -66,10 +68,9 @@ def _surplus(then: dict[str, Any], now: dict[str, Any]) -> list[Any]:
     return [value for name, value in (then | now).items() if name not in then or name not in now]
 
 
-def _is_same(stored: Any, fresh: Any) -> bool:
-    if isinstance(stored, float) and isinstance(fresh, float):
-        return math.isclose(stored, fresh, rel_tol=RELATIVE_TOLERANCE, abs_tol=ABSOLUTE_TOLERANCE)
-    return bool(stored == fresh)
+def _is_close(stored: Any, fresh: Any) -> bool:
+    are_numbers = isinstance(stored, float) and isinstance(fresh, float)
+    return are_numbers and math.isclose(stored, fresh, rel_tol=RELATIVE_TOLERANCE, abs_tol=ABSOLUTE_TOLERANCE)
 
 
 def _by_name(items: Sequence[Any]) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from reportgen.result.audit import AuditResult
+from reportgen.result.groups import GapBreakdown, GroupRow
 from reportgen.review.verify.mismatches import Mismatch
 
 # The fields that hold the product's own prose. Every other text is a result: a name, a status, a decision.
@@ -47,18 +48,25 @@ def changes_a_fact(mismatch: Mismatch, stored: AuditResult, fresh: AuditResult) 
         return False
     names = {row.group for row in (*stored.groups, *fresh.groups)}
     names |= {fresh.spec.label_of(name) for name in (*fresh.model.inputs, *fresh.spec.sensitive_attributes)}
-    if isinstance(mismatch.fresh, str) and _blanked(mismatch.stored, names) == _blanked(
-        mismatch.fresh, names
-    ):
-        return True
+    then, now = mismatch.stored, mismatch.fresh
+    if isinstance(now, str) and _blanked(then, names) == _blanked(now, names):
+        return not _differ_only_in_rounding(then, now)
     if mismatch.field not in ("Finding.summary", "Finding.statement"):
         return False
     sources = [finding for finding in fresh.findings if mismatch.place.startswith(f"findings[{finding.id}].")]
     subjects = {(one.attribute, group) for one in sources for group in (one.group, one.reference)}
-    rows = [row for row in (*fresh.groups, *fresh.gaps) if (row.attribute, row.group) in subjects]
+    tables: list[GroupRow | GapBreakdown] = [*fresh.groups, *fresh.gaps]
+    rows = [row for row in tables if (row.attribute, row.group) in subjects]
     curves = {"chart", "ratio_by_threshold", "calibration"}  # their many points would match any number
     facts = [record.model_dump(exclude=curves) for record in (*sources, *rows)]
     return not quotes_only(mismatch.stored, facts)
+
+
+def _differ_only_in_rounding(then: str, now: str) -> bool:
+    if _NUMBER.sub("_", then) != _NUMBER.sub("_", now):
+        return False
+    pairs = zip(_NUMBER.findall(then), _NUMBER.findall(now), strict=True)
+    return all(quotes_only(*sorted(pair, key=len)) for pair in pairs)
 
 
 def quotes_only(sentence: str, facts: Any) -> bool:

@@ -1,0 +1,105 @@
+"""The methods that changed after a release, and so what a rerun cannot confirm in that release's results.
+
+Add an entry when you change a stored number. Keep it narrow: an edit goes unnoticed wherever it applies.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from reportgen.result.audit import AuditResult
+from reportgen.result.findings import Finding
+from reportgen.result.traits import CHECKS
+from reportgen.review.dispositions import matches
+
+_CURVES = ("effects", "pairs", "overview", "gaps")
+_OF_GROUPS = ("outcome_disparity", "error_disparity")
+_BORDERLINE_P = (0.01, 0.25)
+
+
+@dataclass(frozen=True)
+class Correction:
+    release: str
+    """The first with the new method."""
+    what: str
+    places: Callable[[AuditResult, AuditResult], Iterable[str]]
+    """Of the stored and the fresh result. They are written as `verify` prints them, with `*` for anything."""
+
+
+def is_inside(place: str, pattern: str) -> bool:
+    start = pattern.partition("*")[0]
+    endings = ("", ".*", "[*", " (*")
+    return place.startswith(start) and any(matches(pattern + ending, place) for ending in endings)
+
+
+def _findings(
+    stored: AuditResult, fresh: AuditResult, is_changed: Callable[[Finding | None, Finding], object]
+) -> list[str]:
+    then = {finding.id: finding for finding in stored.findings}
+    return [f"findings[{now.id}]" for now in fresh.findings if is_changed(then.get(now.id), now)]
+
+
+def _curves_and_their_findings() -> list[str]:
+    return [*_CURVES, *(f"findings[{check.id}/*]" for check in CHECKS if check.about_an_input)]
+
+
+def _gate_over_nothing(stored: AuditResult, fresh: AuditResult) -> list[str]:
+    is_only_untested = fresh.gate and fresh.gate.untested and not fresh.gate.failing
+    return ["gate.passed", "gate.untested"] if is_only_untested else []
+
+
+def _overdue_fixes(stored: AuditResult, fresh: AuditResult) -> list[str]:
+    overdue = [one.id for one in fresh.findings if one.disposition and one.disposition.is_overdue]
+    if not overdue or len(stored.spec.dispositions) < 2:
+        return []
+    return ["gate", *(f"findings[{id}].disposition" for id in overdue)]
+
+
+def _blind_spots(stored: AuditResult, fresh: AuditResult) -> list[str]:
+    return _findings(stored, fresh, lambda then, now: now.blind_spot)
+
+
+def _against_the_largest_group(stored: AuditResult, fresh: AuditResult) -> Iterator[str]:
+    """The second test may replace a finding, and it moves the corrected p-values of the others."""
+    references = {summary.attribute: summary.reference for summary in fresh.attributes}
+
+    def is_changed(then: Finding | None, now: Finding) -> bool:
+        if then is None or now.check not in _OF_GROUPS:
+            return False
+        is_replaced = now.status == "flagged" and now.reference != references.get(now.attribute or "")
+        low, high = _BORDERLINE_P
+        is_tipped = {then.status, now.status} == {"flagged", "inconclusive"} and low < (
+            now.p_value or 0
+        ) < high
+        return is_replaced or is_tipped
+
+    yield from _findings(stored, fresh, is_changed)
+    yield from (f"findings[{check}/*].p_value" for check in _OF_GROUPS)
+
+
+def _derived_inputs(stored: AuditResult, fresh: AuditResult) -> list[str]:
+    return _curves_and_their_findings() if fresh.model.derived else []
+
+
+def _ordered_levels(stored: AuditResult, fresh: AuditResult) -> list[str]:
+    categorical = {effect.feature for effect in fresh.effects if effect.kind == "categorical"}
+    places = _findings(
+        stored, fresh, lambda then, now: now.check == "adverse_trend" and now.feature in categorical
+    )
+    return places and [*places, "checks[adverse_trend]", "findings[adverse_trend/*].p_value"]
+
+
+def _weighted_direct_use(stored: AuditResult, fresh: AuditResult) -> list[str]:
+    return ["findings[direct_effect/*]"] if stored.spec.data.weight else []
+
+
+CORRECTIONS = (
+    Correction("0.2.0", "a gate that measured nothing", _gate_over_nothing),
+    Correction("0.2.0", "overdue fixes", _overdue_fixes),
+    Correction("0.2.0", "tests that could see nothing", _blind_spots),
+    Correction("0.2.0", "tests against the largest group, and their p-values", _against_the_largest_group),
+    Correction("0.2.0", "the curves of a model with derived inputs", _derived_inputs),
+    Correction("0.2.0", "trends along ordered levels", _ordered_levels),
+    Correction("0.2.0", "direct use among weighted rows", _weighted_direct_use),
+    Correction("0.2.0", "different effects by group", lambda *_: ["findings[subgroup_divergence/*]"]),
+    Correction("0.2.0", "how flags are grouped into matters", lambda *_: ["stories"]),
+)
