@@ -12,7 +12,7 @@ from reportgen.result.slices import InputStability
 from reportgen.spec.report import ReportSpec
 
 Change = Literal["new", "changed", "unchanged", "lapsed", "cleared"]
-"""Of a flag. One that is gone has `cleared` or, if nothing shows that its cause is gone, `lapsed`."""
+"""Of a flag. One that is gone has `cleared` or, unless the same test is now clear, `lapsed`."""
 Topic = Literal[
     "order",
     "output",

@@ -1,14 +1,17 @@
 """What `compare_results` makes of two results."""
 
 import datetime
+import json
 
 import numpy as np
 import pytest
 from scipy.stats import ks_2samp
 
+from reportgen.result.audit import AuditResult
 from reportgen.result.base import Estimate
 from reportgen.result.comparison import Comparison
 from reportgen.review.compare import compare_results
+from reportgen.spec.analysis import AttributeSpec
 from tests.render import samples
 from tests.render.samples import edited, estimate, flag, group
 
@@ -63,6 +66,12 @@ ACCEPTED = {"pattern": "*", "decision": "accepted", "by": "Model Risk", "reason"
         (flag(), unflagged("error"), "lapsed", "failed to run"),
         (flag(), None, "lapsed", "does not test this"),
         (flag(), unflagged("clear", threshold=0.1), "lapsed", "still past the old one"),
+        (
+            flag(unit="ratio", estimate=estimate(2.5), threshold=2),
+            unflagged("clear", unit="ratio", estimate=estimate(2.5), threshold=3),
+            "lapsed",
+            "still past the old one",
+        ),
         (flag(reference="Male"), unflagged("clear", reference="Other"), "lapsed", "another question"),
         (
             flag(**RATIO, estimate=estimate(0.7), threshold=0.8),
@@ -82,18 +91,53 @@ def test_a_flag_is_cleared_only_by_a_clear_answer_to_the_same_question(old, new,
     ]
 
 
-def test_dropping_an_input_clears_its_flags_but_not_the_gap_and_scores_alone_clear_nothing():
+def test_neither_a_dropped_input_nor_a_renamed_one_nor_scores_alone_clear_a_flag():
     old = samples.result(findings=[flag(feature="region"), flag("outcome_disparity")])
     refitted = edited(samples.result(findings=[], effects=[samples.effect()]), "model", inputs=["age"])
     comparison = compare_results(old, refitted)
     assert {found.old.check: found.change for found in comparison.flags} == {
-        "proxy": "cleared",
+        "proxy": "lapsed",
         "outcome_disparity": "lapsed",
     }
     assert "no longer uses region and sex" in point(comparison, "Model")
     assert comparison.features[0].text.startswith("Only the old model uses it.")
+    renamed = compare_results(old, edited(refitted, "model", inputs=["age", "sex", "area"])).flags
+    (proxy,) = [found for found in renamed if found.old.check == "proxy"]
+    assert proxy.change == "lapsed" and "It now uses area" in proxy.text
     scores = edited(samples.bare(), "model", inputs=[])
     assert {found.change for found in compare_results(old, scores).flags} == {"lapsed"}
+
+
+def test_wrong_refusals_stay_one_finding_when_a_probability_becomes_points():
+    old, new = (
+        samples.result(findings=[flag("error_disparity", question=rate, unit="share")])
+        for rate in ("false_positive_rate", "false_negative_rate")
+    )
+    points = edited(new, "model", output="score", output_name="score", positive_class="0")
+    (found,) = compare_results(edited(old, "decision", favorable="low"), points).flags
+    assert found.old and found.new and found.change == "changed"
+
+
+def test_a_trend_watched_at_the_other_end_does_not_clear_a_flag():
+    def watching(end, finding):
+        result = samples.result(findings=[finding])
+        return edited(result, "spec", sensitive_attributes={"age": AttributeSpec(protected=end)})
+
+    about = {"check": "adverse_trend", "attribute": "age", "feature": "age"}
+    old, clear = watching("high", flag(**about)), unflagged("clear", **about)
+    changes = [compare_results(old, watching(end, clear)).flags[0].change for end in ("high", "low")]
+    assert changes == ["cleared", "lapsed"]
+
+
+def test_the_last_digits_are_no_change():
+    old = samples.result()
+    stored = json.loads(old.to_json(), parse_float=lambda text: float(text) * (1 - 1e-14))
+    noisy = AuditResult.model_validate_json(json.dumps(stored)).model_copy(update={"spec": old.spec})
+    comparison = compare_results(old, noisy)
+    assert comparison.summary_lines() == compare_results(old, old).summary_lines()
+    changes = [group.change for attribute in comparison.attributes for group in attribute.groups]
+    changes += [one.change for one in comparison.performance] + [one.distance for one in comparison.features]
+    assert not any(changes)
 
 
 def test_a_closed_gap_comes_with_its_cost():

@@ -1,5 +1,6 @@
 """What two audits share, and so what may be compared. Everything else is named."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -9,9 +10,15 @@ from reportgen.spec.checks import ChecksSpec
 from reportgen.wording import count, listing, number
 
 _MOST_NAMED = 6
+_LAST_DIGITS = 1e-9
 _SETTING_NAMES = {"min_ratio": "lowest ratio", "min_auc": "lowest AUC", "min_reversal": "smallest reversal"}
 
 _Differences = Iterator[tuple[Topic, str]]
+
+
+def change_between(old: float, new: float) -> float:
+    """New minus old, and 0 where they differ only in the last digits, as two runs of one model may."""
+    return 0.0 if math.isclose(old, new, rel_tol=_LAST_DIGITS, abs_tol=_LAST_DIGITS) else new - old
 
 
 @dataclass(frozen=True)
@@ -75,7 +82,9 @@ class AuditPair:
     @property
     def same_cutoff(self) -> bool:
         old, new = (audit.decision for audit in self)
-        return self.same_rate and (old.basis == "median" or (old.cut, old.cuts) == (new.cut, new.cuts))
+        was, now = ({"": rule.cut} if rule.cut is not None else rule.cuts for rule in (old, new))
+        same_cuts = was.keys() == now.keys() and not any(change_between(was[key], now[key]) for key in was)
+        return self.same_rate and (old.basis == "median" or same_cuts)
 
 
 def _rows(audit: AuditResult) -> tuple[object, ...]:

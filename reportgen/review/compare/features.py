@@ -12,7 +12,7 @@ from reportgen.result.audit import AuditResult
 from reportgen.result.base import Number, Value
 from reportgen.result.comparison import Curves, FeatureChange, Shift
 from reportgen.result.effects import Effect
-from reportgen.review.compare.comparability import AuditPair
+from reportgen.review.compare.comparability import AuditPair, change_between
 from reportgen.wording import OutputUnits, feature_value, percent
 
 _EPOCH = datetime.datetime(1970, 1, 1)
@@ -50,7 +50,8 @@ def _feature_change(old: Effect | None, new: Effect | None, audits: AuditPair) -
         text = "The two curves are not on the same scales, and are not compared."
     else:
         overlaid, units = True, curve_units(audits.new)
-        was, now = units.amount(old.size), units.amount(new.size)
+        was = units.amount(old.size)
+        now = units.amount(new.size) if change_between(old.size, new.size) else was
         text = f"Its typical effect {f'stays at {now}' if was == now else f'went from {was} to {now}'}. "
         if distances := _distances(old, new):
             where = max(distances, key=lambda value: distances[value])
@@ -82,7 +83,7 @@ def _distances(old: Effect, new: Effect) -> dict[Value, float]:
         for e in (old, new)
     )
     if new.kind == "categorical" or not (was and now):
-        return {level: abs(now[level] - was[level]) for level in now if level in was}
+        return {level: abs(change_between(was[level], now[level])) for level in now if level in was}
     ranges = [(min(curve, key=as_number), max(curve, key=as_number)) for curve in (was, now)]
     ranges += [effect.distribution.view for effect in (old, new) if effect.distribution.view]
     low, high = max(as_number(start) for start, _ in ranges), min(as_number(end) for _, end in ranges)
@@ -90,7 +91,7 @@ def _distances(old: Effect, new: Effect) -> dict[Value, float]:
     before, after = (
         np.interp([*map(as_number, values)], [*map(as_number, c)], [*c.values()]) for c in (was, now)
     )
-    return dict(zip(values, abs(after - before).tolist(), strict=True))
+    return {x: abs(float(change_between(y, z))) for x, y, z in zip(values, before, after, strict=True)}
 
 
 def as_number(value: Value) -> float:

@@ -1,4 +1,4 @@
-"""Which flags are new, changed or gone. A flag is cleared only if its cause is shown to be gone."""
+"""Which flags are new, changed or gone. A flag is cleared only if the same test is now clear."""
 
 from collections import Counter
 from typing import get_args
@@ -7,7 +7,7 @@ from reportgen.result.audit import AuditResult
 from reportgen.result.comparison import Change, FlagChange, Transition
 from reportgen.result.findings import SEVERITIES, Finding
 from reportgen.result.traits import traits_of
-from reportgen.review.compare.comparability import AuditPair
+from reportgen.review.compare.comparability import AuditPair, change_between, short_listing
 
 _QUESTIONS = {"low_end": "at the low end"}
 _DISPOSITION_WORDS = {
@@ -34,8 +34,15 @@ def transitions(audits: AuditPair) -> list[Transition]:
 
 
 def _paired(audits: AuditPair) -> list[tuple[Finding | None, Finding | None]]:
-    old, new = ({finding.id: finding for finding in audit.findings} for audit in audits)
-    return [(old.get(id), new.get(id)) for id in new | old]
+    old, new = ({_subject(finding): finding for finding in audit.findings} for audit in audits)
+    return [(old.get(subject), new.get(subject)) for subject in new | old]
+
+
+def _subject(finding: Finding) -> str:
+    """A wrong refusal is a false positive for a probability of default, and a false negative for points."""
+    if finding.check != "error_disparity":
+        return finding.id
+    return finding.id.replace("false_positive_rate", "false_negative_rate")
 
 
 def _order(change: FlagChange) -> tuple[int, int, float, str]:
@@ -87,13 +94,21 @@ def _why_unlike(old: Finding, new: Finding, audits: AuditPair) -> str:
         return "" if was == now else "The two audits read the recorded decisions differently."
     if traits.rests_on in ("decisions", "errors") and not audits.same_rate:
         return "The two audits do not mean the same by a favorable decision."
-    if traits.rests_on == "errors" and not audits.same_outcome:
+    if traits.rests_on == "errors" and not (audits.same_outcome and old.question == new.question):
         return "The two audits measure errors against different outcomes."
-    if old.unit == "output" and not audits.same_output:
+    if old.unit != new.unit or (old.unit == "output" and not audits.same_output):
         return "The two estimates are of different outputs."
     if traits.directional and audits.old.decision.favorable != audits.new.decision.favorable:
         return "The two audits watch for trends in opposite directions."
+    if old.check == "adverse_trend" and _watched_for(old, audits.old) != _watched_for(new, audits.new):
+        return "The two audits watch for different trends."
     return ""
+
+
+def _watched_for(trend: Finding, audit: AuditResult) -> object:
+    if attribute := audit.spec.sensitive_attributes.get(trend.attribute or ""):
+        return attribute.protected, attribute.protected_from
+    return audit.spec.feature_options(trend.feature or "").expect_output
 
 
 def _remaining(old: Finding, new: Finding, unlike: str) -> tuple[Change, str]:
@@ -111,8 +126,9 @@ def _remaining(old: Finding, new: Finding, unlike: str) -> tuple[Change, str]:
 
 
 def _gone(old: Finding, new: Finding | None, unlike: str, audits: AuditPair) -> tuple[Change, str]:
-    if dropped := _dropped_input(old, audits.old, audits.new):
-        return "cleared", f"The new model does not use {audits.label(dropped)}."
+    is_tested = new is not None and new.status != "not_applicable"
+    if not is_tested and (dropped := _dropped_input(old, audits.old, audits.new)):
+        return "lapsed", f"The new model has no input named {audits.label(dropped)}. {_successors(audits)}"
     if new is None:
         return "lapsed", f"The new audit does not test this. {_why_untested(old, audits)}".strip()
     if new.status == "not_applicable":
@@ -143,6 +159,15 @@ def _dropped_input(flag: Finding, old: AuditResult, new: AuditResult) -> str | N
     return column if dropped and traits_of(flag.check).about_an_input else None
 
 
+def _successors(audits: AuditPair) -> str:
+    """Results hold no rows, so they cannot tell a dropped input from a renamed one."""
+    if added := [
+        audits.label(name) for name in audits.new.model.inputs if name not in audits.old.model.inputs
+    ]:
+        return f"It now uses {short_listing(added)}, which may hold the same information."
+    return "The test could not be repeated, and other inputs may hold the same information."
+
+
 def _why_untested(flag: Finding, audits: AuditPair) -> str:
     new = audits.new
     if reason := next((run.reason for run in new.checks if run.check == flag.check and run.reason), None):
@@ -156,11 +181,13 @@ def _why_untested(flag: Finding, audits: AuditPair) -> str:
 
 def _thresholds_differ(old: Finding, new: Finding) -> bool:
     """Whether they are different thresholds for one measure, so that the new estimate compares with both."""
-    known = None not in (new.estimate.value, old.threshold, new.threshold)
-    return known and (old.measure, old.unit) == (new.measure, new.unit) and old.threshold != new.threshold
+    if new.estimate.value is None or old.threshold is None or new.threshold is None:
+        return False
+    is_alike = (old.measure, old.unit) == (new.measure, new.unit)
+    return is_alike and bool(change_between(old.threshold, new.threshold))
 
 
 def _is_past(finding: Finding, judge: Finding) -> bool:
     """Whether the finding's estimate is past the threshold of `judge`."""
     value, threshold = finding.estimate.value or 0, judge.threshold or 0
-    return value < threshold if finding.unit == "ratio" else value > threshold
+    return value < threshold if judge.lower_is_worse else value > threshold

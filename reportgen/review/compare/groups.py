@@ -7,7 +7,7 @@ from reportgen.result.audit import AuditResult
 from reportgen.result.base import Estimate
 from reportgen.result.comparison import AttributeChange, GroupChange, MetricChange, Point
 from reportgen.result.groups import NOT_ESTIMATED, AttributeSummary, GroupRow
-from reportgen.review.compare.comparability import AuditPair, movement
+from reportgen.review.compare.comparability import AuditPair, change_between, movement
 from reportgen.stats import MIN_ROWS
 from reportgen.wording import number, ratio_text
 
@@ -68,7 +68,7 @@ def _divided(rate: Estimate, base: float) -> Estimate:
 
 
 def _difference(old: Estimate, new: Estimate) -> float | None:
-    return None if old.value is None or new.value is None else new.value - old.value
+    return None if old.value is None or new.value is None else change_between(old.value, new.value)
 
 
 def _ratio_threshold(audit: AuditResult) -> float | None:
@@ -107,7 +107,7 @@ def gaps_point(attributes: Sequence[AttributeChange], audits: AuditPair) -> Iter
         return
     gaps = [gap for attribute in attributes if audits.same_rate for gap in _ratio_changes(attribute)]
     told = [gap for gap in gaps if gap.is_under_threshold] or sorted(gaps, key=lambda gap: gap.now)[:1]
-    told.sort(key=lambda gap: (gap.attribute.is_intersection, -abs(gap.now - gap.was)))
+    told.sort(key=lambda gap: (gap.attribute.is_intersection, -abs(change_between(gap.was, gap.now))))
     sentences = [gap.text for gap in told[:_MOST_SENTENCES]]
     if told[_MOST_SENTENCES:]:
         sentences.append("Other groups are or were under the threshold too.")
@@ -148,6 +148,7 @@ def _ratio(row: GroupRow | None) -> float:
 
 def _ratio_change(attribute: AttributeChange, group: GroupChange) -> _RatioChange:
     was, now, threshold = _ratio(group.old), _ratio(group.new), attribute.thresholds[1]
+    now = now if group.change else was
     before, after = _printed_ratio(was, attribute), _printed_ratio(now, attribute)
     text = f"By {attribute.label}, the ratio of {_versus(group.group, attribute.old_reference)} "
     text += movement(before, after, rose=now > was)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from reportgen.result.base import Estimate
 from reportgen.result.comparison import FeatureChange, FlagChange, MetricChange, Point, Shift
 from reportgen.result.scope import Metric
-from reportgen.review.compare.comparability import AuditPair, movement, short_listing
+from reportgen.review.compare.comparability import AuditPair, change_between, movement, short_listing
 from reportgen.review.compare.features import curve_units
 from reportgen.wording import count, listing
 
@@ -30,7 +30,7 @@ def headline(flags: Sequence[FlagChange]) -> str:
 
 def flag_points(flags: Sequence[FlagChange], audits: AuditPair) -> Iterator[Point]:
     """In the words of the audits' own first pages."""
-    change = {flag.id: flag.change for flag in flags}
+    change = {finding.id: flag.change for flag in flags for finding in (flag.old, flag.new) if finding}
     if arrived := [flag.new for flag in flags if flag.new and flag.change == "new"]:
         most = f"The most serious of {len(arrived):,}: " if arrived[1:] else ""
         yield Point(topic="New", text=most + arrived[0].summary)
@@ -60,7 +60,7 @@ def accuracy_point(performance: Sequence[MetricChange], audits: AuditPair) -> Po
         reason = "the audits do not measure it alike" if performance else "neither audit has true outcomes"
         return Point(topic="Accuracy", text=f"Not compared: {reason}.")
     sentences = [_metric_sentence(old, new, audits) for old, new in pairs]
-    if any(old.estimate.value != new.estimate.value for old, new in pairs):
+    if any(change_between(old.estimate.value or 0, new.estimate.value or 0) for old, new in pairs):
         if not audits.same_rows:
             chance = all(_overlap(old.estimate, new.estimate) for old, new in pairs)
             also = "chance, or the change of rows" if chance else "the change of rows"
@@ -77,6 +77,7 @@ def _metric_sentence(old: Metric, new: Metric, audits: AuditPair) -> str:
         return f"{value:.1%}" if new.unit == "share" else f"{value:z.3f}".replace("-", "−")
 
     was, now = old.estimate.value or 0, new.estimate.value or 0
+    now = now if change_between(was, now) else was
     label = "The share of correct decisions" if new.name == "accuracy" else new.label
     return f"{label}{_GLOSSES.get(new.name, '')} {movement(write(was), write(now), rose=now > was)}."
 
