@@ -9,6 +9,7 @@ from reportgen.checks.verdicts import (
     Measurement,
     Threshold,
     Verdict,
+    by_both_estimators,
     contrast_identity,
     decide,
     harm_of,
@@ -33,7 +34,7 @@ def run(context: CheckContext) -> list[Finding]:
         for adjustment in _adjustments(context):
             draft_of, comparison = partial(_draft, context, adjustment, of, threshold), adjustment.comparison
             drafts.append(reference_draft(ID, comparison, draft_of, question=of))
-            drafts += map(draft_of, comparison.contrasts())
+            drafts += (by_both_estimators(contrast, draft_of) for contrast in comparison.contrasts())
     recorded = {"table": "recorded_decisions"}
     return [f.model_copy(update=recorded) if f.question == "recorded_decision" else f for f in decide(drafts)]
 
@@ -110,7 +111,7 @@ def _comparison(context: CheckContext, contrast: Contrast, of: Compared, gap: fl
 
 def controlled_gaps(context: CheckContext) -> list[ControlledGap]:
     return [
-        adjustment.gap(contrast, of).record
+        adjustment.record(contrast, of)
         for adjustment in (_adjustments(context) if context.spec.controls else ())
         for of in adjustment.controls.values
         for contrast in adjustment.comparison.contrasts()
@@ -131,6 +132,11 @@ def regression_notes(context: CheckContext) -> Iterator[str]:
         yield (
             f"The adjusted figures leave out {spec.head_count(lacking, 'row', 'rows')}"
             f"{' of the sample' if sampled else ''} without a value of {which}. The raw gaps count every row."
+        )
+    if probable := [spec.label_of(name) for name in spec.probable_attributes]:
+        yield (
+            f"The probabilities of {listing(probable)} take no account of the controls. Where a control says "
+            "more about the group than they do, both estimates of the adjusted gap tend to be too small."
         )
     for name in spec.controls:
         if name in spec.sensitive_attributes:

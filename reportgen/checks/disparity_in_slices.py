@@ -12,6 +12,7 @@ from reportgen.checks.verdicts import (
     Measurement,
     Threshold,
     Verdict,
+    by_both_estimators,
     contrast_identity,
     reference_draft,
 )
@@ -106,7 +107,7 @@ def _within_segments(context: CheckContext, threshold: Threshold) -> Iterator[Dr
     draft_of = partial(_within_draft, context, threshold)
     for comparison in context.attribute_comparisons:
         reference = reference_draft(ID, comparison, draft_of, question="within_segments")
-        for draft in (reference, *map(draft_of, comparison.contrasts())):
+        for draft in (reference, *(by_both_estimators(one, draft_of) for one in comparison.contrasts())):
             yield _rewritten(draft, lambda finding: finding.model_copy(update={"table": "segments"}))
 
 

@@ -12,6 +12,7 @@ from reportgen.checks.verdicts import (
     Measurement,
     Threshold,
     Verdict,
+    by_both_estimators,
     contrast_identity,
     decide,
     harm_of,
@@ -26,7 +27,7 @@ from reportgen.spec.checks import OtherOutcomeDisparitySettings
 from reportgen.wording import number
 
 ID = "other_outcome_disparity"
-_NEXT_STEP = "Ask whether the model’s target is a fair stand-in for this outcome in every group."
+_NEXT_STEP = "Ask whether the model’s target stands for this outcome equally well in every group."
 
 
 def run(context: CheckContext) -> list[Finding]:
@@ -38,7 +39,7 @@ def run(context: CheckContext) -> list[Finding]:
             continue
         draft_of = partial(_draft, context, one)
         drafts.append(reference_draft(ID, one.comparison, draft_of, question=one.outcome))
-        drafts += map(draft_of, one.comparison.contrasts())
+        drafts += (by_both_estimators(contrast, draft_of) for contrast in one.comparison.contrasts())
     return decide(drafts)
 
 

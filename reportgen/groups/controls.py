@@ -8,14 +8,16 @@ import numpy as np
 
 from reportgen.arrays import Floats, Mask
 from reportgen.data.features import MISSING_LABEL, REGULAR, Feature, describe_feature
+from reportgen.data.loads import OneEstimator
 from reportgen.data.slices import recorded_favor, slices_of
 from reportgen.groups.comparisons import Contrast, GroupComparison, Population
 from reportgen.groups.overlap import Overlap, overlap_of
-from reportgen.groups.regression import GroupFit, Term, fit_linear, fit_logistic, standardized
+from reportgen.groups.probable.estimates import correlation
+from reportgen.groups.regression import Cases, GroupFit, Term, fit_linear, fit_logistic, standardized
 from reportgen.groups.statistics import GroupStatistics
 from reportgen.result.base import Estimate
 from reportgen.result.controlled import Compared, ControlledGap
-from reportgen.stats import MIN_ROWS, around, difference, effective_rows, normal_p, undefined
+from reportgen.stats import MIN_ROWS, Mean, Share, around, difference, effective_rows, normal_p, undefined
 from reportgen.wording import capitalized, listing
 
 MOST_LEVELS = 300  # of all controls together; each is a column as long as the working rows
@@ -98,6 +100,7 @@ class Adjustment:
 
     controls: Controls
     comparison: GroupComparison
+    _fits: dict[tuple[Compared, OneEstimator], GroupFit] = field(default_factory=dict)
     _overlaps: dict[tuple[int, int], Overlap] = field(default_factory=dict)
 
     @cached_property
@@ -116,24 +119,35 @@ class Adjustment:
     def _rows(self, of: Compared) -> Mask:
         return self.controls.complete & self._membership.any(axis=1) & ~np.isnan(self.controls.values[of])
 
-    @cached_property
-    def _fits(self) -> dict[Compared, GroupFit]:
+    def _fit(self, of: Compared, estimator: OneEstimator) -> GroupFit:
         if not self.terms:
-            failure = self.controls.too_many_levels or "the only control is the attribute itself"
-            return dict.fromkeys(self.controls.values, GroupFit(failure=failure))
-        return {
-            of: (fit_linear if of == "output" else fit_logistic)(
-                values, self._membership, self.terms, self._weights, self._rows(of)
+            return GroupFit(
+                failure=self.controls.too_many_levels or "the only control is the attribute itself"
             )
-            for of, values in self.controls.values.items()
-        }
+        if (of, estimator) not in self._fits:
+            cases = Cases(
+                self.controls.values[of], self._membership, self.terms, self._weights, self._rows(of)
+            )
+            self._fits[of, estimator] = (fit_linear if of == "output" else fit_logistic)(cases.by(estimator))
+        return self._fits[of, estimator]
+
+    def record(self, contrast: Contrast, of: Compared) -> ControlledGap:
+        record = self.gap(contrast, of).record
+        if contrast.grouping.probable is None:
+            return record
+        weighted = self.gap(contrast.by("weighted"), of).record
+        names = ("raw", "adjusted", "odds_ratio")
+        return record.model_copy(update={f"{name}_weighted": getattr(weighted, name) for name in names})
 
     def gap(self, contrast: Contrast, of: Compared) -> AdjustedGap:
-        pair, fit = (contrast.code, contrast.comparison.reference), self._fits[of]
+        pair, fit = (
+            (contrast.code, contrast.comparison.reference),
+            self._fit(of, contrast.comparison.estimator),
+        )
         weights = [self._weights * self._membership[:, code] * self._rows(of) for code in pair]
         rows = min(effective_rows(side[side > 0]) for side in weights)
         overlap = self._overlap(pair) if rows >= MIN_ROWS else Overlap()
-        doubt = contrast.doubt or fit.why_not(*pair) or self._doubt(of, weights, rows, overlap)
+        doubt = contrast.doubt or fit.why_not(*pair) or self._doubt(of, pair, rows, overlap)
         adjusted = odds_ratio = undefined(capitalized(f"{fit.why_not(*pair)}."))
         p_value = 1.0
         if fit.means and not fit.why_not(*pair):
@@ -143,12 +157,13 @@ class Adjustment:
             adjusted = around(0, 0) if exact else around(gap.value, gap.error, rows)
             p_value = 1.0 if exact else normal_p(gap.value, gap.error, rows)
             odds_ratio = _odds_ratio(fit, pair, rows)
+        own, other = (self._level(side, of) for side in contrast.statistics)
         record = ControlledGap(
             attribute=contrast.grouping.name,
             group=contrast.group,
             reference=contrast.reference,
             of=of,
-            raw=difference(*(self._level(side, of) for side in contrast.statistics)),
+            raw=difference(own.estimate(), other.estimate(), correlation=correlation(own, other)),
             adjusted=adjusted,
             odds_ratio=odds_ratio,
             rows_left_out=self._left_out(contrast),
@@ -162,24 +177,24 @@ class Adjustment:
             self._overlaps[pair] = overlap_of(own, other, self.terms, self.controls.complete)
         return self._overlaps[pair]
 
-    def _doubt(self, of: Compared, weights: list[Floats], rows: float, overlap: Overlap) -> str | None:
+    def _doubt(self, of: Compared, pair: tuple[int, int], rows: float, overlap: Overlap) -> str | None:
         if round(rows) < MIN_ROWS:
             return f"one group has fewer than {MIN_ROWS} rows in the regression"
         if overlap.is_slight:
             return "the two groups barely overlap in the controls"
-        decisions = [self.controls.values[of] == value for value in (0, 1) if of != "output"]
+        decisions = [self._rows(of) & (self.controls.values[of] == side) for side in (0, 1) if of != "output"]
         if any(
-            np.count_nonzero(side[one]) < _FEWEST_OF_EACH_DECISION for side in weights for one in decisions
+            self._membership[one][:, pair].sum(axis=0).min() < _FEWEST_OF_EACH_DECISION for one in decisions
         ):
             return "nearly everyone in one group gets the same decision"
         return None
 
-    def _level(self, people: GroupStatistics, of: Compared) -> Estimate:
+    def _level(self, people: GroupStatistics, of: Compared) -> Share | Mean:
         if of != "recorded_decision":
-            return (people.output if of == "output" else people.selection_rate).estimate()
+            return people.output if of == "output" else people.selection_rate
         favor = recorded_favor(self.controls.population.spec, people.tally.slices)
         known = people.where(~np.isnan(favor[people.index]))
-        return known.share(favor[known.index] == 1).estimate("One group has no recorded decision.")
+        return known.share(favor[known.index] == 1)
 
     def _left_out(self, contrast: Contrast) -> int:
         """Scaled up to all the group's rows, if the working rows are a sample."""

@@ -7,11 +7,12 @@ import numpy as np
 
 from reportgen.arrays import Floats, Ints, Mask
 from reportgen.data.features import describe_feature
+from reportgen.data.loads import ESTIMATORS, OneEstimator
 from reportgen.groups.comparisons import Contrast, GroupComparison, Population
-from reportgen.groups.regression import GroupFit, Term, fit_linear, standardized
+from reportgen.groups.regression import Cases, GroupFit, Term, fit_linear, standardized
 from reportgen.result.base import Curve, Estimate
 from reportgen.result.controlled import OtherOutcome
-from reportgen.stats import MIN_ROWS, Mean, Z, around, difference, effective_rows, normal_p, spread, undefined
+from reportgen.stats import MIN_ROWS, Mean, Z, around, effective_rows, normal_p, spread, undefined
 from reportgen.wording import capitalized
 
 _TENTHS = np.arange(1, 10) / 10
@@ -60,11 +61,20 @@ class EqualOutput:
         return int(np.sign(products.sum())) if abs(products.sum()) > Z * np.linalg.norm(products) else 0
 
     @cached_property
-    def _fit(self) -> GroupFit:
+    def _fits(self) -> dict[OneEstimator, GroupFit]:
         scores = self.population.scored.scores
         spline = np.column_stack([scores, np.maximum(scores[:, None] - self._quantiles(_KNOTS), 0)])
         term = Term("output", standardized(spline, self._weights), np.empty((len(scores), 0), bool))
-        return fit_linear(self._values, self._membership, [term], self._weights, self._rows)
+        estimators = ESTIMATORS if self.comparison.grouping.probable else [self.comparison.estimator]
+        return {estimator: fit_linear(self._cases(term).by(estimator)) for estimator in estimators}
+
+    @cached_property
+    def _raw_fit(self) -> GroupFit:
+        constant = Term("", np.empty((len(self._rows), 0)), self._rows[:, None])
+        return fit_linear(self._cases(constant))
+
+    def _cases(self, term: Term) -> Cases:
+        return Cases(self._values, self._membership, [term], self._weights, self._rows)
 
     def _quantiles(self, shares: Floats) -> Floats:
         everyone = self.population.everyone
@@ -80,12 +90,15 @@ class EqualOutput:
 
     def gap(self, contrast: Contrast) -> tuple[Estimate, float, str | None]:
         """The group minus the reference at equal output, its p-value, and any reason for doubt."""
+        return self._gap(contrast, self._fits[contrast.comparison.estimator])
+
+    def _gap(self, contrast: Contrast, fit: GroupFit) -> tuple[Estimate, float, str | None]:
         pair = contrast.code, contrast.comparison.reference
-        if (failure := self._fit.why_not(*pair)) or self._fit.means is None:
+        if (failure := fit.why_not(*pair)) or fit.means is None:
             return undefined(capitalized(f"{failure}.")), 1.0, contrast.doubt or failure
         rows = min(effective_rows(side[side > 0]) for side in map(self._weights_of, pair))
         few = f"one group has fewer than {MIN_ROWS} rows with a value" if round(rows) < MIN_ROWS else None
-        gap = self._fit.means.gap(*pair)
+        gap = fit.means.gap(*pair)
         return around(gap.value, gap.error, rows), normal_p(gap.value, gap.error, rows), contrast.doubt or few
 
     def record(self, contrast: Contrast) -> OtherOutcome:
@@ -95,15 +108,18 @@ class EqualOutput:
             attribute=contrast.grouping.name,
             group=contrast.group,
             reference=contrast.reference,
-            raw=difference(*(_mean(self._values, side).estimate() for side in (own, other))),
+            raw=self._gap(contrast, self._raw_fit)[0],
             at_equal_output=self.gap(contrast)[0],
+            at_equal_output_weighted=self.gap(contrast.by("weighted"))[0]
+            if contrast.grouping.probable
+            else None,
             curve=self._curve(own),
             reference_curve=self._curve(other),
         )
 
     def _curve(self, weights: Floats) -> Curve:
         tenths = (weights * (self._tenths == tenth) for tenth in np.unique(self._tenths))
-        shown = [one for one in tenths if np.count_nonzero(one) >= _FEWEST_ROWS_IN_A_POINT]
+        shown = [one for one in tenths if (one / self._weights).sum() >= _FEWEST_ROWS_IN_A_POINT]
         points = [_mean(self._values, one).estimate() for one in shown]
         return Curve(
             x=[_mean(self.population.scored.scores, one).value for one in shown],

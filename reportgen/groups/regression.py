@@ -7,11 +7,13 @@ import math
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from scipy import linalg, special
 
-from reportgen.arrays import Floats, Mask
+from reportgen.arrays import Floats, Ints, Mask
+from reportgen.data.loads import OneEstimator
 from reportgen.stats import spread
 
 _NEGLIGIBLE = 1e-10
@@ -32,6 +34,38 @@ class Term:
 
     def columns(self, rows: Mask) -> Floats:
         return np.hstack([self.quantities[rows], self.levels[rows]])
+
+
+@dataclass(frozen=True)
+class Cases:
+    """What one regression is fitted to."""
+
+    values: Floats
+    membership: Floats  # rows by groups: 0 and 1, or probabilities
+    terms: Sequence[Term]
+    weights: Floats
+    rows: Mask  # those that have all that is needed
+    person: Ints | None = None  # whose each row is, if people have several
+
+    def by(self, estimator: OneEstimator) -> "Cases":
+        """For the weighted estimate, a person is in each group with that share of their weight."""
+        if estimator == "regression":
+            return self
+        person, group = np.nonzero(self.membership * self.rows[:, None])
+        return Cases(
+            self.values[person],
+            np.eye(self.membership.shape[1])[group],
+            [Term(term.label, term.quantities[person], term.levels[person]) for term in self.terms],
+            self.weights[person] * self.membership[person, group],
+            np.ones(len(person), dtype=bool),
+            person,
+        )
+
+    def robust_errors(self, rows: Mask, usual: str) -> dict[str, Any]:
+        """Arguments for statsmodels."""
+        if self.person is None:
+            return {"cov_type": usual}
+        return {"cov_type": "cluster", "cov_kwds": {"groups": self.person[rows]}}
 
 
 @dataclass(frozen=True)
@@ -86,7 +120,8 @@ class _Design:
     aliases: Floats
 
     @classmethod
-    def of(cls, membership: Floats, terms: Sequence[Term], weights: Floats, rows: Mask) -> "_Design":
+    def of(cls, cases: Cases, rows: Mask) -> "_Design":
+        membership, terms, weights = cases.membership, cases.terms, cases.weights
         expand = np.eye(membership.shape[1])[:, membership[rows].any(axis=0)]
         matrix = np.hstack([membership[rows] @ expand, *(term.columns(rows) for term in terms)])
         weights, groups = weights[rows] / weights[rows].mean(), expand.shape[1]
@@ -117,24 +152,23 @@ def _without_rows(membership: Floats, rows: Mask) -> dict[int, str]:
     return dict.fromkeys(empty.tolist(), "no row of {} has all the values that are needed")
 
 
-def fit_linear(
-    values: Floats, membership: Floats, terms: Sequence[Term], weights: Floats, rows: Mask
-) -> GroupFit:
+def fit_linear(cases: Cases) -> GroupFit:
     from statsmodels.regression.linear_model import WLS
 
-    left_out = _without_rows(membership, rows)
-    design = _Design.of(membership, terms, weights, rows) if rows.any() else None
+    values, rows = cases.values, cases.rows
+    left_out = _without_rows(cases.membership, rows)
+    design = _Design.of(cases, rows) if rows.any() else None
     if design is None or design.matrix.shape[0] <= design.matrix.shape[1]:
         return GroupFit(failure="there are no more rows than terms in the regression", left_out=left_out)
     center = np.average(values[rows], weights=design.weights)
-    fit = WLS(values[rows] - center, design.matrix, design.weights, hasconst=True).fit(cov_type="HC1")
+    model = WLS(values[rows] - center, design.matrix, design.weights, hasconst=True)
+    fit = model.fit(**cases.robust_errors(rows, "HC1"))
     return GroupFit(design.levels(fit.params, fit.cov_params()), aliases=design.aliases, left_out=left_out)
 
 
-def fit_logistic(
-    favored: Floats, membership: Floats, terms: Sequence[Term], weights: Floats, rows: Mask
-) -> GroupFit:
+def fit_logistic(cases: Cases) -> GroupFit:
     """Rows whose level settles their decision say nothing about a gap. They count as having none."""
+    favored, membership, terms, rows = cases.values, cases.membership, cases.terms, cases.rows
     left_out, settled_groups = _without_rows(membership, rows), _settled(favored, membership > 0, rows)
     left_out |= dict.fromkeys(
         np.flatnonzero(settled_groups).tolist(), "everyone in {} gets the same decision"
@@ -152,9 +186,10 @@ def fit_logistic(
     notes = GroupFit(left_out=left_out, separating=tuple(dict.fromkeys(separating)))
     if not fitted.any():
         return replace(notes, failure=SEPARATED)
-    design = _Design.of(membership, terms, weights, fitted)
+    design = _Design.of(cases, fitted)
     notes = replace(notes, left_out=dict.fromkeys(_without_rows(membership, fitted), SEPARATED) | left_out)
-    return _logistic(notes, design, favored[fitted], weights[fitted].sum() / weights[rows].sum())
+    share = cases.weights[fitted].sum() / cases.weights[rows].sum()
+    return _logistic(notes, design, favored[fitted], share, cases.robust_errors(fitted, "HC0"))
 
 
 def _settled(favored: Floats, levels: Mask, rows: Mask) -> Mask:
@@ -162,7 +197,9 @@ def _settled(favored: Floats, levels: Mask, rows: Mask) -> Mask:
     return levels[rows & (favored == 1)].any(axis=0) != levels[rows & (favored == 0)].any(axis=0)
 
 
-def _logistic(fit: GroupFit, design: _Design, favored: Floats, share_of_rows: float) -> GroupFit:
+def _logistic(
+    fit: GroupFit, design: _Design, favored: Floats, share_of_rows: float, errors: dict[str, Any]
+) -> GroupFit:
     from statsmodels.genmod.families import Binomial
     from statsmodels.genmod.generalized_linear_model import GLM
 
@@ -170,7 +207,7 @@ def _logistic(fit: GroupFit, design: _Design, favored: Floats, share_of_rows: fl
     try:
         # It warns of separation and of overflow on the way there. Both are tested for below.
         with warnings.catch_warnings(action="ignore"):
-            found = model.fit(maxiter=_MOST_ITERATIONS, cov_type="HC0")
+            found = model.fit(maxiter=_MOST_ITERATIONS, **errors)
             plain = np.linalg.inv(-model.hessian(found.params))
     except (np.linalg.LinAlgError, ValueError):
         return replace(fit, failure=SEPARATED)

@@ -1,12 +1,13 @@
 """The group tables of each segment, and what taking the segments together does to a gap."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 from reportgen.groups.comparisons import Contrast, Population
 from reportgen.groups.performance import performance
+from reportgen.groups.probable.estimates import as_independent
 from reportgen.groups.slices import parts_of, plain_rows
 from reportgen.groups.statistics import GroupStatistics
 from reportgen.groups.stratified import Stratified, mantel_haenszel
@@ -30,7 +31,8 @@ class SegmentedContrast:
     @cached_property
     def strata(self) -> list[tuple[Share, Share]]:
         own, other = map(self._rates_by_segment, self.contrast.statistics)
-        return [pair for pair in zip(own, other, strict=True) if pair[0].whole and pair[1].whole]
+        pairs = zip(own, other, strict=True)
+        return [as_independent(*pair) for pair in pairs if all(one.whole and one.rows for one in pair)]
 
     def _rates_by_segment(self, people: GroupStatistics) -> list[Share]:
         segments = people.tally.slices["segment"][people.index]
@@ -48,8 +50,11 @@ class SegmentedContrast:
     @property
     def doubt(self) -> str | None:
         fewest = min(sum(pair[side].rows for pair in self.strata) for side in (0, 1))
-        compared = sum(own.whole for own, _ in self.strata) / self.contrast.statistics[0].selection_rate.whole
-        apart = round(fewest) < MIN_ROWS or compared < _LEAST_SHARE_COMPARED
+        compared, whole = (
+            sum(own.whole for own, _ in self.strata),
+            self.contrast.statistics[0].selection_rate.whole,
+        )
+        apart = round(fewest) < MIN_ROWS or compared < _LEAST_SHARE_COMPARED * whole
         return self.contrast.doubt or ("the two groups are seldom in the same segment" if apart else None)
 
     @property
@@ -100,12 +105,15 @@ class SegmentedContrast:
             differ = within.p_strata_differ
             if not self.doubt and differ is not None and differ < _SIGNIFICANT:
                 summary += " The gap is not the same in every segment, so read each segment’s own table."
+        weighted = contrast.grouping.probable and replace(self, contrast=contrast.by("weighted"))
         return WithinSegments(
             attribute=contrast.grouping.name,
             group=contrast.group,
             reference=contrast.reference,
             pooled_ratio=self.pooled,
             impact_ratio=within.ratio,
+            pooled_ratio_weighted=weighted.pooled if weighted else None,
+            impact_ratio_weighted=weighted.within.ratio if weighted else None,
             odds_ratio=within.odds_ratio,
             p_segments_differ=within.p_strata_differ,
             pooling=self.pooling,

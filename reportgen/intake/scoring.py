@@ -19,6 +19,7 @@ from reportgen.intake.model_remarks import review_outputs
 from reportgen.intake.other_rows import RefitData
 from reportgen.intake.output_kind import as_labels, gives_labels, stored_threshold
 from reportgen.intake.preparing import MatchedData, load_and_match, train_if_asked
+from reportgen.intake.scorecard import with_target_facing
 from reportgen.intake.sources import data_source
 from reportgen.models.model import Model
 from reportgen.models.predictor import Predictor
@@ -102,6 +103,7 @@ def scoring_of(matched: MatchedData, data_hash: str = "", progress: Progress = s
         scores = numbers_in(dataset.table[matched.spec.model.score_column])
     else:
         scores = score(dataset, predictor, progress)
+    matched = with_target_facing(matched, scores)
     remarks = review_outputs(matched, predictor, scores)
     if predictor and gives_labels(model, matched.output_kind, scores):
         matched, predictor = _with_labels(matched), replace(predictor, probability=False)

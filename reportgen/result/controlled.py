@@ -22,6 +22,10 @@ class ControlledGap(Record):
     """With the controls held equal: the average marginal effect."""
     odds_ratio: Decisions[Estimate] = NOT_ESTIMATED
     """Of the unfavorable decision, group over reference, with the controls held equal."""
+    raw_weighted: Decisions[Estimate | None] = None
+    """With probabilities, this and the next two are weighted estimates, and those above by regression."""
+    adjusted_weighted: Decisions[Estimate | None] = None
+    odds_ratio_weighted: Decisions[Estimate | None] = None
     rows_left_out: Never[int | None] = None
     """The group's rows that lack a control."""
     notes: Open[list[str]] = []
@@ -40,6 +44,8 @@ class OtherOutcome(Record):
     reference: Open[str]
     raw: Never[Estimate] = NOT_ESTIMATED
     at_equal_output: Sizes[Estimate] = NOT_ESTIMATED
+    at_equal_output_weighted: Sizes[Estimate | None] = None
+    """With probabilities. The others are then regression estimates, and the curves are weighted."""
     curve: Never[Curve | None] = None
     """The group's mean outcome, in tenths of everyone's outputs."""
     reference_curve: Never[Curve | None] = None

@@ -37,6 +37,9 @@ class WithinSegments(Record):
     pooled_ratio: Decisions[Estimate] = NOT_ESTIMATED
     """The impact ratio of all rows together, for comparison."""
     impact_ratio: Decisions[Estimate] = NOT_ESTIMATED
+    pooled_ratio_weighted: Decisions[Estimate | None] = None
+    impact_ratio_weighted: Decisions[Estimate | None] = None
+    """With probabilities. The other figures are then regression estimates."""
     odds_ratio: Decisions[Estimate] = NOT_ESTIMATED
     """Of the unfavorable decision, group over reference."""
     p_segments_differ: Decisions[Number] = None
@@ -105,6 +108,9 @@ class Overrides(Record):
     in_favor: Decisions[int | None] = None
     """Rows that the model does not favor, and whose recorded decision is favorable."""
     in_favor_rate: Decisions[Estimate] = NOT_ESTIMATED
+    against_rate_weighted: Decisions[Estimate | None] = None
+    in_favor_rate_weighted: Decisions[Estimate | None] = None
+    """With probabilities. The other figures are then regression estimates."""
 
 
 class OverrideGap(Record):

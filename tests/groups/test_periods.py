@@ -63,3 +63,21 @@ def test_ks_and_gini_with_ties():
     found = metrics(audited(rows, {"target": "bad"}))
     assert found["gini"] == pytest.approx(2 * roc_auc_score(rows.bad, rows.score) - 1)
     assert found["ks"] == pytest.approx(ks_2samp(*(one for _, one in rows.score.groupby(rows.bad))).statistic)
+
+
+@pytest.mark.parametrize("labels", [{1: 1, 0: 0}, {1: "bad", 0: "good"}])
+def test_a_points_scorecard_may_name_the_bad_outcome(labels):
+    rows = ROWS.assign(score=(700 - 400 * ROWS.score).round(), bad=ROWS.bad.map(labels))
+    named_bad, named_good = (
+        audited(
+            rows,
+            {"target": "bad"},
+            model={"score_column": "score", "positive_class": label},
+            outcome={"favorable": "high", "threshold": 600},
+        )
+        for label in labels.values()
+    )
+    assert metrics(named_bad)["auc"] == pytest.approx(roc_auc_score(ROWS.bad, -rows.score))
+    assert (named_bad.groups, named_bad.findings) == (named_good.groups, named_good.findings)
+    (caveat,) = named_bad.model.caveats
+    assert "unfavorable true outcome" in caveat and not named_good.model.caveats

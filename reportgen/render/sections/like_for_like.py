@@ -67,13 +67,16 @@ class LikeForLikeSection(ReportSection):
             return self._findings.get(("controlled_disparity", row.attribute, row.group, row.of))
         return self._findings.get(("other_outcome_disparity", row.attribute, row.group, row.outcome))
 
+    def flags_first(self, gap: ControlledGap) -> bool:
+        return not self._flag_of(gap)
+
     def _flag_of(self, row: ControlledGap | OtherOutcome) -> str | None:
         finding = self.finding_of(row)
         return finding.id if finding and finding.status == "flagged" else None
 
     def _gap_figure(self, view: GapView) -> Figure | None:
         known = [gap for gap in view.gaps if None not in (gap.raw.value, gap.adjusted.value)]
-        kept = sorted(known, key=lambda gap: not self._flag_of(gap))[:MOST_NAMES]
+        kept = sorted(known, key=self.flags_first)[:MOST_NAMES]
         if not (shown := [gap for gap in known if gap in kept]):
             return None
         series = [

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from reportgen.render.figures.groups import chosen_groups, groups_shown
 from reportgen.render.figures.labels import legend_names, names_axis
@@ -11,7 +12,7 @@ from reportgen.render.figures.style import named
 from reportgen.render.figures.theme import THRESHOLD_PEN, Pen, nth_pen
 from reportgen.render.sections import ReportSection
 from reportgen.result.base import Estimate
-from reportgen.result.groups import NOT_ESTIMATED, AttributeSummary
+from reportgen.result.groups import NOT_ESTIMATED, AttributeSummary, GroupRow
 from reportgen.result.slices import NOTABLE_PSI, InputStability, PeriodTable, is_notable
 from reportgen.stats import MIN_ROWS
 from reportgen.wording import listing, number
@@ -25,7 +26,13 @@ _MOST_PERIOD_COLUMNS = 10
 @dataclass
 class RatioView:
     summary: AttributeSummary
-    ratios: dict[str, list[Estimate]]  # by group, then by period
+    rows: dict[str, list[GroupRow | None]]  # by group, then by period
+
+    @cached_property
+    def ratios(self) -> dict[str, list[Estimate]]:
+        return {
+            g: [row.impact_ratio if row else NOT_ESTIMATED for row in rows] for g, rows in self.rows.items()
+        }
 
 
 class PeriodsSection(ReportSection):
@@ -75,16 +82,8 @@ class PeriodsSection(ReportSection):
         groups = [
             r.group for r in self.result.groups if r.attribute == summary.attribute and not r.is_reference
         ]
-        ratios = {
-            group: [
-                rows[group].impact_ratio
-                if group in rows and (rows[group].n or 0) >= MIN_ROWS
-                else NOT_ESTIMATED
-                for rows in comparable
-            ]
-            for group in groups
-        }
-        return RatioView(summary, ratios)
+        large = [{g: row for g, row in rows.items() if (row.n or 0) >= MIN_ROWS} for rows in comparable]
+        return RatioView(summary, {group: [rows.get(group) for rows in large] for group in groups})
 
     def _plot(self, value: PlotAxis, marks: Sequence[Mark]) -> Plot:
         axis, step = (

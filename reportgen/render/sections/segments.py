@@ -43,6 +43,12 @@ class SegmentsSection(ReportSection):
     def has_content(self) -> bool:
         return bool(self.result.segments)
 
+    def flags_first(self, line: tuple[str, GroupRow]) -> bool:
+        segment, row = line
+        return not any(
+            (f.segment, f.attribute, f.group) == (segment, row.attribute, row.group) for f in self.flags
+        )
+
     def _view(self, summary: AttributeSummary) -> SegmentView:
         name, result = summary.attribute, self.result
         rows = {one.segment: [row for row in one.groups if row.attribute == name] for one in result.segments}
