@@ -86,7 +86,7 @@ def _audit(stated: Spec, model: Any, data: Any, jobs: int | None, progress: Prog
         **_result_fields(replace(checked, findings=findings), effects, explained, refitted),
     )
     result = suppressed(result, scored)
-    result = result.model_copy(update={"stories": tell_stories(result.findings, result.spec)})
+    result = result.model_copy(update={"stories": tell_stories(result)})
     result = with_dispositions(result)
     result = with_gate(result)
     result._model_files = ModelFiles(files)

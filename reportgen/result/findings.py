@@ -166,9 +166,30 @@ class Finding(Record):
     """How much of the pattern the outcomes show: 1 for all of it, and 0 for none."""
     is_noise: Open[bool] = False
     """Whether the pattern is not in the outcomes and moves people at random, unlike a steady penalty."""
+    noise_from: Open[str | None] = None
+    """With `is_noise`, the sensitive input whose use is noise."""
     region: Sizes[Region | None] = None
     chart: Sizes[Chart | None] = None
     disposition: Judgement | None = None
+
+    @property
+    def parts(self) -> list[tuple[str, str]]:
+        """Its attribute with its group or, for an intersection, each of them."""
+        if self.attribute is None or self.group is None:
+            return []
+        if INTERSECTION_SIGN not in self.attribute:
+            return [(self.attribute, self.group)]
+        attributes, groups = (text.split(INTERSECTION_SIGN) for text in (self.attribute, self.group))
+        return list(zip(attributes, groups, strict=False))
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is its check's main test, on all rows."""
+        return self.question is None and self.table is None
+
+    @property
+    def is_about_recorded_decisions(self) -> bool:
+        return self.table == "recorded_decisions"
 
     @property
     def lower_is_worse(self) -> bool:
@@ -204,7 +225,9 @@ class Story(Record):
     text: Open[str]
     severity: Open[Severity]
     findings: Open[list[str]]
-    """Ids, the leading one first."""
+    """Ids, the leading one first. The severity is that of the leading one."""
+    causes: Open[list[str]] = []
+    """The inputs that widen the gap, largest first."""
     next_step: Open[str | None] = None
 
 

@@ -3,14 +3,14 @@
 A check's code is the `run` function of `reportgen/checks/<id>.py`, and its settings are `spec.checks.<id>`.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 from reportgen.spec import Spec
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Traits:
     id: str
     title: str
@@ -31,9 +31,21 @@ class Traits:
     """Whether it has nothing to find in a model that takes no sensitive attribute."""
     explains_curves: bool = False
     """Whether flags about the same attribute's curves join its story."""
+    is_part_of_a_gap: bool = False
+    """Whether its estimate is one input's part of a group's gap, which may help the group or harm it."""
+    compares_like_for_like: bool = False
+    rests_on_a_sample: bool = False
+    """Whether another seed can change its flags, even in a small table."""
     headline: str = ""
     """A story's headline, with the blanks that `review.stories` fills. Default: the title and the groups."""
     headline_without_attribute: str = ""
+    headlines_by_question: Mapping[str, str] = field(default_factory=dict)
+    also: str = ""
+    """Ends the headline of another harm to the same group."""
+    request: str = ""
+    """Follows "Ask the model’s owner" as a story's next step. Default: the causes of the gap decide."""
+    people: Mapping[str | None, str] = field(default_factory=dict)
+    """What `people_affected` counts, by question, or under None for any. Default: all whom it is about."""
     is_asked_for: Callable[[Spec], bool] = lambda spec: True
     """If not, the audit neither runs the check nor lists it."""
 
@@ -41,14 +53,24 @@ class Traits:
     def is_custom(self) -> bool:
         return self.id not in _BY_ID
 
+    def headline_for(self, question: str | None) -> str:
+        return self.headlines_by_question.get(question or "", self.headline)
+
+    def people_for(self, question: str | None) -> str:
+        return self.people.get(question) or self.people.get(None) or "The finding is about {}"
+
+
+_ERROR_RATES = ("false_positive_rate", "false_negative_rate")
 
 CHECKS = (
     Traits(
         "adverse_trend",
         "Adverse trend",
         "Do outcomes worsen along a numeric attribute such as age, or against what is expected of an input?",
-        headline="the model marks people down by {attribute}{region}",
+        headline="the model marks people down by {attribute}",
         headline_without_attribute="{features} move{s} the result in the opposite direction to that expected",
+        request="which rule allows marking people down by {attribute}, or for a model that does not",
+        people={None: "The range concerned holds {}"},
         role="cause",
         about_an_input=True,
         directional=True,
@@ -60,6 +82,8 @@ CHECKS = (
         "Different effect by group",
         "Does an input act differently for one group?",
         headline="{features} count{s} differently for {groups}",
+        request="to justify treating {features} differently by {attribute}, or to correct it",
+        people={None: "The group has {}"},
         role="curve",
         about_an_input=True,
     ),
@@ -68,6 +92,8 @@ CHECKS = (
         "Erratic response",
         "Does the result zigzag for some people in a group?",
         headline="the result zigzags with {features} for some people in {groups}",
+        request="for a model that responds steadily to {features}",
+        people={None: "It zigzags for about {}"},
         role="curve",
         about_an_input=True,
     ),
@@ -76,6 +102,8 @@ CHECKS = (
         "Direct use",
         "Does changing only a sensitive attribute change the result?",
         headline="changing only {attribute} changes the result",
+        request="which rule allows the use of {attribute}, or for a model without it",
+        people={None: "The output changes for about {}"},
         explains_curves=True,
         role="cause",
         section="direct_use",
@@ -86,8 +114,10 @@ CHECKS = (
     Traits(
         "proxy",
         "Proxies",
-        "Does an input stand in for a sensitive attribute?",
-        headline="{features} stand{s} in for {attribute}",
+        "Does an input reveal a group, and account for part of its gap?",
+        headline="the {output} is less favorable on average for {groups}",
+        people={None: "The group has {}"},
+        is_part_of_a_gap=True,
         role="cause",
         section="proxies",
         about_an_input=True,
@@ -98,6 +128,13 @@ CHECKS = (
         "Unequal outcomes",
         "Does a group get the favorable decision less often?",
         headline="{groups} {are} favored less often",
+        headlines_by_question={
+            "unfavorable_ratio": "{groups} {are} decided against more often",
+            "smd": "{groups} {are} scored less favorably on average",
+            "within_segments": "{groups} {are} favored less often within segments",
+        },
+        also="and is also favored less often",
+        people={None: "At the reference’s rate, the decision would be favorable for another {}"},
         role="harm",
         section="outcomes",
         rests_on="decisions",
@@ -109,6 +146,9 @@ CHECKS = (
         "Like for like",
         "Does a gap remain between people who are alike in the controls?",
         headline="{groups} {are} worse off even like for like",
+        request="what explains the gap that remains like for like, and for a review of matched files",
+        people={None: "Without that gap, the decision would be favorable for another {}"},
+        compares_like_for_like=True,
         role="harm",
         section="like_for_like",
         rests_on="decisions",
@@ -119,6 +159,7 @@ CHECKS = (
         "Unequal meaning",
         "Does the same result stand for a different need or merit in one group?",
         headline="{groups} must show more than others for the same result",
+        request="whether the model predicts the right outcome, since its output misjudges this group",
         role="harm",
         section="like_for_like",
         directional=True,
@@ -128,7 +169,16 @@ CHECKS = (
         "error_disparity",
         "Unequal errors",
         "Is the model wrong more often against a group?",
-        headline="the model’s errors fall more heavily on {groups}",
+        headline="{groups} {are} judged less accurately",
+        headlines_by_question=dict.fromkeys(
+            _ERROR_RATES, "{groups} {are} wrongly decided against more often"
+        ),
+        request="why the model misjudges this group more often, and for a plan to correct that",
+        people=dict.fromkeys(
+            _ERROR_RATES,
+            "That is a wrong decision for {} more than at the reference’s rate",
+        )
+        | {None: "The true outcome is known for {} of the group"},
         role="harm",
         section="accuracy",
         rests_on="errors",
@@ -139,7 +189,13 @@ CHECKS = (
         "recourse_disparity",
         "Unequal recourse",
         "Does a group less often have a way to a favorable decision, or a longer one?",
-        headline="a favorable decision is harder to reach for {groups}",
+        headline="{groups} {are} further from a favorable decision",
+        request="which inputs hold this group back that people cannot change, and why they are needed",
+        people={
+            "share_with_a_way": "At the reference’s rate, there would be a way for another {}",
+            None: "There is a way for about {} of the group",
+        },
+        rests_on_a_sample=True,
         role="harm",
         section="explanations",
         rests_on="decisions",
