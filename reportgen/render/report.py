@@ -8,7 +8,7 @@ from reportgen.render.figures.plot import number_figures
 from reportgen.render.figures.style import ReportStyle
 from reportgen.render.finding_index import STATUSES, FindingIndex
 from reportgen.render.sections import build_sections
-from reportgen.render.sections.summary import cover_layouts
+from reportgen.render.sections.summary import COVER_LAYOUTS
 from reportgen.result.audit import AuditResult
 from reportgen.spec.report import SECTIONS
 from reportgen.wording import count
@@ -19,7 +19,7 @@ def report_document(result: AuditResult, templates: Path | None) -> Document:
     sections = build_sections(result, index, style)
     rule_items = result.rule.items if result.rule else ()
     pointed_to = {*result.spec.report.notes, *(item.section for item in rule_items)}
-    shown = [name for name, section in sections.items() if section.has_content() or name in pointed_to]
+    shown = [name for name, one in sections.items() if one.figures or one.has_content() or name in pointed_to]
     contents = [
         ContentsEntry(name, SECTIONS[name], str(n), sections[name].subsections())
         for n, name in enumerate(shown, 1)
@@ -42,7 +42,7 @@ def report_document(result: AuditResult, templates: Path | None) -> Document:
             "sections": sections,
             "statuses": STATUSES,
         },
-        cover_layouts=cover_layouts(len(index.matters)),
+        cover_layouts=COVER_LAYOUTS,
         notices=_templates_notice(result.provenance.templates_sha256, templates),
     )
 

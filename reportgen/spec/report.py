@@ -15,6 +15,9 @@ Format = Literal["html", "pdf", "eml", "csv", "json"]
 SECTIONS = {
     "summary": "Summary",
     "findings": "Findings",
+    "limitations": "Limitations",
+    "sign_off": "Conclusion and sign-off",  # ends the review; the rest are its exhibits
+    "flags": "Every flag",
     "scope": "Scope and data",
     "outcomes": "Outcomes by group",
     "segments": "Outcomes by segment",
@@ -29,8 +32,6 @@ SECTIONS = {
     "explanations": "Reasons and recourse",
     "alternatives": "Would anything do better?",
     "refits": "If the model were trained again",
-    "limitations": "Limitations",
-    "sign_off": "Conclusion and sign-off",
     "appendix": "Appendix",
 }
 

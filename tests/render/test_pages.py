@@ -31,7 +31,8 @@ def judgement(**changes):
 
 
 def test_sections_come_in_order():
-    ids = [attributes["id"] for tag, attributes in elements(page_of(samples.result())) if tag == "section"]
+    noted = samples.result(report={"notes": dict.fromkeys(SECTIONS, "A section with a note is shown.")})
+    ids = [attributes["id"] for tag, attributes in elements(page_of(noted)) if tag == "section"]
     assert [name for name in ids if name != "contents"] == list(SECTIONS)
 
 
@@ -63,9 +64,8 @@ def test_page_one_gives_the_worst_first_with_counts_and_gaps():
     parts += [
         "High 1. Older people",
         "Marginal 5. My check",
-        "6 Flagged",
-        "1 Inconclusive",
         "Race is not in the data.",
+        "6 flagged, 1 inconclusive",
     ]
     places = [text.index(part) for part in parts]
     assert places == sorted(places)
@@ -103,12 +103,12 @@ def test_the_printed_spec_loads_as_the_same_spec(tmp_path):
 
 def test_the_findings_have_every_flag_once_with_its_id_and_figure():
     result = samples.result()
-    text, figures = words(page_of(result), "findings"), figures_by_flag(result)
+    text, figures = words(page_of(result), "flags"), figures_by_flag(result)
     flags = [finding for finding in result.findings if finding.status == "flagged"]
     for flag in flags:
         assert text.count(f" {flag.id} ") == 1
         assert f"Figure {figures[flag.id].number} {flag.summary}" in text
-    assert "7.0 points (5.0 to 9.0) Threshold 2.5 points Affects 480 people" in text
+    assert "7.0 points (5.0 to 9.0) Threshold 2.5 points The group has 480 people." in text
     assert "Proxy Size of the gap 2.5 points Policy FL-3" in text
 
 
@@ -162,7 +162,7 @@ def test_local_law_144_has_three_decimals_and_the_rules_table():
     page = page_of(samples.result(spec={"profile": "nyc-ll144"}, groups=groups, rule=RULE))
     assert "Applicants Selected Selection rate Impact ratio" in words(page, "outcomes")
     assert " 0.979 " in words(page, "outcomes")
-    for part in ("as of 2026-12-25", "Impact ratios Given. Section 4", "Not given", "auditor’s independence"):
+    for part in ("as of 2026-12-25", "Impact ratios Given. Section 7", "Not given", "auditor’s independence"):
         assert part in words(page, "scope")
 
 
@@ -178,7 +178,7 @@ def test_a_ratio_is_printed_one_way_and_on_its_side_of_the_threshold(ratio, thre
     spec = {"checks": {"outcome_disparity": {"min_ratio": threshold}}}
     result = samples.result(spec=spec, findings=[flag], groups=[samples.group("Male", 0.6, True), women])
     page = page_of(result)
-    assert f" {text} (" in words(page, "findings")
+    assert f" {text} (" in words(page, "flags")
     for place in (f" {text} 0.", f"The ratio is {text}, for Female", f"would run from {text},"):
         assert place in words(page, "outcomes")
     compared = page_for(comparison_document(compare_results(result, result)))
@@ -199,7 +199,7 @@ def test_suppressed_counts_say_so():
 
 def test_dispositions_and_the_gate_stand_beside_their_findings():
     day = datetime.date(2026, 6, 30)
-    accepted = samples.flag("proxy", disposition=judgement(expires=day.replace(year=2027)))
+    accepted = samples.flag("adverse_trend", disposition=judgement(expires=day.replace(year=2027)))
     lapsed = samples.flag("direct_effect", disposition=judgement(expires=day, expired=True))
     unsure = samples.flag(
         "my_check", status="inconclusive", severity=None, disposition=judgement(decision="to_fix")
@@ -211,7 +211,7 @@ def test_dispositions_and_the_gate_stand_beside_their_findings():
             findings=[accepted, lapsed, unsure], stories=[], gate=gate, unmatched_dispositions=unmatched
         )
     )
-    summary, findings = words(page, "summary"), words(page, "findings")
+    summary, findings = words(page, "summary"), words(page, "flags")
     assert "The release gate failed on 1 finding; 1 more is accepted." in summary
     assert summary.count("Accepted by a reviewer") == 1
     assert f"Accepted by Model Risk, until June 30, 2027. Needed. {accepted.id}" in findings

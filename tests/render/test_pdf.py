@@ -115,8 +115,9 @@ def test_page_one_stays_one_page_and_loses_nothing(crowded_pdf):
     first, second, *rest = pdf_pages(crowded_pdf)
     assert "10 matters need review" in first
     assert "not a legal conclusion" in first
-    assert "Contents" in second
-    assert "The end." in second + rest[0]
+    assert "Findings" in second
+    assert "The end." in second
+    assert any("Signature" in page for page in rest[:8])
     assert all(f"Flag {n}." in " ".join(rest) for n in range(10))
 
 

@@ -46,8 +46,8 @@ class ReportSection:
 
 
 def build_sections(result: AuditResult, index: FindingIndex, style: ReportStyle) -> dict[str, ReportSection]:
-    """The findings are built last, to draw every flag that no other section has drawn."""
-    names = sorted(SECTIONS, key=lambda name: name == "findings")
+    """The two that show every flag are built last, to draw those that no other section has drawn."""
+    names = sorted(SECTIONS, key=lambda name: name in ("findings", "flags"))
     built = {name: _section_class(f"{__name__}.{name}")(name, result, index, style) for name in names}
     return {name: built[name] for name in SECTIONS}
 
