@@ -152,6 +152,7 @@ CHECKS = (
         role="harm",
         section="like_for_like",
         rests_on="decisions",
+        takes_probabilities=True,
         is_asked_for=lambda spec: bool(spec.controls),
     ),
     Traits(
@@ -163,6 +164,7 @@ CHECKS = (
         role="harm",
         section="like_for_like",
         directional=True,
+        takes_probabilities=True,
         is_asked_for=lambda spec: bool(spec.data.other_outcomes),
     ),
     Traits(

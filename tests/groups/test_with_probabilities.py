@@ -5,7 +5,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 from tests.audits import numbers_in
-from tests.groups.applications import EVERYTHING, applications, audited, gap_of
+from tests.groups.applications import EVERYTHING, applications, audited, finding, gap_of
 
 ROWS = applications()
 PROBABLE = {"group": {"probabilities": {"A": "p_a", "B": "p_b"}, "reference": "A"}}
@@ -44,3 +44,5 @@ def test_regression_recovers_a_gap_in_the_output_and_weighting_shrinks_it():
     assert gap.adjusted.low < -1 < gap.adjusted.high
     shrinkage = of_b.var() / (of_b.mean() * (1 - of_b.mean()))
     assert gap.adjusted_weighted.value == pytest.approx(gap.adjusted.value * shrinkage, rel=0.01)
+    flag = finding(result, "controlled_disparity/group/-/B/output")
+    assert flag.status == "flagged" and flag.other_estimate.value == -gap.adjusted_weighted.value
