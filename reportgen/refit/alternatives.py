@@ -122,6 +122,11 @@ def _method(scored: ScoredData, judge: Judge, search: Search | None, has_challen
     yield f"Every candidate favors the same share of people as the audited model{within}."
     if scored.spec.data.weight:
         yield "Numbers of people are weighted, and scaled to the number of rows."
+    if probable := listing([scored.spec.label_of(name) for name in scored.spec.probable_attributes]):
+        yield (
+            f"By {probable}, rates and ratios are the regression estimates, and the weighted gaps would be "
+            "smaller. People swapped in and out are sums of probabilities."
+        )
     if search:
         yield (
             f"Candidates were fitted on {count(len(search.fit_rows), 'training row')}, and judged on "

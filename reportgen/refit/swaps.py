@@ -34,9 +34,12 @@ def swaps(scored: ScoredData, audited: Yardstick, before: Measured, after: Measu
 
 
 def _rates(grouping: Grouping, audited: Yardstick, measured: Measured) -> dict[str, Floats]:
+    of_groups = GroupMeans(grouping, audited.rows.weights)
+
     def means(values: Floats, among: Floats | bool = True) -> Floats:
-        of_groups = GroupMeans(grouping, audited.rows.weights * among)
-        return np.array([of_groups.of(np.nan_to_num(values), group).value for group in grouping.groups])
+        """A ratio of two means over the whole group, since probabilities need not fit a part of it."""
+        parts, wholes = np.nan_to_num(values) * among, np.ones(len(values)) * among
+        return np.array([(of_groups.of(parts, g) / of_groups.of(wholes, g)).value for g in grouping.groups])
 
     rates = {"rate": means(measured.favored).clip(0, 1)}
     if audited.is_regression:

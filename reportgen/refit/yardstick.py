@@ -96,10 +96,12 @@ class Yardstick:
         return means.of(values, contrast.group), means.of(values, contrast.reference)
 
     def impact_ratio(self, measured: Measured, place: int) -> Estimate:
-        """With the same interval as in the group tables."""
+        """For known groups, with the same interval as in the group tables."""
         contrast, rates = self.contrasts[place], measured.rates[place]
         if any(np.isnan(rate.value) for rate in rates):
             return undefined("These rows lack the group or its reference.")
+        if contrast.grouping.probable:  # the two rates covary
+            return measured.ratios[place].estimate()
         loadings = map(self.means[contrast.grouping.name].loadings, (contrast.group, contrast.reference))
         own, reference = (
             Share(float(np.clip(round(rate.value, 12), 0, 1)), 1, effective_rows(of_rows))
