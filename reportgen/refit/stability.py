@@ -75,6 +75,10 @@ def measure_stability(
     if len(done) < 2:
         summary = "Too few refits succeeded to tell what depends on the luck of the fit."
         return Stability(refits=len(done), summary=summary, notes=notes), list(findings)
+    notes += [
+        f"By {scored.spec.label_of(name)}, the shares of changed decisions are weighted estimates."
+        for name in scored.spec.probable_attributes
+    ]
     favored = scored.favored(scored.scores)
     flips = np.any([repeat.favored != favored for repeat in done], axis=0)
     everyone = Share.of(flips, scored.dataset.weights)

@@ -11,7 +11,13 @@ from reportgen.wording import count, listing, number
 
 _MOST_NAMED = 6
 _LAST_DIGITS = 1e-9
-_SETTING_NAMES = {"min_ratio": "lowest ratio", "min_auc": "lowest AUC", "min_reversal": "smallest reversal"}
+_SETTING_NAMES = {
+    "min_ratio": "lowest ratio",
+    "min_auc": "lowest AUC",
+    "min_reversal": "smallest reversal",
+    "max_unfavorable_ratio": "highest unfavorable ratio",
+    "max_smd": "highest SMD",
+}
 
 _Differences = Iterator[tuple[Topic, str]]
 
@@ -215,6 +221,15 @@ def _groups(audits: AuditPair) -> _Differences:
         was, now = (set(o.unknown) if (o := a.spec.sensitive_attributes.get(name)) else set() for a in audits)
         if was != now:
             yield "groups", f"Only one audit counts {short_listing(sorted(was ^ now))} as an unknown {label}."
+        if (old[name].estimator is None) != (new[name].estimator is None):
+            side = "old" if old[name].estimator else "new"
+            yield (
+                "groups",
+                f"Only the {side} audit has {label} as probabilities, so its figures are estimates.",
+            )
+        elif old[name].estimator != new[name].estimator:
+            before, after = (side[name].estimator for side in (old, new))
+            yield "checks", f"The `estimator` that decides by {label} was {before}, and now is {after}."
         if old[name].reference != new[name].reference:
             before, after = (side[name].reference or "absent" for side in (old, new))
             yield "reference", f"The reference group by {label} was {before}, and now is {after}."

@@ -27,7 +27,8 @@ def _attribute_change(summary: AttributeSummary, audits: AuditPair) -> Attribute
     )
     was, now = (next((s.reference for s in a.attributes if s.attribute == name), None) for a in audits)
     ratios = {group: row.impact_ratio for group, row in new.items()}
-    note, restated_from = None, None
+    note: str | None = None
+    restated_from = None
     if was and now and was != now:
         if was in new and (base := new[was].selection_rate.value):
             ratios = {group: _divided(row.selection_rate, base) for group, row in new.items()}
@@ -38,6 +39,10 @@ def _attribute_change(summary: AttributeSummary, audits: AuditPair) -> Attribute
             restated_from, now = now, was
         else:
             note = f"The old ratios are against {was} and the new against {now}, so they are not compared."
+    if any(row.impact_ratio_weighted for row in (*old.values(), *new.values())):
+        note = (
+            f"{note or f'Reference: {now or was}.'} Ratios from probabilities are the regression estimates."
+        )
     groups = []
     for group in old | new:
         before, after = old.get(group), ratios.get(group, NOT_ESTIMATED)
@@ -155,7 +160,15 @@ def _ratio_change(attribute: AttributeChange, group: GroupChange) -> _RatioChang
     if threshold and min(was, now) < threshold:
         side = "still under" if max(was, now) < threshold else "now under" if now < was else "no longer under"
         text += f", {side} the threshold of {number(threshold, 6)}"
-    return _RatioChange(f"{text}.", was, now, attribute)
+    return _RatioChange(f"{text}.{_weighted_change(attribute, group)}", was, now, attribute)
+
+
+def _weighted_change(attribute: AttributeChange, group: GroupChange) -> str:
+    estimates = [row and row.impact_ratio_weighted for row in (group.old, group.new)]
+    ratios = [_printed_ratio(one.value, attribute) for one in estimates if one and one.value is not None]
+    if len(ratios) < 2:
+        return ""
+    return f" That is by regression; the weighted estimate was {ratios[0]}, and now is {ratios[1]}."
 
 
 def _versus(group: str, reference: str | None) -> str:
