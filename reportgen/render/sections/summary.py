@@ -113,7 +113,7 @@ class SummarySection(ReportSection):
             rate, outcome = (None if x is None else round(100 * x / self.scale, 2) for x in self._rates(row))
             bars.append(RateBar(row, self._status(row), rate or 0, outcome))
         some = f" ({len(rows)} of {groups:,} groups)" if len(rows) < groups else ""
-        return RatePanel(f"By {attribute.label}{some}", bars)
+        return RatePanel(f"By {attribute.label}{', estimated' if attribute.estimator else ''}{some}", bars)
 
 
 SECTION = SummarySection
