@@ -117,8 +117,9 @@ def _own_curve(data: ExplainedData, feature: Feature, row: int) -> OwnCurve:
 def _swaps(data: ExplainedData, grouping: Grouping, row: int) -> AttributeSwaps:
     """With each group's usual value: its commonest spelling, or the middle of its band."""
     name, swaps = grouping.name, []
-    if name not in data.scored.derivations.columns:
-        return AttributeSwaps(attribute=name, label=grouping.label, is_input=False)
+    is_input = any(column in data.scored.derivations.columns for column in data.spec.attribute_columns(name))
+    if grouping.probable or not is_input:
+        return AttributeSwaps(attribute=name, label=grouping.label, is_input=is_input)
     feature = data.feature(name)
     for code, group in enumerate(grouping.groups):
         if not len(members := grouping.member_rows(code)):

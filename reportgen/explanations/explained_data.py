@@ -175,7 +175,11 @@ class ExplainedData:
     def attributes_behind(self, players: Iterable[str]) -> list[str]:
         """The labels of the sensitive attributes that are among these players, or follow from them."""
         roots, among = self.scored.derivations.roots, set(players)
-        return [self.spec.label_of(name) for name in self.spec.sensitive_attributes if among & {*roots(name)}]
+        return [
+            self.spec.label_of(name)
+            for name in self.spec.sensitive_attributes
+            if any(among.intersection(roots(column)) for column in self.spec.attribute_columns(name))
+        ]
 
 
 def require_model(scored: ScoredData) -> Predictor:

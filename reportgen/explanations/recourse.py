@@ -39,7 +39,8 @@ def unfavorable_sample(data: ExplainedData, per_group: int | str) -> Sample:
     """Up to so many unfavorable decisions from each group of each attribute, weighted to stand for all."""
     draw, unfavorable = data.scored.draw, ~data.favored(data.audited)
     chances = np.full(len(unfavorable), float(isinstance(per_group, str)))
-    for codes in [one.strata() for one in data.scored.attributes] or [np.zeros(len(unfavorable), dtype=int)]:
+    strata = [one.strata() for one in data.scored.recorded_attributes]
+    for codes in strata or [np.zeros(len(unfavorable), dtype=int)]:
         if isinstance(per_group, int):
             shared = per_group * _MOST_FULL_GROUPS // max(codes.max() + 1, 1)
             size = min(per_group, max(shared, _FEWEST_PER_GROUP))

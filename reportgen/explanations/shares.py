@@ -21,7 +21,7 @@ EVERYONE: GroupKey = (None, None)
 def groups_of(scored: ScoredData) -> Iterator[tuple[GroupKey, Mask]]:
     """Everyone, and then each group of each attribute."""
     yield EVERYONE, np.ones(len(scored.scores), dtype=bool)
-    for grouping in scored.attributes:
+    for grouping in scored.recorded_attributes:
         for code, group in enumerate(grouping.groups):
             yield (grouping.name, group), grouping.members(code)
 

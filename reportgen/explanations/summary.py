@@ -91,8 +91,14 @@ def summarize(
         statements=[*_statements(shapley, sage, ways), *(given.statements() if given else ())],
         warnings=list(given.warnings()) if given else [],
     )
-    missed = ["Without `outcome`, no decision is unfavorable, so no reasons or ways to turn one were sought."]
-    return ExplanationResults(explanations, [] if data.sign else missed)
+    return ExplanationResults(explanations, list(_not_tested(data)))
+
+
+def _not_tested(data: ExplainedData) -> Iterator[str]:
+    if not data.sign:
+        yield "Without `outcome`, no decision is unfavorable, so no reasons or ways to turn one were sought."
+    elif labels := [data.spec.label_of(name) for name in data.spec.probable_attributes]:
+        yield f"Reasons and recourse are not broken down by {listing(labels)}, which is only a probability."
 
 
 def _importances(data: ExplainedData, sample: Sample, values: Floats) -> list[ShapleyImportance]:

@@ -131,3 +131,12 @@ def test_recorded_scores_say_why_nothing_is_explained(table):
     assert result.explanations is None
     assert "Recorded scores cannot be explained: that takes the model." in result.not_tested
     assert {one.status for one in result.findings if one.check == "recourse_disparity"} <= {"not_applicable"}
+
+
+def test_groups_known_only_as_probabilities_are_left_out_and_named(table):
+    share = np.random.default_rng(2).random(len(table)).round(2)
+    race = {"probabilities": {"A": "p_a", "B": "p_b"}, "reference": "A"}
+    table, settings = table.assign(p_a=share, p_b=1 - share), {"rows": 30, "background_rows": 5}
+    result = audit(table, settings, sensitive_attributes={"race": race, "sex": {}})
+    assert {one.attribute for one in result.explanations.recourse} == {None, "sex"}
+    assert any("not broken down by race" in text for text in result.not_tested)

@@ -15,9 +15,10 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-from reportgen import run_audit
+from reportgen import explain, run_audit
 from reportgen.errors import InputError, OutputError
 from reportgen.intake.opening import open_workers
+from tests import loans
 from tests.intake.partitioned.folders import (
     INPUTS,
     applicants,
@@ -158,6 +159,37 @@ def test_workers_take_the_same_fast_paths(cluster, folder):
     here = audit(folder, forest, "one.parquet", jobs=3)
     assert audit(folder, forest, "one.parquet", dask=cluster.address) == here
     assert here["provenance"]["sweep"].startswith("one pass over the trees")
+
+
+@pytest.mark.parametrize("kind", ["function", "forest"])
+def test_explanations_are_spread_over_workers_that_cannot_see_the_spec(cluster, tmp_path, monkeypatch, kind):
+    from reportgen.intake.cluster import Cluster
+
+    table, model = loans.applicants(200), None
+    if kind == "forest":
+        columns = make_column_transformer((OneHotEncoder(), ["sex"]), remainder="passthrough")
+        model = make_pipeline(columns, RandomForestClassifier(3, max_depth=4, random_state=0))
+        model.fit(table[["income", "sex"]], table.repaid)
+    settings = {"rows": 40, "background_rows": 20, "changeable": ["income"]}
+    home, away, sent, send = tmp_path / "spec", tmp_path / "away", set(), Cluster.map
+
+    def with_the_folder_gone(self, function, shared, items):
+        sent.add(function.__module__)
+        home.rename(away)
+        results = list(send(self, function, shared, items))
+        away.rename(home)
+        return iter(results)
+
+    def explained(**execution):
+        spec = loans.lender(home, explanations=settings, execution=execution)
+        return run_audit(spec, model, table).explanations, explain(spec, 1, model, table).shapley
+
+    home.mkdir()
+    monkeypatch.setattr(Cluster, "map", with_the_folder_gone)
+    here = explained(jobs=1)
+    assert explained(dask=cluster.address) == here
+    assert ("trees" in here[0].method) == (kind == "forest") and here[0].sage and here[0].recourse
+    assert sent >= {"reportgen.explanations.shapley.explainer", "reportgen.explanations.sage"}
 
 
 def test_a_failure_on_a_worker_is_the_usual_error(cluster, folder):
