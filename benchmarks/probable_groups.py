@@ -35,7 +35,7 @@ class World:
     by_group: float = 0  # how much lower group B scores
     by_area: float = 0  # how much lower a probability of 1 scores than one of 0
     unbiased: tuple[str, ...] = ()
-    rows: int = 20_000
+    rows: int = 5_000
     level: float = 0.55
     sharpened: float = 1  # the power to which the stated probabilities are raised
     weighted: bool = False
@@ -108,7 +108,7 @@ def estimates(contrast) -> list[tuple[float, float, float]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=400)
+    parser.add_argument("--runs", type=int, default=600)
     runs, coverage = parser.parse_args().runs, []
     print(
         "| the score depends on | true ratio | regression | weighted | flagged | clear |\n" + "|---" * 6 + "|"

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.audit.branding import read_logo, require_templates
+from reportgen.audit.coverage import with_coverage
 from reportgen.audit.provenance import command_line, creation_time, provenance
 from reportgen.audit.suppression import suppressed
 from reportgen.checks.custom import load_custom_checks
@@ -85,7 +86,7 @@ def _audit(stated: Spec, model: Any, data: Any, jobs: int | None, progress: Prog
         logo=logo,
         **_result_fields(replace(checked, findings=findings), effects, explained, refitted),
     )
-    result = suppressed(result, scored)
+    result = suppressed(with_coverage(result), scored)
     result = result.model_copy(update={"stories": tell_stories(result)})
     result = with_dispositions(result)
     result = with_gate(result)

@@ -24,9 +24,8 @@ from reportgen.groups.comparisons import GroupComparison, is_small
 from reportgen.groups.tables import attribute_summaries, group_rows
 from reportgen.intake.scored_data import ScoredData
 from reportgen.progress import Progress, silent, tracked
-from reportgen.regulations import regulation_of
 from reportgen.result.findings import CheckRun, Finding
-from reportgen.result.groups import AttributeSummary, GapBreakdown, GroupRow, RuleTable
+from reportgen.result.groups import AttributeSummary, GapBreakdown, GroupRow
 from reportgen.result.traits import CHECKS, Traits, traits_of
 from reportgen.spec import Spec
 from reportgen.stats import MIN_ROWS
@@ -44,7 +43,6 @@ class CheckResults(FurtherTables):
     attributes: list[AttributeSummary]
     groups: list[GroupRow]
     gaps: list[GapBreakdown]
-    rule: RuleTable | None
 
 
 def run_checks(
@@ -64,7 +62,6 @@ def run_checks(
         findings += [within_sight(finding, spots, spec) for finding in found]
     findings = with_support(context, findings)
     tried = [finding for finding in findings if finding.status not in ("not_applicable", "error")]
-    ran = {name for finding in tried for name in (finding.check, finding.question) if name}
     return CheckResults(
         findings=findings,
         checks=runs,
@@ -79,7 +76,6 @@ def run_checks(
         groups=group_rows(context),
         gaps=gap_breakdowns(context),
         **vars(further_tables(context)),
-        rule=regulation_of(spec.profile).table(spec, ran),
     )
 
 

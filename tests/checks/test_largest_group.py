@@ -4,6 +4,7 @@ import pytest
 from scipy import stats
 
 from tests.checks.audits import counted, finding, flags, of_scores, people, row
+from tests.checks.test_profiles import audited
 
 NAME = "outcome_disparity/group/-/b"
 LUCKY = counted(a=(735, 1400), b=(300, 735), lucky=(38, 70), c=(345, 670))
@@ -45,6 +46,6 @@ def test_local_law_144_explains_a_ratio_that_is_not_the_tables():
 )
 def test_local_law_144_claims_sex_by_race_only_when_it_is_computed(attributes, intersections, answered):
     table = people(200).assign(ethnicity=["Hispanic", "Other"] * 100, score=lambda rows: rows.income)
-    found = of_scores(table, attributes, profile="nyc-ll144", intersections=intersections)
+    found = audited(table, attributes, profile="nyc-ll144", intersections=intersections)
     assert bool(found.rule.items[1].section) == answered
     assert not answered or any({"sex", "race"} <= set(one.parts) for one in found.attributes)

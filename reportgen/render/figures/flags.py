@@ -142,6 +142,8 @@ def _estimate_figure(flags: Sequence[Finding], titles: dict[str, str], style: Re
             ]
     for row, flag in enumerate(flags):
         pen = style.group_pen(flag.attribute, flag.group) if flag.group else Pen(style.accent, "o")
+        if flag.other_estimate:
+            marks.append(dots([row + 0.3], [flag.other_estimate], replace(pen, hollow=True)))
         marks.append(dots([row], [flag.estimate], pen))
     axis = names_axis([_row_name(flag, style) for flag in flags])
     measure = sentence_case(first.measure or "estimate")
@@ -153,6 +155,8 @@ def _estimate_figure(flags: Sequence[Finding], titles: dict[str, str], style: Re
     )
     worst = max(flags, key=lambda flag: flag.multiple or 0)
     caption = _what_was_found(worst, style)
+    if any(flag.other_estimate for flag in flags):
+        caption += " A hollow mark is the other of the two estimates."
     if len(flags) > 1:
         caption = f"Furthest past the threshold: {_row_name(worst, style)}. {caption}"
     return Figure(title, caption, plot, [flag.id for flag in flags])

@@ -102,7 +102,7 @@ def _ratio_figure(
     texts = [_range_text(r.impact_ratio, r.impact_ratio_weighted, style.impact_ratio) for r in rows]
     column = Column("Ratio", texts)
     value = PlotAxis("Impact ratio", (0, widest))
-    plot = Plot(axis, value, marks, True, column=column, height=rows_height(axis, 2))
+    plot = Plot(axis, value, marks, True, column=column, height=rows_height(axis, 2, any(weighted)))
     others = [i for i, row in enumerate(rows) if not row.is_reference]
     lowest = min(flagged or others or [0], key=lambda i: ratios[i])
     which = "ratio" if len(others) < 2 else "lowest flagged ratio" if flagged else "lowest ratio"
@@ -234,7 +234,9 @@ def error_figure(
     caption += _TWO_ESTIMATES if any(weighted) else ""
     texts = [_range_text(*pair, write) for pair in zip(estimates, weighted, strict=True)]
     axis = names_axis([row.group for row in shown])
-    plot = Plot(axis, value, marks, True, column=Column("", texts), height=rows_height(axis, 1))
+    plot = Plot(
+        axis, value, marks, True, column=Column("", texts), height=rows_height(axis, 1, any(weighted))
+    )
     ids = [flagged[row.group] for row in shown if row.group in flagged]
     return Figure(f"{title}, by {style.label(rows[0].attribute)}", caption, plot, ids)
 

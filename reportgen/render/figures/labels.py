@@ -68,10 +68,13 @@ def _shared_start(names: list[list[str]]) -> list[str]:
     return [words[0] for words in takewhile(lambda words: len(set(words)) == 1, zip(*names, strict=False))]
 
 
-def rows_height(axis: PlotAxis, headings: int = 0) -> float:
-    """The height of a sideways plot, with `headings` lines of legend and the like above it."""
+def rows_height(axis: PlotAxis, headings: int = 0, paired: bool = False) -> float:
+    """The height of a sideways plot, with `headings` lines of legend and the like above it.
+
+    `paired` rows have two marks, one over the other.
+    """
     rows = len(axis.names)
-    row = _WRAPPED_ROW if any("\n" in name for name in axis.names) else _ROW
+    row = _WRAPPED_ROW if any("\n" in name for name in axis.names) else _ROOMY_ROW if paired else _ROW
     return round(_MARGINS + headings * _HEADING + max(rows * row, min(rows * _ROOMY_ROW, _ROOMY_HEIGHT)), 2)
 
 
