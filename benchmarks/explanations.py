@@ -98,7 +98,7 @@ def against_tree_explainer(work, model, table, rounds):
 
 
 def against_permutation_explainer(table, rounds):
-    """shap runs with its default budget. We take the fewest draws, by doubling, that err no more."""
+    """shap runs with its default budget. We add draws until we err no more."""
     values, background = ours(chance, table), table[PEOPLE:].to_numpy()
     exact = values(EXACT, EXACT_PEOPLE)
 
@@ -111,7 +111,7 @@ def against_permutation_explainer(table, rounds):
 
     allowed, draws = error(theirs(EXACT_PEOPLE)), 25  # the first call also compiles shap's code
     while error(values(Effort(0, draws), EXACT_PEOPLE)) > allowed:
-        draws *= 2
+        draws += min(draws, BACKGROUND)
     (own, rival), answers = cpu_seconds([lambda: values(Effort(0, draws)), theirs], rounds)
     errors = " against ".join(f"{error(found):.4f}" for found in answers)
     print_speed_up(f"a function, {2 * draws} orders; error {errors}", own, "PermutationExplainer", rival, 1)
