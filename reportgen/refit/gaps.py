@@ -61,9 +61,13 @@ class Gaps:
 
 
 def distance_from_parity(own: Statistic, reference: Statistic) -> Statistic:
-    """1 less the lower rate over the higher, so that overshooting is no gain."""
-    lower, higher = sorted((own, reference), key=lambda rate: rate.value)
-    return (higher - lower) / higher
+    """1 less the lower rate over the higher, so that overshooting is no gain.
+
+    The influence keeps its sign past parity. Else a model that just closes a gap would lose its pairing
+    with one that has it, and the largest gains would look least certain.
+    """
+    behind = (reference - own) / max(own, reference, key=lambda rate: rate.value)
+    return Statistic(abs(behind.value), behind.influence)
 
 
 def _people(contrast: Contrast) -> float:

@@ -9,6 +9,7 @@ from reportgen.refit.changes import Change
 from reportgen.refit.gaps import Gaps
 from reportgen.refit.yardstick import Measured, Yardstick
 from reportgen.result.refits import Candidate, CandidateRatio, Standing
+from reportgen.stats import Z
 from reportgen.wording import capitalized
 
 LEAST_GAIN = 0.02  # in the average distance from parity
@@ -77,7 +78,9 @@ class Judge:
         loss = (before.performance - after.performance).value
         trial = Trial(self.reported(record, on_audited), change, -growth.value, growth.error, loss)
         rows = "the audited rows" if change is None else "the rows set aside"
-        if not growth.falls(LEAST_GAIN):
+        # The rows set aside are few, and need only screen: the audited rows test the leader in full.
+        errors = Z if change is None else 1
+        if not trial.gain > max(LEAST_GAIN, errors * trial.gain_error):
             return trial.judged("no_real_gain", f"On {rows}, it does not narrow the gaps clearly.")
         if np.isnan(loss):
             return trial.judged("failed", f"Its {self.metric} cannot be measured on {rows}.")

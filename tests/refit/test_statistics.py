@@ -6,7 +6,8 @@ import pytest
 from sklearn.metrics import r2_score, roc_auc_score
 
 from reportgen.data.groups import build_groupings
-from reportgen.refit.paired import auc, r_squared
+from reportgen.refit.gaps import distance_from_parity
+from reportgen.refit.paired import auc, r_squared, weighted_mean
 from reportgen.refit.reweighing import reweighing
 from reportgen.refit.yardstick import favored_at_share
 from reportgen.spec import Spec
@@ -27,6 +28,18 @@ def test_a_paired_change_has_the_value_of_scikit_learn_and_the_error_of_the_jack
     assert paired.value == pytest.approx(change(slice(None)))
     jackknife = np.std([change(np.arange(rows) != row) for row in range(rows)]) * np.sqrt(rows - 1)
     assert paired.error == pytest.approx(jackknife, rel=0.08)
+
+
+def test_a_gain_that_just_passes_parity_is_as_certain_as_one_that_stops_short():
+    place, women = np.tile(np.linspace(0, 1, 200), 2), np.repeat([1.0, 0.0], 200)
+
+    def distance(rate):
+        favored = (place < np.where(women, rate, 0.5)).astype(float)
+        return distance_from_parity(weighted_mean(favored, women), weighted_mean(favored, 1 - women))
+
+    short, past = (distance(rate) - distance(0.4) for rate in (0.49, 0.51))
+    assert (short.value, past.value) == pytest.approx((-0.18, 0.2 / 10.2 - 0.2))
+    assert past.error == pytest.approx(short.error, rel=0.2)
 
 
 def test_weights_are_those_of_the_formula_and_make_the_outcome_independent_of_the_group():
