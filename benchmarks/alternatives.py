@@ -54,7 +54,7 @@ def search(model, training, unseen, folder):
         "data": {"target": TARGET},
         "outcome": {"favorable": "high", "threshold": float(threshold)},
         "sensitive_attributes": {"sex": {"reference": "Male"}},
-        "effects": {"interaction_features": 0},
+        "effects": {"interaction_features": 0, "sample_rows": 500},
         "refit": {"data": str(folder / "training.parquet"), "repeats": 0},
         "alternatives": {"max_loss": MAX_LOSS, "save": True},
     }

@@ -109,7 +109,7 @@ def run_refits(
     alternatives = stability = None
     files: dict[str, bytes] = {}
     not_tested = [f"{plan.obstacle.cause} Only the challengers were compared."] if plan.obstacle else []
-    if refitter and scored.scoring.audited_in_training:
+    if refitter and (scored.scoring.audited_in_training or spec.data.used_in_training):
         not_tested.append(_SEEN)
     if spec.alternatives:
         alternatives, files = find_alternatives(

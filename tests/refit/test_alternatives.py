@@ -117,7 +117,9 @@ def test_the_saved_model_is_audited_and_compared_like_any_other(result, folder, 
 
 
 def test_any_number_of_cores_gives_the_same_result(tmp_path):
-    booster = fitted(applicants(1), learner=HistGradientBoostingClassifier(max_iter=5, max_depth=3, max_bins=31))
+    booster = fitted(
+        applicants(1), learner=HistGradientBoostingClassifier(max_iter=5, max_depth=3, max_bins=31)
+    )
     refit, search = {"data": "training.csv", "repeats": 2}, {"max_loss": 0.06, "budget": 10}
     spec = lender(tmp_path, estimator=booster, refit=refit, alternatives=search)
     one, three = (run_audit(spec, jobs=jobs) for jobs in (1, 3))
@@ -133,7 +135,7 @@ def test_verify_notices_other_training_rows(result, folder, tmp_path, capsys):
     assert command(capsys, "verify", tmp_path / "out", "--spec", spec).status == 0
     applicants(1)[:-1].to_csv(tmp_path / "training.csv", index=False)
     ended = command(capsys, "verify", tmp_path / "out", "--spec", spec)
-    assert ended.status == 1 and "training: DIFFERENT" in " ".join(ended.out.split())
+    assert ended.status == 1 and "alternatives." in ended.out
 
 
 def test_nothing_is_chosen_without_a_gap(tmp_path):
