@@ -27,6 +27,7 @@ from tests.intake.partitioned.folders import (
     spec_for,
     write,
 )
+from tests.refit.lender import lender
 
 distributed, psutil = pytest.importorskip("distributed"), pytest.importorskip("psutil")
 
@@ -190,6 +191,27 @@ def test_explanations_are_spread_over_workers_that_cannot_see_the_spec(cluster, 
     assert explained(dask=cluster.address) == here
     assert ("trees" in here[0].method) == (kind == "forest") and here[0].sage and here[0].recourse
     assert sent >= {"reportgen.explanations.shapley.explainer", "reportgen.explanations.sage"}
+
+
+@pytest.mark.parametrize("fitting", [{}, {"callable": "outer.py:fit"}], ids=["clone", "function"])
+def test_workers_refit_without_the_specs_folder_and_change_no_bit(cluster, tmp_path, monkeypatch, fitting):
+    (home := tmp_path / "home").mkdir()
+    (home / "outer.py").write_text("from fitting import fit")
+    sections = {
+        "refit": {"data": "training.csv", "repeats": 2} | fitting,
+        "alternatives": {"max_loss": 0.06, "budget": 4, "save": True},
+    }
+    here = run_audit(lender(home, **sections))
+
+    def hide_the_folder(stage, done, total):
+        if stage == "Measuring local effects" and home.exists():
+            home.rename(tmp_path / "gone")
+
+    monkeypatch.setattr("reportgen.refit.refitter.Refitter.fit", None)  # so that only the workers can fit
+    there = run_audit(lender(home, execution={"dask": cluster.address}, **sections), progress=hide_the_folder)
+    assert here.alternatives.chosen and here.stability.refits == 2 and not home.exists()
+    assert (there.alternatives, there.stability) == (here.alternatives, here.stability)
+    assert there.findings == here.findings and there._model_files.contents
 
 
 def test_a_failure_on_a_worker_is_the_usual_error(cluster, folder):
