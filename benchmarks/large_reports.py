@@ -56,7 +56,9 @@ def main():
         out = folder / make.__name__
         if not (out / "result.json").exists():
             run(audit_command(folder, out.name, make(folder), "json"))
-        seconds, gigabytes = run_watched([REPORTGEN, "render", out / "result.json", "-o", out, "--quiet"])
+        seconds, gigabytes = run_watched(
+            [REPORTGEN, "render", out / "result.json", "-o", out, "-q", "--jobs", "1"]
+        )
         pages, megabytes = len(PdfReader(out / "report.pdf").pages), (out / "report.pdf").stat().st_size / 1e6
         sizes = f"{gigabytes:.2f} GB", str(pages), f"{megabytes:.1f} MB"
         print_row(out.name.replace("_", " "), f"{seconds:.0f} s", *sizes, verdict(megabytes < MOST_MEGABYTES))

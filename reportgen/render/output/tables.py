@@ -7,6 +7,7 @@ import pandas as pd
 
 from reportgen.render.output.spreadsheet import csv_bytes
 from reportgen.result.audit import AuditResult
+from reportgen.result.base import Record
 from reportgen.result.frames import groups_frame, records_frame
 
 
@@ -26,7 +27,7 @@ def _tables(result: AuditResult) -> Iterator[tuple[str, pd.DataFrame]]:
         yield "periods", _stacked("period", [(one.period, one.groups) for one in result.periods])
     if result.recorded_decisions:
         yield "recorded_decisions", groups_frame(result.recorded_decisions.groups)
-    flat = {
+    flat: dict[str, Sequence[Record]] = {
         "within_segments": result.within_segments,
         "controlled": result.controlled,
         "other_outcomes": result.other_outcomes,

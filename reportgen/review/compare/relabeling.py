@@ -18,7 +18,7 @@ def with_labels_of(new: Spec, old: AuditResult) -> AuditResult:
         return old
 
     def level(name: Any, column: str | None) -> Any:
-        if column not in changed or not isinstance(name, str):
+        if column is None or column not in changed or not isinstance(name, str):
             return name
         was, now = old.spec.level_labels_of(column), new.level_labels_of(column)
         written = next((value for value, label in was.items() if label == name), name)
@@ -36,7 +36,7 @@ def with_labels_of(new: Spec, old: AuditResult) -> AuditResult:
         if not isinstance(part, dict):
             return part
         attribute, feature = part.get("attribute", attribute), part.get("feature", feature)
-        fields = {}
+        fields: dict[str, Any] = {}
         for key, value in part.items():
             if key in ("group", "reference") and attribute and isinstance(value, str):
                 fields[key] = group(value, attribute)
