@@ -16,7 +16,9 @@ def test_a_run_fails_its_gate_and_verifies(tmp_path, capsys):
     applicants(2000, (0.7, 0.2)).rename(columns={"p_black": "P Black"}).to_csv(
         tmp_path / "rows.csv", index=False
     )
-    spec = write_spec(tmp_path / "audit.yaml", SPEC | {"data": {"path": "rows.csv"}, "gate": {}})
+    spec = write_spec(
+        tmp_path / "audit.yaml", SPEC | {"data": {"path": "rows.csv"}, "gate": {"fail_on": ["flagged"]}}
+    )
     assert command(capsys, "run", spec, "-o", tmp_path / "out", "--formats", "json").status == 1
     assert command(capsys, "verify", tmp_path / "out" / "result.json", "--spec", spec).status == 0
 
