@@ -92,7 +92,13 @@ def _weighted_direct_use(stored: AuditResult, fresh: AuditResult) -> list[str]:
     return ["findings[direct_effect/*]"] if stored.spec.data.weight else []
 
 
+def _added_measures(stored: AuditResult, fresh: AuditResult) -> list[str]:
+    then, now = ({metric.name for metric in one.provenance.performance} for one in (stored, fresh))
+    return [f"provenance.performance[{name}]" for name in now - then] if then else []
+
+
 CORRECTIONS = (
+    Correction("0.2.0", "the list of measures of accuracy", _added_measures),
     Correction("0.2.0", "a gate that measured nothing", _gate_over_nothing),
     Correction("0.2.0", "overdue fixes", _overdue_fixes),
     Correction("0.2.0", "tests that could see nothing", _blind_spots),
