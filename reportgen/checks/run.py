@@ -32,6 +32,7 @@ from reportgen.stats import MIN_ROWS
 from reportgen.sweep.plain import Sweep
 from reportgen.wording import capitalized, count, listing
 
+_MOST_NAMED = 8
 _NO_ATTRIBUTES = "The spec lists no sensitive attribute."
 
 
@@ -68,6 +69,7 @@ def run_checks(
         not_tested=[
             *assumptions(spec, scored.derivations),
             *(spot.cause for spot in spots if any(map(spot.covers, tried))),
+            *_small_groups(context),
             *limits_of_probabilities(context, findings),
             *_not_tested(context, runs),
             *support_assumptions(context, findings),
@@ -125,6 +127,26 @@ def _cause(error: BaseException) -> str:
     return " ".join(str(error).split())
 
 
+def _small_groups(context: CheckContext) -> Iterator[str]:
+    for comparison in context.comparisons:
+        grouping = comparison.grouping
+        small = [
+            name for name, one in zip(grouping.groups, comparison.statistics, strict=True) if is_small(one)
+        ]
+        if not small:
+            continue
+        allowing = ", allowing for weights" if context.spec.data.weight else ""
+        if grouping.probable:
+            allowing = ", allowing for how little the probabilities say"
+        more = [f"{len(small) - _MOST_NAMED:,} more"] if len(small) > _MOST_NAMED else []
+        # A name would put a bound on a count that `min_cell` hides.
+        names = "" if context.spec.report.min_cell else f": {listing(small[:_MOST_NAMED] + more)}"
+        yield (
+            f"By {grouping.label}, no conclusion is drawn on {count(len(small), 'group')} with fewer than "
+            f"{MIN_ROWS} rows{allowing}{names}."
+        )
+
+
 def _not_tested(context: CheckContext, runs: list[CheckRun]) -> Iterator[str]:
     if not context.comparisons:
         yield f"{_NO_ATTRIBUTES} No groups were compared."
@@ -138,19 +160,10 @@ def _not_tested(context: CheckContext, runs: list[CheckRun]) -> Iterator[str]:
     for reason, titles in idle.items():
         yield f"{capitalized(listing(titles))}: not checked. {reason}"
     for comparison in context.comparisons:
-        label, reference = comparison.grouping.label, comparison.reference
-        if small := sum(map(is_small, comparison.statistics)):
-            allowing = ", allowing for weights" if context.spec.data.weight else ""
-            if comparison.grouping.probable:
-                allowing = ", allowing for how little the probabilities say"
-            yield (
-                f"By {label}, no conclusion is drawn on {count(small, 'group')} with fewer "
-                f"than {MIN_ROWS} rows{allowing}."
-            )
         if ahead := _ahead_of_named_reference(context, comparison):
             yield (
-                f"The spec makes {comparison.phrase(reference)} the reference, so no finding is about it. "
-                f"It is itself favored markedly less often than {ahead}."
+                f"The spec makes {comparison.phrase(comparison.reference)} the reference, so no finding is "
+                f"about it. It is itself favored markedly less often than {ahead}."
             )
     unknown = [one.grouping.label for one in context.attribute_comparisons if one.unknown.rows]
     if unknown:

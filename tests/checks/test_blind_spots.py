@@ -145,3 +145,12 @@ def test_two_shared_values_leave_no_room_for_a_zigzag():
     table = TABLE.assign(debt=TABLE.index % 3 + (TABLE.sex == "Male"))
     found = of_model(lambda rows: rows.income + rows.debt, table, ["debt", "income"], SEX, "erratic_response")
     assert "for a curve to turn" in finding(found, "erratic_response/sex/debt/Female").summary
+
+
+@pytest.mark.parametrize(
+    ("min_cell", "end"), [(None, "rows: g0, g1, g2, g3, g4, g5, g6, g7 and 2 more."), (3, "rows.")]
+)
+def test_groups_too_small_to_judge_are_named_unless_counts_are_hidden(min_cell, end):
+    table = counted(a=(50, 100), b=(50, 100), **{f"g{k}": (5, 10) for k in range(10)})
+    found = of_scores(table, report={"min_cell": min_cell} if min_cell else {})
+    assert found.not_tested[0] == f"By group, no conclusion is drawn on 10 groups with fewer than 30 {end}"
