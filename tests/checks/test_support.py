@@ -1,6 +1,7 @@
 """Whether the recorded outcomes bear a flag out, in worlds where the answer is known."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn.ensemble import RandomForestRegressor
@@ -151,3 +152,16 @@ def test_groups_that_are_only_probabilities_leave_it_unknown():
     flag = finding(found, "proxy/gender/debt/Female")
     assert flag.support == "unknown"
     assert "only a probability" in flag.support_text
+
+
+def test_patterns_too_faint_alone_are_shown_absent_together():
+    def model(rows):
+        return merit(rows) + 0.3 * female(rows) * (rows.debt + rows.tenure + rows.savings)
+
+    # Each person comes twice, with opposite errors, so that chance cannot move a slope.
+    half = PEOPLE[:1000].assign(tenure=PEOPLE.debt[1000:2000].array, savings=PEOPLE.debt[2000:3000].array)
+    table = pd.concat([half.assign(outcome=half.income + error) for error in (-2, 2)], ignore_index=True)
+    found = audited(model, table, "subgroup_divergence", ("income", "debt", "tenure", "savings", "sex"))
+    flags = [one for one in found.findings if one.support]
+    assert [(one.support, one.support_slope.high > 0.5) for one in flags] == [("not_in_outcomes", True)] * 3
+    assert all("Taken together" in one.support_text for one in flags)
