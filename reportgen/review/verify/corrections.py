@@ -97,7 +97,13 @@ def _added_measures(stored: AuditResult, fresh: AuditResult) -> list[str]:
     return [f"provenance.performance[{name}]" for name in now - then] if then else []
 
 
+def _items_of_a_rule(stored: AuditResult, fresh: AuditResult) -> list[str]:
+    then, now = ([item.asks for item in one.rule.items] if one.rule else [] for one in (stored, fresh))
+    return ["rule.items"] if then != now else []
+
+
 CORRECTIONS = (
+    Correction("0.2.0", "the table of what the rule asks for", _items_of_a_rule),
     Correction("0.2.0", "the list of measures of accuracy", _added_measures),
     Correction("0.2.0", "a gate that measured nothing", _gate_over_nothing),
     Correction("0.2.0", "overdue fixes", _overdue_fixes),
