@@ -55,7 +55,7 @@ def explain(
             cause = f"Row {position + 1:,} cannot be explained. {left_out[0].reason}."
             raise InputError(Problem(cause, "Fill it in.", applicants.raw.name))
         explained = ExplainedData.of(scored, table)
-        notes = [*applicants.unseen_levels(table), *_few_rows(applicants)]
+        notes = [*applicants.unfamiliar_values(table), *_few_rows(applicants)]
         if not applicants.chosen().kept[position]:
             notes.append("This row is not among those that `data.where` keeps.")
         return Case(

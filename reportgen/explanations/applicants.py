@@ -1,5 +1,6 @@
 """The rows to explain, read the way that the audited rows were. They need only the model's inputs."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -100,14 +101,21 @@ class Applicants:
         left_out = [] if whole.all() else [LeftOut(reason=reason, rows=int((~whole).sum()))]
         return table[whole].reset_index(drop=True), rows[whole], left_out
 
-    def unseen_levels(self, table: pd.DataFrame) -> list[str]:
-        """A sentence for each input in which these rows have a level that no audited row has."""
-        notes = []
-        for name, column in table.select_dtypes("category").items():
-            known = set(self.scored.dataset.table[name].cat.categories)
-            if unseen := [level for level in column.cat.categories if level not in known]:
-                notes.append(f"No audited row has {quoted(unseen)} for {name!r}. Check the spelling.")
-        return notes
+    def unfamiliar_values(self, table: pd.DataFrame) -> Iterator[str]:
+        """Sentences on values of a kind that no audited row has. They are often slips in the file."""
+        for name, column in table.items():
+            audited = self.scored.dataset.table[name]
+            if column.hasnans and not audited.hasnans:
+                rows = count(column.isna().sum(), "row")
+                yield f"{name!r} is missing in {rows}, and in no audited row. Check the file."
+            if column.dtype == "category":
+                known = set(audited.cat.categories)
+                if unseen := [level for level in column.cat.categories if level not in known]:
+                    yield f"No audited row has {quoted(unseen)} for {name!r}. Check the spelling."
+            elif column.dtype.kind in "iuf" and audited.dtype.kind in "iuf":
+                low, high = float(audited.min()), float(audited.max())
+                if far := int(((column < low - (high - low)) | (column > high + (high - low))).sum()):
+                    yield f"{name!r} is far outside its audited range in {count(far, 'row')}. Check its unit."
 
     def _column(self, name: str) -> pd.Series:
         finder, headers = name_finder(self.raw.headers), self.scored.scoring.plan.headers

@@ -56,7 +56,7 @@ def reason_table(applicants: Applicants, progress: Progress) -> ReasonTable:
         *(pd.Series(names[column], name=f"reason_{rank}") for rank, column in enumerate(ranks.T, 1)),
     ]
     covered = _coverage(applicants, len(people), len(table), choice.left_out + left_out)
-    warnings = [*_warnings(data, reasons, ranks), *applicants.unseen_levels(table), *choice.notes]
+    warnings = [*_warnings(data, reasons, ranks), *applicants.unfamiliar_values(table), *choice.notes]
     warnings += [f"{count(one.rows, 'row')} got no decision. {one.reason}." for one in left_out]
     warnings += [] if ids is None else _id_warnings(ids, rows)
     return ReasonTable(pd.concat(columns, axis=1), [covered, scored.decision.text, *methods], warnings)

@@ -101,3 +101,14 @@ def test_the_data_is_never_overwritten(tmp_path, capsys):
     spec = write_spec(tmp_path / "audit.yaml", spec_with(**sections))
     ended = command(capsys, "reasons", spec, "-o", tmp_path / "people.csv")
     assert ended.status == 2 and "This is the data itself" in ended.err
+
+
+def test_values_unlike_any_audited_one_are_pointed_out(tmp_path):
+    applicants(100).to_csv(tmp_path / "audited.csv", index=False)
+    spec = spec_with(data={"path": str(tmp_path / "audited.csv")})
+    new = applicants(3).assign(debt=[1, np.inf, 500], region=["north", None, "wset"])
+    with pytest.warns(ReportgenWarning) as caught:
+        reportgen.reasons(spec, chance, new)
+    text = " ".join(str(one.message) for one in caught)
+    assert "'debt' is far outside its audited range in 2 rows" in text and "'savings'" not in text
+    assert "'region' is missing in 1 row" in text and "No audited row has 'wset'" in text

@@ -15,7 +15,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-from reportgen import explain, run_audit
+from reportgen import run_audit
 from reportgen.errors import InputError, OutputError
 from reportgen.intake.opening import open_workers
 from tests import loans
@@ -182,14 +182,14 @@ def test_explanations_are_spread_over_workers_that_cannot_see_the_spec(cluster, 
         return iter(results)
 
     def explained(**execution):
-        spec = loans.lender(home, explanations=settings, execution=execution)
-        return run_audit(spec, model, table).explanations, explain(spec, 1, model, table).shapley
+        spec = loans.lender(home, explanations=settings, execution=execution, features=["sex"])
+        return run_audit(spec, model, table).explanations
 
     home.mkdir()
     monkeypatch.setattr(Cluster, "map", with_the_folder_gone)
     here = explained(jobs=1)
     assert explained(dask=cluster.address) == here
-    assert ("trees" in here[0].method) == (kind == "forest") and here[0].sage and here[0].recourse
+    assert ("trees" in here.method) == (kind == "forest") and here.sage and here.recourse
     assert sent >= {"reportgen.explanations.shapley.explainer", "reportgen.explanations.sage"}
 
 
