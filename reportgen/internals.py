@@ -1,6 +1,6 @@
 """Every private or undocumented name of another library that reportgen uses. Each has a test."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from operator import attrgetter
 from typing import Any
 
@@ -43,6 +43,11 @@ def missing_characters(document: Any) -> list[str]:
 def pango_version(weasyprint: Any) -> int:
     """Of the library that WeasyPrint breaks lines with."""
     return weasyprint.text.ffi.pango.pango_version()
+
+
+def read_packed_objects_with(pdf: Any, read: Callable[[int, int, int], Any]) -> None:
+    """Replaces how a pyHanko reader takes an object from an object stream."""
+    pdf._get_object_from_stream = read
 
 
 def image_streams(pdf: Any) -> list[Any]:

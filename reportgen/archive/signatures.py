@@ -3,16 +3,17 @@
 import datetime
 import logging
 from collections.abc import Sequence
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 from pyhanko.keys import load_certs_from_pemder_data
+from pyhanko.pdf_utils.misc import PdfReadError
 from pyhanko.pdf_utils.reader import PdfFileReader
 from pyhanko.sign.diff_analysis import ModificationLevel
 from pyhanko.sign.validation import KeyUsageConstraints, SignatureCoverageLevel, validate_pdf_signature
 from pyhanko_certvalidator import ValidationContext
 
+from reportgen.archive.packed_objects import indexed_reader
 from reportgen.errors import InputError, Problem
 from reportgen.review.verify.verdict import Criterion
 
@@ -33,7 +34,7 @@ def file_bytes(file: Path, what: str) -> bytes:
 
 def opened(file: Path, content: bytes) -> PdfFileReader:
     try:
-        pdf = PdfFileReader(BytesIO(content))
+        pdf = indexed_reader(content)
         len(pdf.embedded_signatures)  # reads them, so that damage shows here
     except Exception as error:  # a damaged PDF can fail anywhere in the reader
         cause = f"This is not a PDF, or it is damaged ({error})."
@@ -85,11 +86,11 @@ def check_signatures(file: Path, trusted: Sequence[Path]) -> Criterion:
     pdf = opened(file, file_bytes(file, "PDF"))
     signatures = pdf.embedded_regular_signatures
     problems = integrity_problems(pdf) if signatures else ["The PDF is not signed."]
-    vouchers = [[path.name for path in roots if _vouches(roots[path], one)] for one in signatures]
+    vouchers = [[path for path in roots if _vouches(roots[path], one)] for one in signatures]
     if not problems:
-        idle = (path for path in roots if not any(_vouches(roots[path], one) for one in signatures))
+        idle = (path for path in roots if not any(path in paths for paths in vouchers))
         problems = [f"{path.name} vouches for no signature." for path in idle]
-    notes = [_described(one, names) for one, names in zip(signatures, vouchers, strict=True)]
+    notes = [_described(one, paths) for one, paths in zip(signatures, vouchers, strict=True)]
     return Criterion("signatures", problems, notes, words=("trusted" if trusted else "intact", "NOT VALID"))
 
 
@@ -99,27 +100,33 @@ def _signed_at(signature: Any) -> datetime.datetime:
     return min((signature.self_reported_timestamp or now).astimezone(datetime.UTC), now)
 
 
-def _status(signature: Any, roots: list[Any]) -> Any:
+def _status(signature: Any, roots: list[Any], skip_diff: bool = False) -> Any:
     context = ValidationContext(trust_roots=roots, moment=_signed_at(signature), allow_fetching=False)
     states_its_use = signature.signer_cert.key_usage_value is not None
     usage = KeyUsageConstraints(key_usage=_FOR_SIGNING if states_its_use else set())
     try:
-        return validate_pdf_signature(signature, context, context, key_usage_settings=usage)
-    except ValueError:  # the base of pyHanko's errors for a malformed signature
+        return validate_pdf_signature(
+            signature, context, context, key_usage_settings=usage, skip_diff=skip_diff
+        )
+    except (ValueError, PdfReadError):  # pyHanko's errors for a malformed signature or file
         return None
 
 
 def _vouches(roots: list[Any], signature: Any) -> bool:
+    """Later changes are left to `integrity_problems`, since looking for them is slow."""
     moment = _signed_at(signature)
-    status = _status(signature, [root for root in roots if not validity_problem(root, moment)])
+    valid_roots = [root for root in roots if not validity_problem(root, moment)]
+    status = _status(signature, valid_roots, skip_diff=True)
     return bool(status and status.bottom_line and not validity_problem(signature.signer_cert, moment))
 
 
-def _described(signature: Any, vouchers: list[str]) -> str:
+def _described(signature: Any, vouchers: list[Path]) -> str:
     certificate, moment = signature.signer_cert, _signed_at(signature)
     text = f"{name_in(certificate)} signed in “{signature.field_name}” on {moment:%Y-%m-%d}. "
     text += (
-        f"{vouchers[0]} vouches for it." if vouchers else "No certificate given with --trust vouches for it."
+        f"{vouchers[0].name} vouches for it."
+        if vouchers
+        else "No certificate given with --trust vouches for it."
     )
     if problem := validity_problem(certificate, moment):
         return f"{text} {problem}"

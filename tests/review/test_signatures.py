@@ -3,12 +3,16 @@ import os
 import shutil
 import socket
 import subprocess
+from io import BytesIO
 
 import pytest
+from pyhanko.pdf_utils.generic import Reference
+from pyhanko.pdf_utils.reader import PdfFileReader
 from pypdf import PdfReader, PdfWriter
 
 from reportgen import write_report
 from reportgen.archive import signing
+from reportgen.archive.packed_objects import indexed_reader
 from reportgen.archive.signatures import check_signatures
 from reportgen.errors import InputError
 from tests.render import samples
@@ -63,6 +67,21 @@ def test_each_row_of_the_sign_off_has_an_empty_field_beside_its_role(folder):
 @pytest.mark.parametrize("trusted", [[], ["Bank"], ["Compliance"], ["Validation"], ["Bank", "Validation"]])
 def test_each_of_several_signers_is_vouched_for_by_its_certificate_or_its_issuers(folder, trusted):
     assert problems(folder, "twice.pdf", *trusted) == []
+
+
+def test_packed_objects_are_read_as_pyhanko_reads_them_but_without_its_scan(folder, monkeypatch):
+    content = (folder / "report.pdf").read_bytes()
+    plain, indexed = PdfFileReader(BytesIO(content)), indexed_reader(content)
+    numbers = range(1, plain.trailer["/Size"] - 2, 23)
+    expected = [written(plain, number) for number in numbers]
+    monkeypatch.setattr(PdfFileReader, "_get_object_from_stream", lambda *_: pytest.fail("it scanned"))
+    assert [written(indexed, number) for number in numbers] == expected
+
+
+def written(pdf, number):
+    text = BytesIO()
+    pdf.get_object(Reference(number, 0, pdf)).write_to_stream(text)
+    return text.getvalue()
 
 
 def test_a_stranger_or_a_missing_signature_is_not_trusted(folder):
