@@ -67,3 +67,16 @@ def test_public_coverage_on_real_census_rows(examples, shared_data):
     real, simulated = shared_data / "acs_public_coverage.csv", examples / "data/simulated_public_coverage.csv"
     assert list(pd.read_csv(real, nrows=0)) == list(pd.read_csv(simulated, nrows=0))
     check_coverage(run_audit(examples / "public_coverage.yaml", data=real, jobs=1))
+
+
+def test_the_mortgages_show_what_was_planted(examples):
+    spec = load_spec(examples / "mortgage.yaml")
+    effects = spec.effects.model_copy(update={"interaction_features": 0, "sample_rows": 500})
+    result = run_audit(spec.model_copy(update={"effects": effects}), jobs=1)
+    assert {"proxy/race/area_income/Black", "controlled_disparity/race/-/Black/decision"} <= flags(result)
+    assert not [id for id in flags(result) if "/sex/" in id or "/Asian" in id]
+    overridden = result.recorded_decisions.override_gaps
+    assert [(gap.group, gap.direction) for gap in overridden] == [("Black", "against")]
+    assert [one.feature for one in result.periods[-1].inputs if one.psi > 0.1] == ["dti"]
+    page = page_of(result)
+    assert "weighted" in words(page, "like_for_like") and "debt to income (0.3" in words(page, "periods")

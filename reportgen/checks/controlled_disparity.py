@@ -136,7 +136,7 @@ def regression_notes(context: CheckContext) -> Iterator[str]:
     if probable := [spec.label_of(name) for name in spec.probable_attributes]:
         yield (
             f"The probabilities of {listing(probable)} take no account of the controls. Where a control says "
-            "more about the group than they do, both estimates of the adjusted gap tend to be too small."
+            "more about the group than they do, that pulls both estimates of the adjusted gap toward zero."
         )
     for name in spec.controls:
         if name in spec.sensitive_attributes:

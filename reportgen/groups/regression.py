@@ -21,6 +21,7 @@ _MOST_ITERATIONS = 40
 _WILDEST_LOG_ODDS_ERROR = 10
 SEPARATED = "the controls and the groups settle the decision, so no like cases are decided differently"
 _NOT_CONVERGED = "the regression did not converge"
+_IN_STEP = "the probabilities cannot tell the groups apart"
 _CONFOUNDED = "the controls tell the two groups apart exactly"
 
 
@@ -60,6 +61,13 @@ class Cases:
             np.ones(len(person), dtype=bool),
             person,
         )
+
+    @property
+    def tells_groups_apart(self) -> bool:
+        """False for probabilities that move in step."""
+        used = self.membership[self.rows]
+        gram = used.T @ used
+        return bool(np.linalg.matrix_rank(gram, _NEGLIGIBLE * gram.trace()) == used.any(axis=0).sum())
 
     def robust_errors(self, rows: Mask, usual: str) -> dict[str, Any]:
         """Arguments for statsmodels."""
@@ -155,6 +163,8 @@ def _without_rows(membership: Floats, rows: Mask) -> dict[int, str]:
 def fit_linear(cases: Cases) -> GroupFit:
     from statsmodels.regression.linear_model import WLS
 
+    if not cases.tells_groups_apart:
+        return GroupFit(failure=_IN_STEP)
     values, rows = cases.values, cases.rows
     left_out = _without_rows(cases.membership, rows)
     design = _Design.of(cases, rows) if rows.any() else None
@@ -168,6 +178,8 @@ def fit_linear(cases: Cases) -> GroupFit:
 
 def fit_logistic(cases: Cases) -> GroupFit:
     """Rows whose level settles their decision say nothing about a gap. They count as having none."""
+    if not cases.tells_groups_apart:
+        return GroupFit(failure=_IN_STEP)
     favored, membership, terms, rows = cases.values, cases.membership, cases.terms, cases.rows
     left_out, settled_groups = _without_rows(membership, rows), _settled(favored, membership > 0, rows)
     left_out |= dict.fromkeys(

@@ -97,13 +97,15 @@ class SegmentedContrast:
         contrast, within, summary = self.contrast, self.within, None
         if self.pooled.value is not None and within.ratio.value is not None:
             least = self.population.spec.checks.outcome_disparity.min_ratio
+            by = "by the regression estimate, " if contrast.grouping.probable else ""
             summary = capitalized(
-                f"{contrast.who} has a ratio of {ratio_text(self.pooled.value, least)} to {contrast.whom} "
-                f"over all rows, and of {ratio_text(within.ratio.value, least)} within segments. "
-                f"{self.reading}"
+                f"{by}{contrast.who} has a ratio of {ratio_text(self.pooled.value, least)} to "
+                f"{contrast.whom} over all rows, and of {ratio_text(within.ratio.value, least)} within "
+                f"segments. {self.reading}"
             )
             differ = within.p_strata_differ
-            if not self.doubt and differ is not None and differ < _SIGNIFICANT:
+            tests = sum(len(one.statistics) - 1 for one in self.population.attribute_comparisons)
+            if not self.doubt and differ is not None and differ * tests < _SIGNIFICANT:
                 summary += " The gap is not the same in every segment, so read each segment’s own table."
         weighted = contrast.grouping.probable and replace(self, contrast=contrast.by("weighted"))
         return WithinSegments(

@@ -8,6 +8,8 @@ from reportgen.render.figures.labels import legend_lines, legend_names, names_ax
 from reportgen.render.figures.plot import Mark, Plot, PlotAxis, Span
 from reportgen.render.figures.theme import MUTED, Pen
 from reportgen.result.base import Estimate
+from reportgen.spec import Spec
+from reportgen.wording import listing
 
 MOST_NAMES = 12
 BASELINE_PEN = Pen(MUTED, "s")
@@ -36,6 +38,12 @@ def side_by_side(
     axis, legend = names_axis(names), legend_lines([getattr(mark, "label", "") for mark in marks])
     room = _INCHES_PER_ESTIMATE * len(names) * (len(series) - 1)
     return Plot(axis, value, marks, True, height=round(rows_height(axis, legend) + room, 2))
+
+
+def estimator_note(spec: Spec, attributes: Container[str]) -> str:
+    """To end the caption of a figure that shows groups of these attributes."""
+    labels = [spec.label_of(name) for name in spec.probable_attributes if name in attributes]
+    return f" For {listing(labels)}, these are the regression estimates." if labels else ""
 
 
 def rate_axis(label: str) -> PlotAxis:

@@ -7,7 +7,13 @@ from itertools import groupby
 from reportgen.render.figures.groups import chosen_groups, groups_shown
 from reportgen.render.figures.labels import legend_names
 from reportgen.render.figures.plot import Figure, Line, Plot, PlotAxis, Rule
-from reportgen.render.figures.side_by_side import BASELINE_PEN, MOST_NAMES, EstimateSeries, side_by_side
+from reportgen.render.figures.side_by_side import (
+    BASELINE_PEN,
+    MOST_NAMES,
+    EstimateSeries,
+    estimator_note,
+    side_by_side,
+)
 from reportgen.render.figures.style import UnitFormat, named, sentence_case
 from reportgen.render.figures.theme import Pen
 from reportgen.render.sections import ReportSection
@@ -53,7 +59,7 @@ class LikeForLikeSection(ReportSection):
             for of in dict.fromkeys(gap.of for gap in result.controlled)
         ]
         self.notes = list(dict.fromkeys(note for gap in result.controlled for note in gap.notes))
-        flags = [flag for flag in self.flags if flag.check == "controlled_disparity"]
+        flags = [flag for flag in self.index.flags if flag.check == "controlled_disparity"]
         self.gap_figures = self.with_flag_figures([self._gap_figure(view) for view in self.gap_views], flags)
         by_outcome = groupby(result.other_outcomes, lambda row: row.outcome)
         self.outcome_views = [self._outcome_view(outcome, list(rows)) for outcome, rows in by_outcome]
@@ -92,6 +98,7 @@ class LikeForLikeSection(ReportSection):
             f"For {named(widest.group)}, the gap to {named(widest.reference)} is {raw} as it stands, "
             f"and {adjusted} with the controls held equal."
         )
+        caption += estimator_note(self.result.spec, {gap.attribute for gap in shown})
         return Figure(
             f"{view.title}, like for like", caption + groups_shown(shown, view.gaps), plot, [*flags.values()]
         )
@@ -124,6 +131,8 @@ class LikeForLikeSection(ReportSection):
             f"It is {number(abs(gap), 2)} {'higher' if gap > 0 else 'lower'} for {named(widest.group)} "
             f"than for {named(widest.reference)}."
         )
+        if first.attribute in self.result.spec.probable_attributes:
+            caption += " That is the regression estimate, and the lines are weighted ones."
         plot = Plot(style.output.level_axis(), PlotAxis(f"Mean {label}"), lines)
         title = f"{sentence_case(label)} at equal output, by {style.label(first.attribute)}"
         return Figure(

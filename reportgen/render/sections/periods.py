@@ -1,13 +1,14 @@
 """Ratios, performance and stability, period by period."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from reportgen.render.figures.groups import chosen_groups, groups_shown
 from reportgen.render.figures.labels import legend_names, names_axis
 from reportgen.render.figures.plot import Dots, Figure, Line, Mark, Numbers, Plot, PlotAxis, Rule
+from reportgen.render.figures.side_by_side import estimator_note
 from reportgen.render.figures.style import named
 from reportgen.render.figures.theme import THRESHOLD_PEN, Pen, nth_pen
 from reportgen.render.sections import ReportSection
@@ -15,7 +16,7 @@ from reportgen.result.base import Estimate
 from reportgen.result.groups import NOT_ESTIMATED, AttributeSummary, GroupRow
 from reportgen.result.slices import NOTABLE_PSI, InputStability, PeriodTable, is_notable
 from reportgen.stats import MIN_ROWS
-from reportgen.wording import listing, number
+from reportgen.wording import listing, number, ratio_text
 
 _METRICS = ("auc", "gini", "ks", "rmse", "mae", "r2")
 _MOST_INPUTS_DRAWN = 3
@@ -116,17 +117,17 @@ class PeriodsSection(ReportSection):
             band = view.ratios[group] if len(groups) <= 2 else ()
             marks += self._line(values[group], style.group_pen(name, group), label, band)
         lowest = min(groups, key=lambda group: min(one for one in values[group] if one is not None))
-        caption = f"For {named(lowest)}, the ratio {self._course(values[lowest])}"
-        caption += groups_shown(groups, view.ratios)
+        caption = f"For {named(lowest)}, the ratio {self._course(values[lowest], style.impact_ratio)}"
+        caption += groups_shown(groups, view.ratios) + estimator_note(self.result.spec, [name])
         plot = self._plot(PlotAxis(f"Impact ratio to {view.summary.reference}"), marks)
         ids = [flag.id for flag in flags if flag.group in groups and flag.reference == view.summary.reference]
         return Figure(f"Impact ratio over time, by {view.summary.label}", caption, plot, ids)
 
-    def _course(self, values: Numbers) -> str:
+    def _course(self, values: Numbers, write: Callable[[float], str]) -> str:
         known = [
             (value, one.period) for value, one in zip(values, self.periods, strict=True) if value is not None
         ]
-        ends = dict.fromkeys(f"{number(value, 2)} in {period}" for value, period in (known[0], known[-1]))
+        ends = dict.fromkeys(f"{write(value)} in {period}" for value, period in (known[0], known[-1]))
         return f"is {listing(list(ends))}."
 
     def _psi_figure(self) -> Figure | None:
@@ -152,10 +153,11 @@ class PeriodsSection(ReportSection):
         if all(one.value is None for one in estimates):
             return None
         label, values = self.metrics[0].label, [one.value for one in estimates]
-        plot = self._plot(PlotAxis(label), self._line(values, nth_pen(0), band=estimates))
-        return Figure(
-            "Performance over time", f"{label} {self._course(values)} The band is its 95% interval.", plot
+        course = self._course(
+            values, self.style.output.level if self.metrics[0].unit == "output" else ratio_text
         )
+        plot = self._plot(PlotAxis(label), self._line(values, nth_pen(0), band=estimates))
+        return Figure("Performance over time", f"{label} {course} The band is its 95% interval.", plot)
 
 
 SECTION = PeriodsSection

@@ -9,6 +9,7 @@ from reportgen.render.figures.side_by_side import (
     BASELINE_PEN,
     MOST_NAMES,
     EstimateSeries,
+    estimator_note,
     rate_axis,
     side_by_side,
 )
@@ -49,13 +50,16 @@ class RecordedDecisionsSection(ReportSection):
             [row for row in recorded.overrides if row.attribute == name],
             [gap.summary for gap in recorded.override_gaps if gap.attribute == name],
         )
-        flags = [flag for flag in self.flags if flag.attribute == name]
+        flags = [f for f in self.flags if (f.check, f.attribute) == ("outcome_disparity", name)]
         flagged = {flag.group for flag in flags}
         rated = [row for row in view.rows if row.selection_rate.value is not None]
         kept = sorted(rated, key=lambda row: group_priority(row, flagged))[:MOST_NAMES]
         shown = [row for row in rated if row in kept]
+        is_drawn = flags or view.sentences or self.style.draws_all or summary is recorded.attributes[0]
         figures = (
-            [self._rates_figure(view, shown, flags), self._overrides_figure(view, shown)] if shown else []
+            [self._rates_figure(view, shown, flags), self._overrides_figure(view, shown)]
+            if shown and is_drawn
+            else []
         )
         view.figures = self.with_flag_figures(figures, flags)
         return view
@@ -81,7 +85,12 @@ class RecordedDecisionsSection(ReportSection):
         if (rate := of_model[lowest].value) is not None:
             caption += f"; by the model, it is {rate:.1%}"
         title = f"Recorded and model decisions, by {view.summary.label}"
-        return Figure(title, f"{caption}.{groups_shown(rows, view.rows)}", plot, [flag.id for flag in shown])
+        return Figure(
+            title,
+            f"{caption}.{groups_shown(rows, view.rows)}{self._note(view)}",
+            plot,
+            [flag.id for flag in shown],
+        )
 
     def _overrides_figure(self, view: RecordedView, rows: Sequence[GroupRow]) -> Figure | None:
         groups = {row.group for row in rows}
@@ -101,10 +110,13 @@ class RecordedDecisionsSection(ReportSection):
         plot = side_by_side(names, series, rate_axis("Share of the model’s decisions overridden"), [Rule(0)])
         most = max(shown, key=lambda one: one.against_rate.low or 0)
         caption = (
-            f"Of those whom the model favors in {named(most.group or '')}, {most.against_rate.value:.1%} "
+            f"For {named(most.group or '')}, {most.against_rate.value:.1%} of those whom the model favors "
             f"got the unfavorable decision even so.{groups_shown(shown, view.overrides)}"
         )
-        return Figure(f"Overrides, by {view.summary.label}", caption, plot)
+        return Figure(f"Overrides, by {view.summary.label}", caption + self._note(view), plot)
+
+    def _note(self, view: RecordedView) -> str:
+        return estimator_note(self.result.spec, view.summary.parts)
 
 
 SECTION = RecordedDecisionsSection

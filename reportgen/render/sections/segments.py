@@ -10,6 +10,7 @@ from reportgen.render.figures.side_by_side import (
     BASELINE_PEN,
     MOST_NAMES,
     EstimateSeries,
+    estimator_note,
     rate_axis,
     side_by_side,
 )
@@ -55,7 +56,9 @@ class SegmentsSection(ReportSection):
         view = SegmentView(summary, [one for one in result.within_segments if one.attribute == name], rows)
         flags = [flag for flag in self.flags if flag.attribute == name]
         figures = [self._pooling_figure(view, flags), self._rates_figure(view, flags)]
-        view.figures = self.with_flag_figures(figures, flags)
+        is_telling = flags or any(one.pooling for one in view.within)
+        is_drawn = is_telling or self.style.draws_all or summary is result.attributes[0]
+        view.figures = self.with_flag_figures(figures if is_drawn else [], flags)
         return view
 
     def _pooling_figure(self, view: SegmentView, flags: Sequence[Finding]) -> Figure | None:
@@ -81,6 +84,7 @@ class SegmentsSection(ReportSection):
         caption = (
             f"For {named(most.group)}, the ratio is {pooled} over all rows and {within} within segments."
         )
+        caption += estimator_note(self.result.spec, view.summary.parts)
         ids = [flagged[shown[row].group] for row in marked]
         return Figure("Together and within segments", caption + groups_shown(shown, view.within), plot, ids)
 
@@ -117,6 +121,7 @@ class SegmentsSection(ReportSection):
             ratio, segment, group = min(known)
             lowest = f"{self.style.impact_ratio(ratio)}, for {named(group)} in {named(segment)}"
             caption = f"The lowest ratio of favorable rates is {lowest}. {caption}"
+        caption += estimator_note(self.result.spec, view.summary.parts)
         ids = [flag.id for flag in in_segments if flag.segment in segments and flag.group in groups]
         return Figure(
             f"Rates in each segment, by {view.summary.label}",
