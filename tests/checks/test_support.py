@@ -7,6 +7,8 @@ from scipy.special import expit
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LinearRegression
 
+from reportgen.checks.support.outcome_rows import support_of
+from reportgen.stats import around
 from tests.checks.audits import finding, of_model, people
 
 DIRECT = "direct_effect/sex/sex/Female"
@@ -165,3 +167,11 @@ def test_patterns_too_faint_alone_are_shown_absent_together():
     flags = [one for one in found.findings if one.support]
     assert [(one.support, one.support_slope.high > 0.5) for one in flags] == [("not_in_outcomes", True)] * 3
     assert all("Taken together" in one.support_text for one in flags)
+
+
+@pytest.mark.parametrize(
+    ("slope", "error", "support"),
+    [(0.4, 0.1, "in_outcomes"), (4, 1.7, "unknown"), (0.15, 0.05, "not_in_outcomes"), (0.1, 0.3, "unknown")],
+)
+def test_a_slope_needs_both_size_and_evidence(slope, error, support):
+    assert support_of(around(slope, error)) == support

@@ -125,11 +125,18 @@ class OutcomeRows:
 
 def support_of(slope: Estimate) -> Support:
     """Size decides, and not significance: a pure proxy still has a small slope that is not chance."""
-    if slope.value is None or slope.low is None or slope.high is None:
+    if slope.value is None or slope.high is None:
         return "unknown"
-    if slope.low <= 0 and slope.high >= 2 * _LEAST_SLOPE:
-        return "unknown"
-    return "in_outcomes" if slope.value >= _LEAST_SLOPE and slope.low > 0 else "not_in_outcomes"
+    if slope.value >= _LEAST_SLOPE:
+        return "in_outcomes" if is_surely_over(slope, 0) else "unknown"
+    return "not_in_outcomes" if slope.high < 2 * _LEAST_SLOPE else "unknown"
+
+
+def is_surely_over(slope: Estimate, bound: float) -> bool:
+    """By three standard errors, since one audit can have many flags."""
+    if slope.value is None or slope.low is None:
+        return False
+    return slope.value - 1.5 * (slope.value - slope.low) > bound
 
 
 def unexplained(values: Floats, columns: list[Floats], weights: Floats) -> Floats:

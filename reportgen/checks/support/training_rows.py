@@ -6,7 +6,7 @@ from scipy import special
 
 from reportgen.arrays import Floats
 from reportgen.checks.context import CheckContext
-from reportgen.checks.support.outcome_rows import OutcomeRows, Pattern
+from reportgen.checks.support.outcome_rows import OutcomeRows, Pattern, is_surely_over
 from reportgen.data.features import Feature
 
 _NUDGE = 0.03  # of the rows, by rank
@@ -65,11 +65,7 @@ def _remembers_rows(sample: OutcomeRows) -> bool:
     bumps = sample.outputs - (one_way + other_way) / 2
     if bumps.var() <= _SMOOTH * (one_way - other_way).var():
         return False
-    slope = sample.slope(Pattern(bumps, sample.everyone))
-    if slope.value is None or slope.low is None:
-        return False
-    three_errors = 1.5 * (slope.value - slope.low)
-    return slope.value - three_errors > 1
+    return is_surely_over(sample.slope(Pattern(bumps, sample.everyone)), 1)
 
 
 def _nudged(sample: OutcomeRows, feature: Feature) -> pd.Series:
