@@ -252,6 +252,8 @@ class Mean:
 
     def standardized_against(self, other: "Mean") -> Estimate:
         """Cohen's d."""
+        if not (self.rows and other.rows):
+            return undefined("There are no rows.")
         rows = self.rows + other.rows
         squares = np.nansum([(one.rows - 1) * one.variance for one in (self, other)])
         if rows <= 2 or not squares > 0:

@@ -65,6 +65,9 @@ def _ratios(context: CheckContext, contrast: Contrast, ratio: float, threshold: 
 def _finding(context: CheckContext, contrast: Contrast, verdict: Verdict) -> Finding:
     own, other = contrast.statistics
     ratio, rule = verdict.measurement.estimate.value, context.scored.decision
+    if not (own.effective_rows and other.effective_rows):
+        statement = f"{contrast.who} cannot be compared with {contrast.whom}"
+        return verdict.finding(statement, **contrast_identity(ID, contrast), measure="impact ratio")
     gets = "gets the favorable decision"
     if rule.basis == "median":
         gets = "scores on the favorable side of the median"
@@ -74,8 +77,6 @@ def _finding(context: CheckContext, contrast: Contrast, verdict: Verdict) -> Fin
     )
     if ratio is None:
         statement += "; there is no ratio to a rate of zero"
-        if not (own.effective_rows and other.effective_rows):
-            statement = f"{contrast.who} cannot be compared with {contrast.whom}"
     else:
         statement += f": a ratio of {_ratios(context, contrast, ratio, verdict.measurement.threshold.value)}"
     missing = round(shortfall(own, other))

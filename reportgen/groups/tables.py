@@ -95,6 +95,8 @@ def _p_values(comparisons: list[GroupComparison]) -> dict[tuple[str, int], tuple
 
 def shortfall(own: GroupStatistics, reference: GroupStatistics) -> float:
     """How many more of the group's rows would be favored at the reference's rate."""
+    if not (own.effective_rows and reference.effective_rows):
+        return 0
     return max(reference.selection_rate.value - own.selection_rate.value, 0) * own.rows
 
 

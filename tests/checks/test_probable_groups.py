@@ -240,3 +240,13 @@ def test_small_expected_counts_are_suppressed_as_known_ones_are():
     probable = shown({"probabilities": columns})
     assert [one.n for one in probable] == [one.n for one in shown({})] == [None, 200, None, 500]
     assert [one.selection_rate_weighted.value for one in probable] == [None, 0.5, None, 0.5]
+
+
+@pytest.mark.parametrize("attributes", [{"race": TWO}, {"truth": {"reference": "White"}}])
+def test_a_group_that_is_absent_from_a_segment_is_inconclusive_there(attributes):
+    table = TABLE.assign(p_black=(TABLE.truth == "Black") * 1.0, p_white=(TABLE.truth == "White") * 1.0)
+    table["product"] = np.where((table.truth == "White") & (table.sex == "Male"), "boat", "card")
+    checks = {"outcome_disparity": {"max_unfavorable_ratio": 2}}
+    found = of_scores(table, attributes, data={"segment": "product"}, checks=checks)
+    absent = [one.status for one in found.findings if (one.segment, one.group) == ("boat", "Black")]
+    assert absent == ["inconclusive"] * 2
