@@ -34,8 +34,8 @@ sensitive_attributes:
 
 intersections: [[sex, race]]
 
-alternatives: {max_loss: 0.03, budget: 16}
-refit: {repeats: 5}
+alternatives: {max_loss: 0.03, budget: 22}
+refit: {repeats: 4}
 
 explanations:
   rows: 300
