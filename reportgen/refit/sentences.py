@@ -13,6 +13,7 @@ from reportgen.refit.swaps import people_in
 from reportgen.result.refits import Candidate, GapToClose, Standing
 from reportgen.wording import capitalized, count, listing, number, ratio_text
 
+_MOST_NAMED = 2
 _SET_BACK_BY: dict[Standing, str] = {
     "costs_too_much": "lost more {metric} than the {max_loss} allowed",
     "harms_a_group": "made a group markedly worse off",
@@ -51,7 +52,7 @@ class Narrator:
         if self.chosen:
             return (
                 f"A less discriminatory alternative was found, among {count(len(tried), 'candidate')}: "
-                f"{_phrase(self.chosen)}."
+                f"{_phrase(self.chosen)}.{self._gaps_left(self.chosen)}"
             )
         standings = Counter(one.standing for one in tried)
         if standings["failed"] == len(tried):
@@ -98,6 +99,14 @@ class Narrator:
                 f"It was within the allowed loss of {judge.metric} on the rows set aside. "
                 "On the audited rows it is past it, by no more than chance could explain."
             )
+
+    def _gaps_left(self, chosen: Candidate) -> str:
+        gaps = self.judge.gaps
+        ratios = zip(gaps.to_close, chosen.groups, strict=False)
+        left = [contrast.who for contrast, one in ratios if (one.impact_ratio.value or 0) < gaps.min_ratio]
+        if len(left) > _MOST_NAMED + 1:
+            left[_MOST_NAMED:] = [count(len(left) - _MOST_NAMED, "other group")]
+        return f" Its impact ratio is still under the threshold for {listing(left)}." if left else ""
 
     def _best_drop(self, place: int) -> Candidate | None:
         def distance(candidate: Candidate) -> float:

@@ -163,6 +163,7 @@ def test_a_kept_input_is_never_dropped_and_training_with_the_attribute_is_told(t
     search = run_audit(lender(tmp_path, alternatives=SAVING | {"keep": ["district"]})).alternatives
     assert all("district" not in one.dropped for one in search.candidates)
     assert search.chosen.startswith("reweighed by group") and "used group in training" in search.warnings[0]
+    assert search.summary.endswith("Its impact ratio is still under the threshold for the B group.")
     with pytest.raises(InputError, match="'distrct' is not an input"):
         run_audit(lender(tmp_path, alternatives={"keep": ["distrct"]}))
 

@@ -11,7 +11,7 @@ from reportgen.result.refits import Alternatives, Candidate, GapToClose
 METRICS = {"auc": "AUC", "r2": "R²"}
 _HEIGHT = 2.35  # inches
 _MARGIN = 0.07  # of the axis, so that a number beside the last point stays inside
-_NEAR = 0.05  # of both axes; numbers any closer would overlap
+_NEAR = 0.06  # of both axes; numbers any closer would overlap
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,9 @@ def frontier_figure(
     ]
     if threshold := style.ratio_threshold:
         marks.append(Rule(threshold, THRESHOLD_PEN, "Threshold", at_position=True))
-    marks += _dots(points, _apart([chosen or audited, audited, *best, *points], points), style)
     ends = [*(one.ratio for one in points), threshold or audited.ratio]
+    numbered = _apart([chosen or audited, audited, *best, *points], max(ends) - min(ends))
+    marks += _dots(points, numbered, style)
     margin = _MARGIN * max(max(ends) - min(ends), 0.1)
     position = PlotAxis("Impact ratio", (min(ends) - margin / 2, max(ends) + margin))
     plot = Plot(position, PlotAxis(f"Accuracy ({metric})", least_span=0.01), marks, height=_HEIGHT)
@@ -73,10 +74,9 @@ def _points(search: Alternatives, gap: GapToClose) -> Iterator[_Point]:
             yield _Point(number, candidate, ratio, candidate.performance.value)
 
 
-def _apart(by_priority: Sequence[_Point], points: Sequence[_Point]) -> set[int]:
+def _apart(by_priority: Sequence[_Point], width: float) -> set[int]:
     """The numbers that there is room to write."""
-    width = max(one.ratio for one in points) - min(one.ratio for one in points)
-    height = max(one.performance for one in points) - min(one.performance for one in points)
+    height = max(one.performance for one in by_priority) - min(one.performance for one in by_priority)
     written: list[_Point] = []
     for point in by_priority:
         if all(
