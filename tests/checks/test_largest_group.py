@@ -24,7 +24,7 @@ def test_a_named_reference_is_the_only_one():
 
 
 def test_a_lucky_reference_lends_no_size_to_a_small_gap():
-    found = of_scores(counted(a=(1000, 2000), b=(840, 1900), lucky=(55, 100)))
+    found = of_scores(counted(a=(1000, 2000), b=(830, 1900), lucky=(55, 100)))
     assert row(found, "b").impact_ratio.value < 0.8
     assert (finding(found, NAME).status, finding(found, NAME).reference) == ("inconclusive", "lucky")
 

@@ -39,7 +39,11 @@ def origin_of(flags: Sequence[Finding], result: AuditResult) -> Origin | None:
     causes = [part for part in widening if _size(part.estimate) >= least or part.feature == gap.attribute]
     causes.sort(key=lambda part: -_size(part.estimate))
     opening = "Over all rows, the average" if lead.table else "The average"
-    return Origin(gap, causes, f"{opening} {_whole(gap, result)}{_parts(gap, causes, result)}.")
+    sentence = f"{opening} {_whole(gap, result)}{_parts(gap, causes, result)}."
+    if gap.gap_weighted:
+        weighted = result.model.units.amount(_size(gap.gap_weighted))
+        sentence += f" That is by regression; the weighted estimate of the gap is {weighted}."
+    return Origin(gap, causes, sentence)
 
 
 def works_against_a_group_behind(proxy: Finding, result: AuditResult) -> bool:
