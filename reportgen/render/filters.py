@@ -11,6 +11,7 @@ from reportgen import wording
 from reportgen.render.abridging import abridged
 from reportgen.render.figures.flags import interval_of, measured
 from reportgen.render.figures.style import sentence_case
+from reportgen.render.tables import with_named_cells
 
 # Spelled out, since strftime follows the machine's language.
 _MONTHS = "January February March April May June July August September October November December"
@@ -77,5 +78,5 @@ def as_yaml(model: BaseModel) -> str:
 
 
 _NUMBERS = (wording.number, wording.percent, whole, rate, decimals, p_value, measured, interval_of)
-_TEXTS = (wording.listing, long_date, term, brief, plain, as_yaml, sentence_case, abridged)
+_TEXTS = (wording.listing, long_date, term, brief, plain, as_yaml, sentence_case, abridged, with_named_cells)
 FILTERS = {function.__name__: function for function in (*_NUMBERS, *_TEXTS)} | {"counted": wording.count}

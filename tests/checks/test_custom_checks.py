@@ -9,6 +9,7 @@ from reportgen.review.stories import tell_stories
 from reportgen.spec.loading import as_spec
 from tests.checks.audits import counted, finding, flags, of_model, of_scores, people
 from tests.conftest import ROOT
+from tests.render import samples
 
 TABLE = people(300)
 
@@ -44,7 +45,7 @@ def test_findings_take_the_checks_name_and_get_a_story(written):
         "ran",
     )
     spec = as_spec({"custom_checks": [{"callable": "file.py:mine", "title": "My policy"}]}, ["model", "data"])
-    stories = tell_stories(found.findings, spec)
+    stories = tell_stories(samples.result().model_copy(update={"findings": found.findings, "spec": spec}))
     assert ("My policy", "It is.") in [(story.headline, story.text) for story in stories]
 
 

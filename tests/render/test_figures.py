@@ -15,7 +15,7 @@ from reportgen.render.figures.labels import legend_names, names_axis
 from reportgen.render.figures.plot import Bars, Bundle, Dots, Heat, Line, Plot, PlotAxis, Rule, Span
 from reportgen.render.figures.theme import FLAG, NO_DATA, Pen, nth_pen
 from tests.render import samples
-from tests.render.reading import all_figures, figures_by_flag, section_of
+from tests.render.reading import all_figures, figures_by_flag, page_of, section_of, words
 
 LONG_LEVELS = [
     f"Managers and professionals in a large firm, grade {n} of the national scale" for n in range(25)
@@ -123,9 +123,7 @@ def test_a_gap_that_may_be_chance_gets_no_waterfall_and_a_proxy_flag_points_to_i
 
 
 def test_page_one_shows_each_groups_rate_and_marks_the_flagged_without_color_too():
-    (figure,) = section_of(samples.result(), "summary").rates
-    assert [bars.values for bars in marks(figure, Bars)] == [[0.6], [0.39]]
-    assert figure.plot.column.texts == ["60.0%", "39.0% ●"]
+    assert "Male 60.0% Female 39.0% ●" in words(page_of(samples.result()), "summary")
 
 
 @pytest.mark.parametrize(("favorable", "rate"), [("high", 0.2), ("low", 0.39 / 4)])
