@@ -37,6 +37,16 @@ def ratio_text(ratio: float, threshold: float | None = None, decimals: int = 2) 
     return f"{ratio:.{decimals}f}"
 
 
+def unitless(value: float, threshold: float | None = None) -> str:
+    """An AUC, a standardized gap or the like, the same in a finding's sentence and in its table."""
+    return ratio_text(value, threshold).replace("-", "−") if 0.1 <= abs(value) < 10 else number(value, 2)
+
+
+def difference_text(gap: float, size: str, positive: str, negative: str) -> str:
+    """A gap keeps its size on either side of zero: "3 points worse", or "3 points better"."""
+    return f"{size} {positive if gap > 0 else negative}" if gap else "no difference"
+
+
 def capitalized(text: str) -> str:
     return text[:1].upper() + text[1:]
 
@@ -101,3 +111,13 @@ class OutputUnits:
     def bare_amount(self, change: float) -> str:
         """The same, without its unit."""
         return number((100 if self.probability else 1) * abs(change), 2)
+
+
+class _RatePoints(OutputUnits):
+    """Rates have one decimal, so their difference keeps it: 26.4% less 13.8% is 12.6 points."""
+
+    def bare_amount(self, change: float) -> str:
+        return number(100 * abs(change), 3 if abs(change) >= 0.1 else 2)
+
+
+RATE_POINTS = _RatePoints("share", probability=True)

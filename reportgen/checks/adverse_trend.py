@@ -16,7 +16,7 @@ from reportgen.data.groups import is_age
 from reportgen.groups.comparisons import GroupComparison
 from reportgen.result.findings import Chart, Finding, Region, Series
 from reportgen.stats import MIN_ROWS
-from reportgen.wording import count, feature_value, percent
+from reportgen.wording import feature_value, percent
 
 ID = "adverse_trend"
 WIDE, NARROW = 0.2, 0.05
@@ -39,6 +39,7 @@ class _Trend:
     falls: list[Fall]
     measurements: list[Measurement]
     protected_from: float | None = None
+    is_one_way: bool = False  # whether the attribute's other end goes untested
 
 
 def run(context: CheckContext) -> list[Finding]:
@@ -97,7 +98,8 @@ def _attribute_trends(context: CheckContext, comparison: GroupComparison) -> Ite
         start = feature.first_band_from(start)
     curve = TrendCurve.measure(context, feature, start)
     direction = -1 if options.protected == "low" else 1
-    yield _measure_trend(context, curve, context.sign, direction, identity(ID, (name,), name))
+    trend = _measure_trend(context, curve, context.sign, direction, identity(ID, (name,), name))
+    yield replace(trend, is_one_way=options.protected != "both")
     if options.protected == "both":
         low_end = identity(ID, (name,), name, question="low_end")
         yield _measure_trend(context, curve, context.sign, -1, low_end)
@@ -174,7 +176,30 @@ def _finding(context: CheckContext, trend: _Trend, verdicts: list[Verdict]) -> F
         fields.pop("region", None)
     else:
         fields["chart"] = _chart(context, trend)
-    return verdict.finding(f"all else equal, {statement}", **trend.about, **fields, next_step=_NEXT_STEP)
+    finding = verdict.finding(f"all else equal, {statement}", **trend.about, **fields, next_step=_NEXT_STEP)
+    return _with_direction(context, trend, finding) if trend.is_one_way else finding
+
+
+def _with_direction(context: CheckContext, trend: _Trend, finding: Finding) -> Finding:
+    """Says which end was watched, so that a clear trend does not clear a penalty at the other end."""
+    label, upward = trend.curve.feature.label, trend.curve.nodes[0] < trend.curve.nodes[-1]
+    watched, other = ("higher", "lower") if upward else ("lower", "higher")
+    falls = [trend.curve.facing(1, -1).largest_fall(width) for width in (WIDE, NARROW)]
+    large = [
+        (fall.estimate.value or 0, threshold.value, width)
+        for fall, threshold, width in zip(falls, _thresholds(context), (WIDE, NARROW), strict=True)
+        if (fall.estimate.value or 0) > threshold.value
+    ]
+    if not large:
+        only = "" if finding.status == "flagged" else f" Only a penalty on {watched} {label} was tested."
+        return finding.model_copy(update={"summary": finding.summary + only})
+    size, _, width = max(large, key=lambda one: one[0] / one[1])
+    untested = (
+        f"A penalty on {other} {label} was not tested, although the {context.units.name} "
+        f"{context.change(-trend.sign * size)} in that direction, as an average over {percent(width)} of "
+        f"people. To test it, set `sensitive_attributes.{trend.about['attribute']}.protected: both`."
+    )
+    return finding.model_copy(update={"summary": f"{finding.summary} {untested}", "untested": untested})
 
 
 def _describe_trend(
@@ -205,24 +230,31 @@ def _describe_trend(
     if cliff and cliff.size >= min(_LEAST_OF_FALL_IN_CLIFF * largest, trend.measurements[-1].threshold.value):
         step, at = context.change(-trend.sign * cliff.size), value_text(feature, cliff.at)
         side = "at" if upward else "below"
-        statement, label = f"{step}{expected} {side} {feature.label} {at}", f"{step} {side} {at}"
-        if context.units.amount(size) != context.units.amount(cliff.size):
-            in_all = f", and {context.units.amount(whole)} in all {ends}{aside}"
-            statement += in_all if size > cliff.size else averaged
+        place = f"{side} {feature.label} {at}"
+        if size > _ABOUT_THE_SAME * cliff.size:
+            within = f"including a step of {context.units.amount(cliff.size)} {place}"
+            statement = f"{change}{expected} as {feature.label} goes {ends}{aside}, {within}"
+            label += f", with a step {side} {at}"
+        elif cliff.size > _ABOUT_THE_SAME * size:
+            statement, label = f"{step}{expected} {place}{averaged}", f"{step} {side} {at}"
+        else:
+            # The step and the estimate are one fact, so it gets the estimate's number.
+            change, is_all = context.change(-trend.sign * size), step == context.change(-trend.sign * size)
+            how = "" if is_all else ", mostly" if size > cliff.size else " on average, in one step"
+            statement, label = f"{change}{expected}{how} {place}", f"{change}{how} {side} {at}"
         past = feature.numbers >= cliff.at if upward else feature.numbers < cliff.at
         where = f"{'at or past' if upward else 'below'} {at}"
         if size <= _ABOUT_THE_SAME * cliff.size:
             start, end = cliff.below, cliff.at
-    people = context.people(past)
     # Taken from a histogram's bins, the people beyond a value would give away a small bin.
-    counted = not context.spec.report.min_cell
+    people = None if context.spec.report.min_cell else context.people(past)
     return f"the {context.units.name} {statement}", fields | {
         "region": _region(feature, min(start, end), max(start, end), label),
-        "people_affected": people if counted else None,
+        "people_affected": people,
         "details": [
-            *([f"{count(people, 'person is', 'people are')} {where}."] if counted else []),
-            f"The estimate, {context.units.amount(size)}, is the largest change in a moving average over "
-            f"{percent(width)} of the rows.",
+            f"The change reaches everyone {where}.",
+            f"The estimate is the largest change in a moving average over {percent(width)} of the rows, "
+            "and not the distance between the curve’s highest and lowest points.",
         ],
     }
 
@@ -233,7 +265,7 @@ def _describe_range(
     curve, feature, size = trend.curve, trend.curve.feature, fall.estimate.value or 0
     ends = (value_text(feature, curve.nodes[node]) for node in (fall.start, fall.end))
     best = " to ".join(dict.fromkeys(ends))
-    gap = f"{context.units.amount(size)} {'worse' if size > 0 else 'better'}" if size else "no worse"
+    gap = f"{context.units.amount(size)} {'worse' if size > 0 else 'better'}" if size else "no different"
     group = trend.about["group"]
     statement = (
         f"the {context.units.name} is {gap} at {feature.label} {group} than in the most favored range below "

@@ -19,10 +19,9 @@ from reportgen.result.findings import Chart, Series
 from reportgen.spec.checks import CheckSettings
 from reportgen.stats import effective_rows
 from reportgen.sweep.plain import Sweep
-from reportgen.wording import OutputUnits, feature_value, number, percent
+from reportgen.wording import RATE_POINTS, feature_value, number, percent
 
 SET_IN_SPEC = "Set in the spec"
-_POINTS = OutputUnits("share", probability=True)
 _Value = TypeVar("_Value")
 
 
@@ -119,7 +118,7 @@ def value_text(feature: Feature, quantity: float) -> str:
 
 def points(share: float) -> str:
     """The size of a difference between shares."""
-    return _POINTS.amount(share)
+    return RATE_POINTS.amount(share)
 
 
 def rate_text(share: float) -> str:
@@ -130,4 +129,4 @@ def rate_text(share: float) -> str:
 def share_threshold(settings: CheckSettings, stated: float | None, default: float) -> Threshold:
     value = default if stated is None else stated
     source = settings.source or ("Default" if value == default else SET_IN_SPEC)
-    return Threshold(value, "share", points(value), source, _POINTS)
+    return Threshold(value, "share", points(value), source, RATE_POINTS)

@@ -101,7 +101,7 @@ def reference_value(context: CheckContext, contrast: Contrast, times: int) -> pd
 def _swaps(context: CheckContext, comparison: GroupComparison) -> list[_Swap]:
     """For each contrast, from one sweep."""
     contrasts, scores = list(comparison.contrasts()), context.scored.scores
-    size = max(_MOST_ROWS // len(comparison.statistics), _LEAST_GROUP_ROWS)
+    size = context.scored.rows_for_a_check(max(_MOST_ROWS // len(comparison.statistics), _LEAST_GROUP_ROWS))
     masks = (contrast.masks for contrast in contrasts)
     samples = [context.scored.draw.plain(size, np.flatnonzero(own & other.any())) for own, other in masks]
     swapped = scores.copy()

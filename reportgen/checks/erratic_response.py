@@ -25,6 +25,7 @@ from reportgen.effects.grids import WeightedValues
 from reportgen.groups.comparisons import Contrast
 from reportgen.result.findings import Finding, Region
 from reportgen.stats import Share, difference
+from reportgen.wording import difference_text
 
 ID = "erratic_response"
 _SDS, _USUAL_QUANTILE, _SHARE_GAP = 0.4, 0.95, 0.05
@@ -169,7 +170,7 @@ def _finding(context: CheckContext, pair: IcePair, zigzags: _Zigzags | None, ver
     statement = (
         f"as {label} rises, the {context.units.name} zigzags for {rate_text(zigzags.own.value)} of "
         f"{contrast.who} and {rate_text(zigzags.other.value)} of {contrast.whom}{alike}: "
-        f"{points(excess) + ' more' if excess > 0 else 'no more'}"
+        f"{difference_text(excess, points(excess), 'more', 'fewer')}"
     )
     if verdict.flagged:
         fields |= _figure(context, pair, zigzags)

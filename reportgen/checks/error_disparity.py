@@ -22,6 +22,7 @@ from reportgen.groups.probable.estimates import correlation
 from reportgen.groups.tables import NO_AUC, NO_TARGET, NO_THRESHOLD
 from reportgen.result.findings import Finding
 from reportgen.stats import MIN_ROWS, difference
+from reportgen.wording import difference_text
 
 ID = "error_disparity"
 _RATE_GAP, _SDS = 0.05, 0.2
@@ -112,7 +113,7 @@ def _finding(context: CheckContext, contrast: Contrast, metric: _ErrorMetric, ve
         return verdict.finding(statement, **fields)
     amount = context.units.amount(gap) if verdict.measurement.threshold.unit == "output" else points(gap)
     statement = metric.statement(context, contrast, *_statistics(contrast, metric))
-    statement += f": {amount} worse" if gap > 0 else ": no worse"
+    statement += ": " + difference_text(gap, amount, "worse", f"in favor of {contrast.who}")
     people, details = known.rows, []
     if metric.name in _ERROR_RATES:
         people = round(gap * (known.positives if context.sign > 0 else known.negatives).rows)

@@ -17,7 +17,7 @@ from reportgen.checks.verdicts import (
 from reportgen.groups.comparisons import Contrast
 from reportgen.groups.tables import shortfall
 from reportgen.result.findings import Finding
-from reportgen.wording import number, ratio_text
+from reportgen.wording import difference_text, number, unitless
 
 ID = "outcome_disparity"
 _NEXT_STEP = "Ask what in the scoring causes the gap, and whether it is needed."
@@ -67,7 +67,7 @@ def _unfavorable_draft(context: CheckContext, threshold: Threshold, contrast: Co
             if ratio.value is None:
                 statement += "; there is no ratio to a rate of zero"
             else:
-                statement += f": {ratio_text(ratio.value, threshold.value)} times as often"
+                statement += f": {unitless(ratio.value, threshold.value)} times as often"
         return verdict.finding(
             statement,
             **contrast_identity(ID, contrast, question="unfavorable_ratio"),
@@ -89,10 +89,11 @@ def _smd_draft(context: CheckContext, threshold: Threshold, contrast: Contrast) 
         units = context.units
         statement = f"the spread of the {units.name} gives no scale on which to compare {contrast.who}"
         if harm.value is not None:
-            size = f"{ratio_text(harm.value, threshold.value)} standard deviations worse"
+            size = f"{unitless(abs(harm.value), threshold.value)} standard deviations"
             statement = (
                 f"the mean {units.name} is {units.level(own.value)} for {contrast.who} and "
-                f"{units.level(other.value)} for {contrast.whom}: {size if harm.value > 0 else 'no worse'}"
+                f"{units.level(other.value)} for {contrast.whom}: "
+                f"{difference_text(harm.value, size, 'worse', 'better')}"
             )
         return verdict.finding(
             statement,

@@ -24,7 +24,7 @@ from reportgen.groups.other_outcomes import EqualOutput
 from reportgen.result.controlled import OtherOutcome
 from reportgen.result.findings import Finding
 from reportgen.spec.checks import OtherOutcomeDisparitySettings
-from reportgen.wording import number
+from reportgen.wording import number, unitless
 
 ID = "other_outcome_disparity"
 _NEXT_STEP = "Ask whether the model’s target stands for this outcome equally well in every group."
@@ -59,7 +59,7 @@ def _threshold(context: CheckContext, compared: EqualOutput) -> Threshold:
     origin = "Default" if settings.max_smd == OtherOutcomeDisparitySettings().max_smd else SET_IN_SPEC
     source = f"{settings.source or origin}: {settings.max_smd:g} times the standard deviation of the outcome"
     value = settings.max_smd * compared.sd
-    return Threshold(value, "number", number(value, 2), source)
+    return Threshold(value, "number", number(value), source)
 
 
 def _draft(context: CheckContext, compared: EqualOutput, contrast: Contrast) -> Draft:
@@ -71,8 +71,9 @@ def _draft(context: CheckContext, compared: EqualOutput, contrast: Contrast) -> 
     def write(verdict: Verdict) -> Finding:
         statement = f"{contrast.who} could not be compared with {contrast.whom} on {label}"
         if gap.value is not None:
+            size = unitless(abs(gap.value), verdict.measurement.threshold.value)
             statement = (
-                f"at the same {context.units.name}, {label} is {number(abs(gap.value), 2)} "
+                f"at the same {context.units.name}, {label} is {size} "
                 f"{'higher' if gap.value > 0 else 'lower'} for {contrast.who} than for {contrast.whom}"
             )
         meaning = (

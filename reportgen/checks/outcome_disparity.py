@@ -79,9 +79,6 @@ def _finding(context: CheckContext, contrast: Contrast, verdict: Verdict) -> Fin
         statement += "; there is no ratio to a rate of zero"
     else:
         statement += f": a ratio of {_ratios(context, contrast, ratio, verdict.measurement.threshold.value)}"
-    missing = round(shortfall(own, other))
-    more = context.spec.head_count(missing, "more person", "more people")
-    details = [f"At the rate of {contrast.whom}, {more} would be favored."]
     next_step = (
         "Ask what in the scoring causes the gap, whether it is needed, and whether a cutoff nearby narrows "
         "it."
@@ -94,7 +91,6 @@ def _finding(context: CheckContext, contrast: Contrast, verdict: Verdict) -> Fin
         statement,
         **contrast_identity(ID, contrast),
         measure="impact ratio",
-        people_affected=missing,
-        details=details if missing else [],
+        people_affected=round(shortfall(own, other)),
         next_step=next_step,
     )

@@ -9,6 +9,7 @@ import numpy as np
 from reportgen.arrays import Floats
 from reportgen.checks.context import SET_IN_SPEC, CheckContext
 from reportgen.checks.gaps import GapPart, carried_by, single_aucs
+from reportgen.checks.recodes import is_recode
 from reportgen.checks.verdicts import (
     Draft,
     Measurement,
@@ -17,6 +18,7 @@ from reportgen.checks.verdicts import (
     by_both_estimators,
     contrast_identity,
     decide,
+    not_applicable,
     reference_finding,
 )
 from reportgen.data.features import Feature
@@ -25,7 +27,7 @@ from reportgen.groups.comparisons import Contrast
 from reportgen.result.findings import Finding, Region
 from reportgen.spec.checks import ProxySettings
 from reportgen.stats import Auc, normal_p
-from reportgen.wording import number, ratio_text
+from reportgen.wording import number, ratio_text, unitless
 
 ID = "proxy"
 _SDS = 0.1
@@ -49,9 +51,20 @@ def run(context: CheckContext) -> list[Finding]:
             drafts.append(reference_finding(ID, comparison, feature=feature.name))
             if len(comparison.statistics) < 2:
                 continue
+            if is_recode(context, comparison.grouping, feature.name):
+                drafts += (_recode(contrast, feature) for contrast in comparison.contrasts())
+                continue
             draft_of = partial(_draft, context, threshold, feature, shuffled)
             drafts += [by_both_estimators(contrast, draft_of) for contrast in comparison.contrasts()]
     return decide(drafts)
+
+
+def _recode(contrast: Contrast, feature: Feature) -> Finding:
+    reason = (
+        f"The input {feature.label} and {contrast.grouping.label} record the same thing, so it is no proxy. "
+        f"Its use is tested under {feature.label} itself."
+    )
+    return not_applicable(ID, contrast.comparison, reason, feature=feature.name, group=contrast.group)
 
 
 def _draft(
@@ -99,7 +112,9 @@ def _finding(
     moves = f"moves the {context.units.name} by {context.units.amount(part.value)} {harm} {contrast.who}"
     if not part.value:
         moves = f"does not move the {context.units.name} for {contrast.who}"
-    telling = f"{auc.value:.2f}, where 0.5 is a guess and 1 is certainty"
+    telling = (
+        f"{unitless(auc.value, context.spec.checks.proxy.min_auc)}, where 0.5 is a guess and 1 is certainty"
+    )
     if verdict.measurement.threshold.unit == "number":
         statement = (
             f"the input {label} {moves}, but its power to tell that group from {contrast.whom} is {telling}"

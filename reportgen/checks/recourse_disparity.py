@@ -2,7 +2,14 @@
 
 from functools import partial
 
-from reportgen.checks.context import SET_IN_SPEC, CheckContext, NotApplicable, rate_text, share_threshold
+from reportgen.checks.context import (
+    SET_IN_SPEC,
+    CheckContext,
+    NotApplicable,
+    points,
+    rate_text,
+    share_threshold,
+)
 from reportgen.checks.verdicts import (
     Draft,
     Measurement,
@@ -18,7 +25,7 @@ from reportgen.groups.comparisons import Contrast
 from reportgen.result.findings import Finding
 from reportgen.spec.checks import RecourseDisparitySettings
 from reportgen.stats import MIN_ROWS, difference
-from reportgen.wording import number
+from reportgen.wording import difference_text, number, unitless
 
 ID = "recourse_disparity"
 _DEFAULTS = RecourseDisparitySettings()
@@ -65,7 +72,7 @@ def _share_draft(context: CheckContext, recourse: Recourse, contrast: Contrast) 
         gap = measurement.estimate.value or 0
         statement = f"the ways open to {contrast.who} and to {contrast.whom} were sought"
         if not measurement.doubt:
-            shortfall = f"a shortfall of {number(100 * gap, 2)} points" if gap > 0 else "no shortfall"
+            shortfall = difference_text(gap, points(gap), "fewer", "more")
             statement = (
                 f"after an unfavorable decision, {rate_text(own.value)} of {contrast.who} have a way to a "
                 f"favorable one, against {rate_text(other.value)} of {contrast.whom}: {shortfall}"
@@ -99,10 +106,11 @@ def _cost_draft(context: CheckContext, recourse: Recourse, contrast: Contrast) -
         gap = measurement.estimate.value or 0
         statement = f"the lengths of the ways of {contrast.who} and of {contrast.whom} were sought"
         if not measurement.doubt:
+            size = unitless(abs(gap), settings.cost_threshold)
             statement = (
                 f"where there is a way to a favorable decision, {contrast.who} must change its inputs by "
-                f"{number(own.value, 2)} standard deviations on average, against {number(other.value, 2)} "
-                f"for {contrast.whom}: {f'{number(gap, 2)} more' if gap > 0 else 'no more'}"
+                f"{unitless(own.value)} standard deviations on average, against {unitless(other.value)} "
+                f"for {contrast.whom}: {difference_text(gap, size, 'more', 'less')}"
             )
         with_a_way = recourse.share_with_a_way(contrast.masks[0])
         return verdict.finding(

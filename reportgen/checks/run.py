@@ -70,6 +70,7 @@ def run_checks(
             *assumptions(spec, scored.derivations),
             *(spot.cause for spot in spots if any(map(spot.covers, tried))),
             *_small_groups(context),
+            *(finding.untested for finding in findings if finding.untested),
             *limits_of_probabilities(context, findings),
             *_not_tested(context, runs),
             *support_assumptions(context, findings),

@@ -145,33 +145,47 @@ def _figure(context: CheckContext, pair: IcePair, gap: _CurveGap) -> dict[str, A
     y_label = "Effect that the groups do not share" if gap.on_odds else ""
     # The place to point at is where the gap is wide and people are many.
     width = np.abs(gap.values) * np.sqrt(pair.overlap)
-    widest = shared[width[shared].argmax()]
-    side = "higher" if gap.values[widest] > 0 else "lower"
-    opening = "Beyond the curve that both groups share, where" if gap.on_odds else "Where"
-    details = [
-        f"{opening} {feature.label} is {_quoted(names[widest], feature)}, this input leaves the "
-        f"{context.units.name} {context.units.amount(gap.values[widest])} {side} for {contrast.who} than for "
-        f"{contrast.whom}."
-    ]
-    if gap.on_odds:
-        details.append(
-            "That curve is removed first, since a gap in overall level alone makes it look different."
-        )
+    details = _two_changes(context, pair, gap)
     label = f"differs for {contrast.group}"
     if feature.is_categorical:
         largest = np.argsort(-width, kind="stable")[:_MOST_LEVELS_MARKED]
         levels = [str(names[column]) for column in largest if width[column] >= width.max() / 2]
         region = Region(levels=levels, label=label)
         if len(levels) > 1:
-            details.append(f"The groups differ most at {listing([_quoted(one, feature) for one in levels])}.")
+            details.append(
+                f"The effect differs most at {listing([_quoted(one, feature) for one in levels])}."
+            )
     else:
         start, end = _stretch(gap.values[columns], pair.overlap[columns])
         region = Region(start=names[columns[start]], end=names[columns[end]], label=label)
     return {"chart": context.chart(feature, series, y_label), "region": region, "details": details}
 
 
+def _two_changes(context: CheckContext, pair: IcePair, gap: _CurveGap) -> list[str]:
+    """Centered curves have no level, so the difference is told as each group's change between two values."""
+    contrast, feature, names, units = pair.contrast, pair.feature, pair.names(), context.units
+    shared = np.flatnonzero(pair.overlap)
+    widths = (gap.values * np.sqrt(pair.overlap))[shared]
+    start, end = sorted(shared[[widths.argmin(), widths.argmax()]])
+    own, other = (
+        float(np.average(side.outputs[:, end] - side.outputs[:, start], weights=side.weights))
+        for side in (pair.own, pair.other)
+    )
+    moves = [context.change(one) if abs(one) > 1e-6 * context.sd else "stays level" for one in (own, other)]
+    details = [
+        f"As {feature.label} goes from {_quoted(names[start], feature)} to {_quoted(names[end], feature)}, "
+        f"the {units.name} on average {moves[0]} for {contrast.who} and {moves[1]} for {contrast.whom}."
+    ]
+    if gap.on_odds:
+        details.append(
+            "A gap in overall level alone makes one curve look different in two groups. Allowing for that, "
+            f"the two changes differ by {units.amount(gap.values[end] - gap.values[start])}."
+        )
+    return details
+
+
 def _quoted(value: float | str, feature: Feature) -> str:
-    return f"“{value}”" if feature.is_categorical else feature_value(value, feature.options.unit)
+    return f"“{value}”" if value in feature.levels else feature_value(value, feature.options.unit)
 
 
 def _stretch(values: Floats, overlap: Floats) -> tuple[int, int]:

@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Floats
 from reportgen.checks.context import CheckContext
 from reportgen.data.features import Feature
 from reportgen.effects.grids import WeightedValues, bin_edges, bin_of, grid_points
+from reportgen.effects.steps import largest_step, walk
 from reportgen.result.base import Estimate
 from reportgen.stats import effective_rows, errors_of_means, from_draws, p_from_null, redrawn_shares
 
 _BINS, _LEAST_BIN_ROWS, _MOST_BIN_ROWS = 20, 15, 125
 _FINE_BINS, _TAIL_POINTS = 80, 30
 _POSITIONS = np.linspace(0, 1, 201)
-_ZOOM_POINTS, _ZOOM_ROWS = 12, 100
 _LEVEL_SLACK = 0.03
 
 
@@ -55,12 +55,11 @@ class TrendCurve:
         nodes = np.unique(np.concatenate([edges, *fine, observed.values.take(beside, mode="clip")]))
 
         bins, stops = bin_of(numbers, edges), np.searchsorted(nodes, edges)
-        samples = [
-            context.scored.draw.plain(_MOST_BIN_ROWS, regular[bins == k]) for k in range(len(edges) - 1)
-        ]
+        most = context.scored.rows_for_a_check(_MOST_BIN_ROWS)
+        samples = [context.scored.draw.plain(most, regular[bins == k]) for k in range(len(edges) - 1)]
         paths = [nodes[stops[k] : stops[k + 1] + 1] for k in range(len(samples))]
         steps, errors = [], []
-        walks = _walk(context, feature, [sample.rows for sample in samples], paths)
+        walks = walk(context.sweep, feature, [sample.rows for sample in samples], paths)
         for sample, outputs in zip(samples, walks, strict=True):
             changes = np.diff(outputs, axis=1)
             steps.append(np.average(changes, axis=0, weights=sample.weights))
@@ -134,38 +133,8 @@ def steepest_step(context: CheckContext, curve: TrendCurve, fall: Fall) -> Cliff
     feature, drops = curve.feature, -np.diff(curve.values)[fall.start : fall.end]
     node = fall.start + int(drops.argmax())
     low, high = sorted(curve.nodes[node : node + 2])
-    distances = np.abs(feature.numbers - (low + high) / 2)
-    rows = np.sort(np.argsort(distances, kind="stable")[: min(_ZOOM_ROWS, np.isfinite(distances).sum())])
-    observed, whole, part = np.unique(feature.numbers), None, 1.0
-    while len(between := observed[(observed >= low) & (observed <= high)]) > 2:
-        path = np.unique(between[np.linspace(0, len(between) - 1, _ZOOM_POINTS).round().astype(int)])
-        (outputs,) = _walk(context, feature, [rows], [path])
-        changes = np.diff(np.average(outputs, axis=0, weights=context.weights[rows]))
-        whole = whole or changes.sum() or math.inf
-        step = int((changes / whole).argmax())
-        low, high, part = path[step], path[step + 1], changes[step] / whole
-    return Cliff(_roundest(low, high), float(drops.max() * min(part, 1)), low)
-
-
-def _roundest(low: float, high: float) -> float:
-    """A rule set at 60 lies between observed values such as 59.98 and 60.01."""
-    if float(low).is_integer() and float(high).is_integer() and high - low == 1:
-        return high
-    for decimals in range(-15, 16):
-        candidate = round(math.floor(high * 10.0**decimals) / 10.0**decimals, decimals)
-        if low < candidate <= high:
-            return candidate
-    return high
-
-
-def _walk(context: CheckContext, feature: Feature, rows: list[Ints], paths: list[Floats]) -> list[Floats]:
-    """Each set of rows at each value of its own path, in one sweep."""
-    pairs = list(zip(rows, paths, strict=True))
-    asked = np.concatenate([np.repeat(some, len(path)) for some, path in pairs])
-    values = np.concatenate([np.tile(path, len(some)) for some, path in pairs])
-    outputs = context.sweep.each(asked, feature.values_of_numbers(values).to_frame(feature.name))
-    parts = np.split(outputs, np.cumsum([len(some) * len(path) for some, path in pairs])[:-1])
-    return [part.reshape(len(some), len(path)) for part, (some, path) in zip(parts, pairs, strict=True)]
+    step = largest_step(context.sweep, feature, context.weights, low, high)
+    return Cliff(step.at, float(drops.max() * step.share), step.below)
 
 
 def _node_shares(nodes: Floats, observed: WeightedValues) -> Floats:

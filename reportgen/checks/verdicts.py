@@ -17,10 +17,11 @@ from reportgen.result.findings import (
     severity_of,
 )
 from reportgen.stats import holm
-from reportgen.wording import OutputUnits, capitalized, ratio_text
+from reportgen.wording import OutputUnits, capitalized, ratio_text, unitless
 
 ALPHA = 0.05
 _LEAST_RATIO_MARGIN = 0.01
+_ONE_SIDED = "only a gap against the group is tested"
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Threshold:
 
     def text_of(self, value: float) -> str:
         if self.units is None:
-            return ratio_text(value, self.value).replace("-", "−")
+            return (ratio_text if self.unit == "ratio" else unitless)(value, self.value).replace("-", "−")
         return ("−" if value < 0 else "") + self.units.amount(value)
 
     def harm(self, value: float) -> float:
@@ -70,6 +71,16 @@ class Measurement:
     @property
     def is_past(self) -> bool:
         return self.estimate.value is not None and self.threshold.harm(self.estimate.value) > 0
+
+    @property
+    def is_wholly_past(self) -> bool:
+        ends = self.estimate.low, self.estimate.high
+        return all(end is not None and self.threshold.harm(end) > 0 for end in ends)
+
+    @property
+    def favors_the_group(self) -> bool:
+        """Only a gap can be negative, and one-sided checks turn it so that harm is positive."""
+        return (self.estimate.value or 0) < 0
 
 
 @dataclass(frozen=True)
@@ -138,6 +149,8 @@ class Verdict:
         past = "under" if self.measurement.threshold.unit == "ratio" else "over"
         if self.flagged:
             return f", {'only just ' if self.severity == 'marginal' else ''}{past} {threshold}"
+        if self.status == "clear" and self.measurement.favors_the_group:
+            return f"; {_ONE_SIDED}, and that is under {threshold} even allowing for chance"
         if self.status == "clear":
             return f", {'above' if past == 'under' else 'under'} {threshold} even allowing for chance"
         if self._doubt:
@@ -146,8 +159,15 @@ class Verdict:
             return f"; only one of the two is {past} {threshold}, so the probabilities cannot settle it"
         if self.measurement.estimate.value is None:
             return ", so no conclusion is drawn"
+        if self.measurement.is_wholly_past:
+            why = "only after allowing for the number of tests"
+            if self.measurement.p_value >= ALPHA:
+                why = "because a stricter test does not confirm it"
+            return f"; its whole interval is {past} {threshold}, and it falls short of a flag {why}"
         if self.measurement.is_past:
             return f"; that is {past} {threshold}, but could be chance"
+        if self.measurement.favors_the_group:
+            return f"; {_ONE_SIDED}, and the data cannot rule out one over {threshold}"
         return f"; that is not {past} {threshold}, but the data cannot rule it out"
 
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 
 from reportgen.arrays import Floats
+from reportgen.data.features import Feature
 from reportgen.derived.messages import curve_notes
 from reportgen.effects import curves
 from reportgen.effects.ale import AleFit, LocalEffects
@@ -18,7 +20,8 @@ from reportgen.effects.importance import Importance
 from reportgen.effects.measure import FeatureResponse
 from reportgen.effects.pairs import WEAKEST_INTERACTION, measure_interactions, pair_effect
 from reportgen.effects.scale import CurveScale
-from reportgen.effects.summaries import SplitFinder, curve_summary
+from reportgen.effects.steps import largest_step
+from reportgen.effects.summaries import SplitFinder, StepFinder, curve_summary
 from reportgen.intake.scored_data import ScoredData
 from reportgen.progress import Progress, silent, tracked
 from reportgen.result.effects import Effect, IceLines, Interaction, Overview, PairEffect, Skipped
@@ -144,7 +147,7 @@ class EffectBuilder:
     def __init__(
         self, scored: ScoredData, sweep: Sweep, scale: CurveScale, shown: Sequence[FeatureResponse]
     ) -> None:
-        self._scored, self._scale = scored, scale
+        self._scored, self._sweep, self._scale = scored, sweep, scale
         associations = Associations(scored.features, scored.dataset.weights)
         finer = with_finer_bins(scored, sweep, [one.local.axis for one in shown])
         self._caveats = CaveatFinder(scored, sweep, scale, associations, finer)
@@ -175,11 +178,17 @@ class EffectBuilder:
             heterogeneity=scale.above_noise(ice.heterogeneity),
             permutation_importance=importance.permutation(ice) if importance else None,
             importance_curves=importance.curves(ice) if importance and wants_curves else None,
-            reading=curve_summary(ice, fit, scale, view),
+            reading=curve_summary(ice, fit, scale, view, self._step_finder(feature)),
             caveats=self._caveats.about(ice, fit),
             split=self._splits.split(ice, scale),
             notes=list(self._notes(ice, fit)),
         )
+
+    def _step_finder(self, feature: Feature) -> StepFinder | None:
+        """It costs model calls, so it is for the inputs whose steps a flag may place too."""
+        if feature.name in self._scored.spec.sensitive_attributes or feature.options.expect_output:
+            return partial(largest_step, self._sweep, feature, self._scored.dataset.weights)
+        return None
 
     def _notes(self, ice: IceCurves, fit: AleFit) -> Iterator[str]:
         feature, raw, edges = ice.feature, ice.raw, fit.axis.edges

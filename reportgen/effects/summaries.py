@@ -1,6 +1,6 @@
 """A feature's curves in plain words: the shape of its ALE, and what makes its ICE curves differ."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,7 @@ from reportgen.effects.ale import AleFit
 from reportgen.effects.curves import ale_places, mean_curve
 from reportgen.effects.ice import IceCurves
 from reportgen.effects.scale import CurveScale
+from reportgen.effects.steps import Step
 from reportgen.result.effects import IceSplit
 from reportgen.stats import MIN_ROWS
 from reportgen.wording import count, feature_value, level_name, listing, percent
@@ -26,8 +27,16 @@ _FEWEST_ROWS = 10
 _COMPONENTS = 3
 _MOST_LEVELS = 50  # with more, some division of the levels fits any curves
 
+StepFinder = Callable[[float, float], Step]
 
-def curve_summary(ice: IceCurves, fit: AleFit, scale: CurveScale, view: tuple[float, float] | None) -> str:
+
+def curve_summary(
+    ice: IceCurves,
+    fit: AleFit,
+    scale: CurveScale,
+    view: tuple[float, float] | None,
+    find_step: StepFinder | None = None,
+) -> str:
     """The ALE curve's shape, peak and size. `view` is the drawn range of a numeric feature."""
     feature, output = ice.feature, f"the {scale.units.name}"
     whole = float(np.ptp(fit.values))
@@ -49,11 +58,15 @@ def curve_summary(ice: IceCurves, fit: AleFit, scale: CurveScale, view: tuple[fl
             f"{opening}, {output} hardly moves with {feature.label}. "
             f"Missing, special or outlying values move it by up to {scale.amount(whole)}."
         )
-    at = [feature_value(value, feature.options.unit) for value in feature.shown(x)]
+    at = _value_texts(feature, x)
     return (
-        f"{opening}, {output} {_shape(feature.label, x, y, at)}. It is highest {_where(y, at)} "
+        f"{opening}, {output} {_shape(feature, x, y, find_step)}. It is highest {_where(y, at)} "
         f"and lowest {_where(-y, at)}, {_span(y, scale)}."
     )
+
+
+def _value_texts(feature: Feature, x: Floats) -> list[str]:
+    return [feature_value(value, feature.options.unit) for value in feature.shown(x)]
 
 
 def _levels_summary(ice: IceCurves, fit: AleFit, scale: CurveScale) -> str:
@@ -79,8 +92,8 @@ def _span(y: Floats, scale: CurveScale) -> str:
     return f"a difference of {scale.amount(span)}"
 
 
-def _shape(label: str, x: Floats, y: Floats, at: list[str]) -> str:
-    turns = _turning_points(y)
+def _shape(feature: Feature, x: Floats, y: Floats, find_step: StepFinder | None) -> str:
+    label, at, turns = feature.label, _value_texts(feature, x), _turning_points(y)
     first, second = ("rises", "falls") if y[turns[1]] > y[turns[0]] else ("falls", "rises")
     if len(turns) == 3:
         return f"{first} with {label} up to {at[turns[1]]}, and then {second}"
@@ -90,7 +103,11 @@ def _shape(label: str, x: Floats, y: Floats, at: list[str]) -> str:
     steepest = int(steps.argmax())
     narrow = x[steepest + 1] - x[steepest] < np.ptp(x) / 4
     if steps[steepest] >= _ONE_STEP * np.ptp(y) and narrow:
-        return f"{first} with {label}, mostly in one step between {at[steepest]} and {at[steepest + 1]}"
+        step = find_step and find_step(x[steepest], x[steepest + 1])
+        if step and step.share * steps[steepest] > np.ptp(y) / 2:
+            (place,) = _value_texts(feature, np.array([step.at]))
+            return f"{first} with {label}, mostly in one step at {place}"
+        return f"{first} with {label}, mostly between {at[steepest]} and {at[steepest + 1]}"
     settled = int(np.flatnonzero(np.abs(y - y[-1]) > _SETTLED * np.ptp(y))[-1]) + 1
     if x[-1] - x[settled] > np.ptp(x) / 3:
         return f"{first} with {label}, and levels off from {at[settled]}"
@@ -185,7 +202,7 @@ class SplitFinder:
             explained=explained,
             labels=(f"{label}: {conditions[0]}", f"{label}: {conditions[1]}"),
             curves=(first, second),
-            text=f"Rows’ curves differ most by {label}, which explains {percent(explained)} of the "
+            text=f"Rows’ curves differ most by {label}, which explains {percent(round(explained, 9))} of the "
             f"differences: {ice.range_text(start, end)}, the output {scale.move(one[end] - one[start])} "
             f"where {label} is {conditions[0]}, and {scale.move(other[end] - other[start])} elsewhere.",
         )

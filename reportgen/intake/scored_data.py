@@ -23,6 +23,8 @@ from reportgen.spec import Spec
 
 # Grids, histograms and proxy searches gain nothing from more rows than this.
 WORKING_ROWS = 100_000
+# `sample_rows: auto` takes every row up to this many rows times features, and else the usual sample.
+_CHEAP_CELLS, _USUAL_SAMPLE = 50_000, 2000
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,12 @@ class ScoredData:
         """Of each working row. They differ when each segment has its own."""
         return cutoffs_of(self.decision, self.dataset.table)
 
+    def rows_for_a_check(self, usual: int) -> int:
+        """A check with a sample of its own takes every row when the curves do, unless a number is set."""
+        total = len(self.scores)
+        takes_all = curve_rows(self.spec, total, len(self.features)) >= total
+        return total if takes_all and isinstance(self.spec.effects.sample_rows, str) else usual
+
     def favored(self, outputs: Floats, rows: Ints | slice = slice(None)) -> Mask:
         """Whether these working rows would get the favorable decision with these outputs."""
         return is_favored(self.decision, outputs, self.cutoffs[rows])
@@ -103,16 +111,20 @@ def assemble(spec: Spec, scoring: Scoring, groupings: tuple[Grouping, ...], tall
     decision = decision_rule(spec, scoring.model, scoring.model_threshold, median)
     names = feature_names(spec, scoring.derivations)
     features = {name: describe_feature(spec, scoring.dataset.table[name]) for name in names}
-    draw = _sampler(scoring, groupings, _curve_rows(spec, len(scoring.dataset.table)), spec.seed)
+    size = curve_rows(spec, len(scoring.dataset.table), len(features))
+    draw = _sampler(scoring, groupings, size, spec.seed)
     return ScoredData(spec, scoring, features, groupings, tally, decision, draw)
 
 
 def working_size(spec: Spec, row_count: int) -> int:
-    return max(WORKING_ROWS, _curve_rows(spec, row_count))
+    return max(WORKING_ROWS, curve_rows(spec, row_count, 1))
 
 
-def _curve_rows(spec: Spec, row_count: int) -> int:
-    return row_count if spec.effects.sample_rows == "all" else spec.effects.sample_rows
+def curve_rows(spec: Spec, row_count: int, feature_count: int) -> int:
+    wanted = spec.effects.sample_rows
+    if wanted == "auto":
+        return row_count if row_count * max(feature_count, 1) <= _CHEAP_CELLS else _USUAL_SAMPLE
+    return row_count if wanted == "all" else wanted
 
 
 def _sampler(scoring: Scoring, groupings: tuple[Grouping, ...], size: int, seed: int) -> PrioritySampler:

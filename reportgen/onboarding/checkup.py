@@ -120,7 +120,7 @@ def _model_seconds(scored: ScoredData, rows: int) -> float:
     strongest = min(effects.interaction_features, len(features))
     pairs = len(scored.spec.pairs) if scored.spec.pairs is not None else effects.auto_pairs
     asked = (
-        capped(effects.sample_rows) * points
+        len(scored.draw.sample().rows) * points
         + capped(effects.interaction_rows) ** 2 * strongest * (strongest + 1) / 4
         + capped(effects.pair_rows) * pairs * 150
     )

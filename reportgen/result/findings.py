@@ -156,6 +156,8 @@ class Finding(Record):
     """Whether it is inconclusive because nothing could be measured, and not for chance alone."""
     blind_spot: Open[str | None] = None
     """Why an inconclusive check could see nothing here, however many rows it had."""
+    untested: Open[str | None] = None
+    """A large change on the side that the spec leaves untested, and the key that would test it."""
     recurs: Open[Number] = None
     """Of a flag, with `refit.repeats`: the share of refits that raise it too."""
     support: Open[Support | None] = None

@@ -5,7 +5,16 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from reportgen.spec.fields import Choice, Point, RowCount, Section, Several, Text, require_distinct
+from reportgen.spec.fields import (
+    Choice,
+    Point,
+    RowCount,
+    RowCountOrAuto,
+    Section,
+    Several,
+    Text,
+    require_distinct,
+)
 from reportgen.spec.limits import MAX_GRID_POINTS, MAX_GROUPS, MAX_JOBS, MAX_PROBABILITIES
 
 Estimator = Literal["both", "regression", "weighted"]
@@ -87,8 +96,8 @@ class EffectsSpec(Section):
     """Values per numeric feature for PDP and ICE."""
     ale_bins: Annotated[int, Field(ge=1, le=MAX_GRID_POINTS)] = 20
     """ALE bins per numeric feature."""
-    sample_rows: RowCount = 2000
-    """Rows behind the curves, or `all`. Group tables always use every row."""
+    sample_rows: RowCountOrAuto = "auto"
+    """Rows behind the curves. `auto` is `all` up to 50,000 rows times features, and else 2,000."""
     scale: Choice[Literal["probability", "logit"]] = "probability"
     """The scale of a classifier's curves. Checks always use the output's own units."""
     anchor: Choice[Literal["min", "median", "max"]] = "min"

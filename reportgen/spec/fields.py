@@ -82,6 +82,13 @@ def _count_or_all(value: Any, validate: Any) -> Any:
         raise ValueError(f"{value!r} is neither a whole number from 2 up nor `all`.") from None
 
 
+def _count_all_or_auto(value: Any, validate: Any) -> Any:
+    try:
+        return validate(_lowercase(value))
+    except ValidationError:
+        raise ValueError(f"{value!r} is neither a whole number from 2 up nor `all` or `auto`.") from None
+
+
 def _possible_path(text: str) -> str:
     if re.search(r"[\x00-\x1f]", text):
         raise ValueError(f"{text[:80]!r} holds a control character. Put a Windows path in single quotes.")
@@ -120,6 +127,9 @@ PathText = Annotated[Text, AfterValidator(_possible_path)]
 Point = Annotated[int | float | str, BeforeValidator(_as_point)]
 FreeForm = Annotated[dict[str, Any], BeforeValidator(_as_free_form)]
 RowCount = Annotated[Annotated[int, Field(ge=2)] | Literal["all"], WrapValidator(_count_or_all)]
+RowCountOrAuto = Annotated[
+    Annotated[int, Field(ge=2)] | Literal["all", "auto"], WrapValidator(_count_all_or_auto)
+]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Positive = Annotated[float, Field(gt=0)]
 # A keyword, in any letter case.

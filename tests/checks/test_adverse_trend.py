@@ -37,9 +37,10 @@ def test_a_probability_falls_in_points():
     assert "falls 12 points at age 60" in finding(found, TREND).summary
 
 
-def test_a_cliff_on_a_slope_gives_both_sizes():
+def test_a_cliff_on_a_slight_slope_has_one_size_and_one_place():
     flag = finding(trends(lambda rows: -12 * (rows.age >= 57) - 0.025 * rows.age), TREND)
-    assert "falls 12 at age 57, and 13 in all" in flag.summary
+    assert "falls 13, mostly at age 57," in flag.summary
+    assert (flag.region.label, round(flag.estimate.value)) == ("falls 13, mostly at 57", 13)
 
 
 def test_a_slow_decline_is_the_gap_between_the_first_and_last_fifths():

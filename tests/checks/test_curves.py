@@ -72,7 +72,7 @@ def test_a_figure_on_odds_says_that_it_shows_what_the_shared_curve_leaves():
 
     table = TABLE.assign(debt=TABLE.debt / 2 + 2 * WOMEN)
     chart = finding(divergence(model, table, model_keys={"output": "probability"}), DIVERGENCE).chart
-    assert chart.y_label == "Effect beyond the shared curve"
+    assert chart.y_label == "Effect that the groups do not share"
     assert [one.label for one in chart.series] == ["Female", "Male"]
     # Men's own curve runs from near 0 to near 1, and nearly all of that is shared.
     assert np.ptp(chart.series[1].curve.y) < 0.3

@@ -27,7 +27,7 @@ def kinds(effect):
         (lambda x: -abs(x - 40), "rises with x up to 40, and then falls"),
         (lambda x: abs(x - 60), "falls with x up to 60, and then rises"),
         (lambda x: np.minimum(x, 30), "rises with x, and levels off from 30. It is highest from 30 to 100"),
-        (lambda x: -5.0 * (x > 62), "falls with x, mostly in one step between 60 and 65"),
+        (lambda x: -5.0 * (x > 62), "falls with x, mostly between 60 and 65"),
         (lambda x: np.sin(x / 6), "goes up and down with x"),
         (lambda x: x / 1e5, "hardly matters"),
         (lambda x: 0 * x, "changes nothing"),

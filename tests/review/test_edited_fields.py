@@ -44,8 +44,8 @@ def verdict(stored, fresh, spec):
     return Verdict(compare_with_rerun(stored, fresh, spec))
 
 
-def test_every_edit_is_noticed_but_for_the_exempt_fields(fresh):
-    whole = with_dispositions(filled(fresh, keep={"spec", "blind_spot"}))
+def test_every_edit_is_noticed_but_for_the_exempt_fields(spec):
+    whole = with_dispositions(filled(run_audit(spec), keep={"spec", "blind_spot"}))
     whole = whole.model_copy(update={"gate": gate_outcome(whole)})
     assert not verdict(whole, whole, whole.spec).failed
     noticed = [(field, verdict(edited, whole, whole.spec).failed) for field, edited in edits(whole)]

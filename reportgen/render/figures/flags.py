@@ -12,9 +12,10 @@ from reportgen.render.figures.theme import ONE_ROW, THRESHOLD_PEN, Pen, nth_pen
 from reportgen.result.effects import Effect
 from reportgen.result.findings import Chart, Finding
 from reportgen.result.traits import traits_of
-from reportgen.wording import listing, ratio_text
+from reportgen.wording import RATE_POINTS, listing, number, ratio_text, unitless
 
 _SHORTEST_CHART = 1.3  # inches
+_ROUNDING_ERROR = 1e-7  # of a probability, or of the output's standard deviation
 # Axis labels that results of release 0.1 hold.
 _REWORDED = {"Effect beyond the shared curve": "Effect that the groups do not share"}
 
@@ -51,9 +52,16 @@ def measured(value: float, finding: Finding, style: NumberFormats) -> str:
 
 
 def _without_unit(value: float, finding: Finding, style: NumberFormats) -> str:
+    """Rounded as the finding's own sentence rounds it."""
     if finding.unit == "ratio":
         return ratio_text(value, finding.threshold, style.ratio_decimals)
-    return style.scale_of(finding.unit).bare(value)
+    if finding.unit == "number":
+        is_as_given = traits_of(finding.check).is_custom or value == finding.threshold
+        return number(value) if is_as_given else unitless(value, finding.threshold)
+    units = RATE_POINTS if finding.unit == "share" else style.output.units
+    if abs(value) < _ROUNDING_ERROR * (1 if units.probability else style.output.spread):
+        return "0"
+    return ("−" if value < 0 else "") + units.bare_amount(value)
 
 
 def interval_of(finding: Finding, style: NumberFormats) -> str:

@@ -77,6 +77,12 @@ class UnitFormat:
         text = self.bare(change)
         return f"+{text}" if change > 0 and text != self.bare(0) else text
 
+    def as_told(self, change: float) -> str:
+        """The same, but rounded as sentences round it, for a number that a matter quotes."""
+        if self.bare(change) == self.bare(0):
+            return "0"
+        return ("−" if change < 0 else "+") + self.units.bare_amount(change)
+
     def bare(self, value: float) -> str:
         """With the same decimals as the rest of its column: one for points, or three digits of the spread."""
         if self.units.probability:

@@ -84,7 +84,7 @@ def _waterfall_figure(gap: GapBreakdown, flags: Sequence[Finding], style: Report
         Rule(0),
     ]
     axis = names_axis([*(name for name, _ in steps), "The whole gap"], length=22)
-    column = Column("", [scale.bare_change(amount) for amount in (*(a for _, a in steps), total)])
+    column = Column("", [scale.as_told(amount) for amount in (*(a for _, a in steps), total)])
     value = scale.change_axis("Part of the gap")
     plot = Plot(axis, value, marks, True, column=column, height=rows_height(axis, 2))
     caption = (

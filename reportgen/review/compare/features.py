@@ -57,8 +57,10 @@ def _feature_change(old: Effect | None, new: Effect | None, audits: AuditPair) -
             where = max(distances, key=lambda value: distances[value])
             distance = distances[where]
             at = f"{'for' if new.kind == 'categorical' else 'at'} {feature_value(where, new.unit)}"
-            apart = f"The curves are furthest apart {at}: {units.amount(distance)}."
-            text += apart if distance else "The curves are the same."
+            apart = (
+                f"Around their own averages, the curves are furthest apart {at}: {units.amount(distance)}."
+            )
+            text += apart if distance else "The curves have the same shape."
         else:
             text += "The two audits have none of its values in common."
     return FeatureChange(

@@ -3,10 +3,12 @@
 Add an entry when you change a stored number. Keep it narrow: an edit goes unnoticed wherever it applies.
 """
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from reportgen.result.audit import AuditResult
+from reportgen.result.base import Estimate
 from reportgen.result.findings import Finding
 from reportgen.result.traits import CHECKS
 from reportgen.review.dispositions import matches
@@ -102,7 +104,52 @@ def _items_of_a_rule(stored: AuditResult, fresh: AuditResult) -> list[str]:
     return ["rule.items"] if then != now else []
 
 
+def _every_row_in_checks(stored: AuditResult, fresh: AuditResult) -> list[str]:
+    """Release 0.1 sampled 125 rows of a trend's bin, and 6,000 of an attribute, even with `all`."""
+    if stored.spec.effects.sample_rows != "all":
+        return []
+    then = {finding.id: finding.estimate for finding in stored.findings}
+    checks = {
+        now.check
+        for now in fresh.findings
+        if now.check in ("adverse_trend", "direct_effect") and _is_resampled(then.get(now.id), now.estimate)
+    }
+    return [f"findings[{check}/*]" for check in sorted(checks)]
+
+
+def _is_resampled(then: Estimate | None, now: Estimate) -> bool:
+    """Whether the interval has moved, and no further than another sample of rows would move it."""
+    if then is None or then.low is None or then.high is None or now.low is None or now.high is None:
+        return False
+    has_moved = not math.isclose(then.high - then.low, now.high - now.low, rel_tol=1e-6, abs_tol=1e-9)
+    return has_moved and then.low <= now.high and now.low <= then.high
+
+
+def _cliffs_in_words(stored: AuditResult, fresh: AuditResult) -> list[str]:
+    """The older sentence gave a second size and place, which are stored nowhere else."""
+
+    def is_retold(then: Finding | None, now: Finding) -> object:
+        return now.check == "adverse_trend" and now.severity and then and then.region != now.region
+
+    flags = _findings(stored, fresh, is_retold)
+    return [f"{place}.{field}" for place in flags for field in ("summary", "statement")]
+
+
+def _recodes(stored: AuditResult, fresh: AuditResult) -> list[str]:
+    def is_dropped(then: Finding | None, now: Finding) -> bool:
+        is_sensitive = now.check == "proxy" and now.feature in fresh.spec.sensitive_attributes
+        was_tested = then is not None and then.status != "not_applicable"
+        return is_sensitive and was_tested and now.status == "not_applicable" and now.group not in references
+
+    references = {summary.reference for summary in fresh.attributes}
+    places = _findings(stored, fresh, is_dropped)
+    return places and [*places, "checks[proxy]", "findings[proxy/*].p_value"]
+
+
 CORRECTIONS = (
+    Correction("0.2.0", "trends and direct use on every row", _every_row_in_checks),
+    Correction("0.2.0", "how a flagged trend is worded", _cliffs_in_words),
+    Correction("0.2.0", "proxies that recode another sensitive attribute", _recodes),
     Correction("0.2.0", "the table of what the rule asks for", _items_of_a_rule),
     Correction("0.2.0", "the list of measures of accuracy", _added_measures),
     Correction("0.2.0", "a gate that measured nothing", _gate_over_nothing),

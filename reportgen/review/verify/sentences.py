@@ -19,7 +19,7 @@ SENTENCES = {
     "DecisionRule": ("text",),
     "Effect": ("reading", "notes"),
     "Estimate": ("reason",),
-    "Finding": ("measure", "threshold_source", "summary", "statement", "details", "next_step"),
+    "Finding": ("measure", "threshold_source", "summary", "statement", "details", "next_step", "untested"),
     "GateOutcome": ("rules", "untested", "notes"),
     "GroupRow": ("note",),
     "IceSplit": ("text",),

@@ -20,12 +20,16 @@ def with_stored_defaults(spec: Spec, stored: AuditResult) -> Spec:
     return spec.model_copy(update=filled)
 
 
+def _is_number_of_method(default: Any, stored: Any) -> bool:
+    return type(stored) in (int, float) and (type(default) in (int, float) or default == "auto")
+
+
 def _filled(stated: _Section, stored: _Section) -> _Section:
     changes: dict[str, Any] = {}
     for name, value in stated:
         then = getattr(stored, name)
         if isinstance(value, BaseModel) and type(value) is type(then):
             changes[name] = _filled(value, then)
-        elif name not in stated.model_fields_set and {type(value), type(then)} <= {int, float}:
+        elif name not in stated.model_fields_set and _is_number_of_method(value, then):
             changes[name] = then
     return stated.model_copy(update={name: v for name, v in changes.items() if v != getattr(stated, name)})
