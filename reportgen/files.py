@@ -76,7 +76,7 @@ def _signals_deferred() -> Iterator[None]:
     """Ctrl-C and a request to terminate take effect only after the block."""
     received: list[int] = []
     with ExitStack() as restore:
-        restore.callback(lambda: received and signal.raise_signal(received[0]))
+        restore.callback(lambda: signal.raise_signal(received[0]) if received else None)
         # Python runs signal handlers in the main thread, so they cannot interrupt any other.
         for number in (signal.SIGINT, signal.SIGTERM) if current_thread() is main_thread() else ():
             earlier = signal.signal(number, lambda number, _: received.append(number))

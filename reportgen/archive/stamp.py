@@ -3,7 +3,7 @@
 Its words are drawn as outlines. pyHanko's own text uses a font that is not embedded, which PDF/A forbids.
 """
 
-from typing import Any
+from typing import Any, cast
 
 from matplotlib.path import Path
 from pyhanko.pdf_utils.content import RawContent
@@ -34,7 +34,8 @@ def stamp_style(lines: list[str]) -> StaticStampStyle:
 def _filled(path: Path, baseline: float) -> str:
     """PDF's operators for the path, whose y runs downward."""
     steps = []
-    for curve, code in path.iter_bezier():
+    # matplotlib's type hints leave out the code that comes with each curve.
+    for curve, code in cast(Any, path.iter_bezier()):
         points = [f"{x:.2f} {baseline - y:.2f}" for x, y in _cubic(curve.control_points)]
         steps.append(
             f"{points[0]} m"

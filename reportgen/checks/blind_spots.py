@@ -89,7 +89,8 @@ def _one_decision(population: Population) -> Iterator[BlindSpot]:
     everyone, units = population.everyone, population.units
     if is_one_sided(everyone):
         rate = everyone.selection_rate.value
-        who = {0: "Nobody", 1: "Everyone"}.get(rate) or ("Nearly everyone" if rate > 0.5 else "Hardly anyone")
+        nearly = "Nearly everyone" if rate > 0.5 else "Hardly anyone"
+        who = {0.0: "Nobody", 1.0: "Everyone"}.get(rate, nearly)
         low, high = map(units.level, population.scored.tally.score_range)
         yield BlindSpot(
             f"{who} gets the favorable outcome, so decisions cannot be compared: the {units.name} runs from "

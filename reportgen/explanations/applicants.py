@@ -58,7 +58,7 @@ class Applicants:
             fix = "Name the column in `data.id`, or use --row."
             raise InputError(self.scored.spec.problem(("data",), "The spec names no column of ids.", fix))
         text = tidy(label_text(wanted))
-        rows = np.flatnonzero(ids == text) if text else []
+        rows = np.flatnonzero((ids == text) & bool(text))
         if not len(rows):
             cause = f"No row has the id {text!r} in {self.scored.spec.data.id!r}."
             raise self._error(cause, "Write it as the data does, with any leading zeros.")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Floats, Ints, sums_by
 from reportgen.data.features import MISSING_LABEL, Feature
 from reportgen.data.labels import quoted
 from reportgen.effects.grids import WeightedValues, stated_order
@@ -130,7 +130,7 @@ def _of_quantities(
         raise _refusal(data, (key,), cause, f"In the data it runs from {ends}.")
     nearest = np.searchsorted(places, observed.values).clip(max=len(places) - 1)
     inside = (observed.values >= low) & (observed.values <= high)
-    weights = np.bincount(nearest, observed.weights * inside, len(places))
+    weights = sums_by(nearest, observed.weights * inside, len(places))
     values = feature.values_of_numbers(places)
     return ChangeableInput(feature, values, places, feature.numbers, weights, options.only, sd)
 

@@ -141,7 +141,7 @@ class ExplainedData:
 
     def _near(self, cutoff: float) -> Sample:
         """Of the rows that face this cutoff, those that were only just favored."""
-        facing = np.flatnonzero(self.cutoffs[self.audited] == cutoff)
+        facing: Ints = np.flatnonzero(self.cutoffs[self.audited] == cutoff)
         facing = facing if len(facing) else self.audited
         favored = is_favored(self.scored.decision, self.outputs[facing], np.full(len(facing), cutoff))
         among = facing[favored] if favored.any() else facing

@@ -44,7 +44,8 @@ def reason_table(applicants: Applicants, progress: Progress) -> ReasonTable:
     data = ExplainedData.of(scored, table)
     reasons, unfavorable = reasons_of(data), ~data.favored(data.applicants)
     people, rows = data.applicants[unfavorable], rows[unfavorable]
-    ranked, methods = [np.empty((0, PRINCIPAL_REASONS), dtype=int)], {}
+    ranked = [np.empty((0, PRINCIPAL_REASONS), dtype=int)]
+    methods: dict[str, None] = {}
     for start in range(0, len(people), _PEOPLE_TOGETHER):
         solved = data.shapley(people[start : start + _PEOPLE_TOGETHER], FOR_REASONS, progress)
         ranked.append(principal_reasons(data, reasons, solved))

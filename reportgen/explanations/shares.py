@@ -1,6 +1,6 @@
 """Each group's shares in a sample. The group tables do not hold these counts, so they are guarded here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -49,7 +49,7 @@ def shares_of(scored: ScoredData, sample: Sample, chosen: Mask) -> dict[GroupKey
     return {key: both[1] for key, both in shares_of_parts(scored, sample, chosen.astype(int), 2).items()}
 
 
-def _hidden_by_group(counts: dict[GroupKey, Ints], min_cell: int) -> dict[GroupKey, Mask]:
+def _hidden_by_group(counts: Mapping[GroupKey, Ints], min_cell: int) -> dict[GroupKey, Mask]:
     total = counts[EVERYONE]
     hidden = {EVERYONE: _is_small(total, min_cell)}
     while _hide_one_more(total, hidden[EVERYONE], min_cell):

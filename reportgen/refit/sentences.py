@@ -77,7 +77,7 @@ class Narrator:
             )
 
     def cost_of_chosen(self) -> str | None:
-        return self.chosen and self._cost(self.chosen)
+        return self._cost(self.chosen) if self.chosen else None
 
     def warnings_on_chosen(self) -> Iterator[str]:
         spec, chosen, judge = self.scored.spec, self.chosen, self.judge

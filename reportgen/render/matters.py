@@ -192,6 +192,8 @@ class MatterPage:
         if gaps and result.alternatives:
             found = [text for text in (gaps[0].with_best_drop, gaps[0].with_chosen) if text]
             yield from map(Line, found)
+            if gaps[0].with_chosen:
+                yield from map(Line, result.alternatives.warnings)
             if result.alternatives.chosen is None or not found:
                 yield Line(result.alternatives.summary)
             return

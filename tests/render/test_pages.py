@@ -257,7 +257,10 @@ def test_with_100_features_the_flagged_noted_and_influential_get_pages_and_the_r
     assert sorted(paged + [figure.title for figure in features.gallery]) == sorted(e.feature for e in effects)
 
 
-@pytest.mark.parametrize("traits", CHECKS, ids=lambda traits: traits.id)
+ALWAYS_RUN = [traits for traits in CHECKS if traits.is_asked_for(samples.result().spec)]
+
+
+@pytest.mark.parametrize("traits", ALWAYS_RUN, ids=lambda traits: traits.id)
 def test_a_flags_figure_is_in_the_section_that_its_traits_name(traits):
     flag = samples.flag(traits.id)
     result = samples.result(findings=[flag])

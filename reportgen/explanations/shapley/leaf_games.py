@@ -15,7 +15,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import beta
 
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Floats, Ints, sums_by
 
 
 def by_table(people: Ints, background: Ints, shares: Floats, bits: int) -> Iterator[Floats]:
@@ -77,7 +77,7 @@ def _distinct(patterns: Ints, shares: Floats) -> tuple[Ints, Floats]:
     places = (ranks + width * np.arange(len(patterns))[:, None]).ravel()
     distinct = np.zeros(len(patterns) * width, dtype=patterns.dtype)
     distinct[places] = ordered.ravel()
-    weights = np.bincount(places, shares[order].ravel(), len(distinct))
+    weights = sums_by(places, shares[order].ravel(), len(distinct))
     return distinct.reshape(-1, width), weights.reshape(-1, width)
 
 

@@ -89,8 +89,8 @@ class StructuralEngine(Engine):
         matrix = np.vstack([self.structure.encoded(game.sweep.table.take(people)), self.encoded_background])
         owners = self._owners(rows, matrix)
         if check:
-            places = np.arange(len(rows))
-            own, other, coalitions = game.random_hybrids(*np.split(places, [len(people)]), _CHECKED_ROWS)
+            of_people, of_background = np.split(np.arange(len(rows)), [len(people)])
+            own, other, coalitions = game.random_hybrids(of_people, of_background, _CHECKED_ROWS)
             claimed = self.structure.values(np.where(coalitions[:, owners], matrix[own], matrix[other]))
             game.require_match(
                 claimed, game.hybrid_outputs(rows[own], rows[other], coalitions), self.tolerance

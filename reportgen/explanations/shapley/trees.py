@@ -102,7 +102,7 @@ class TreePass(StructuralEngine):
 
 def _descend(ensemble: Ensemble, nodes: Ints, splits: SplitSets, owners: Ints, rows: int) -> _Leaves:
     """A level at a time. A player takes the next free bit when a path first tests it."""
-    players = np.full((len(nodes), 0), _NO_PLAYER, dtype=np.int16)
+    players: Ints = np.full((len(nodes), 0), _NO_PLAYER, dtype=np.int16)
     patterns = np.zeros((len(nodes), rows), dtype=np.uint8)
     found = []
     while len(nodes):
@@ -117,7 +117,7 @@ def _descend(ensemble: Ensemble, nodes: Ints, splits: SplitSets, owners: Ints, r
         players = players[:, (players != _NO_PLAYER).any(axis=0)]
         kind = np.min_scalar_type(2 ** min(players.shape[1], _MOST_BITS) - 1)
         # The rows that go right fail the left child's test, and the other way around.
-        failing = splits.sets[(2 * splits.place[split])[:, None] + [1, 0]].view(np.uint8)
+        failing = splits.sets[(2 * splits.place[split])[:, None] + np.array([1, 0])].view(np.uint8)
         flags = (kind.type(1) << bit.astype(kind))[:, None, None]
         patterns = np.unpackbits(failing, axis=2, count=rows) * flags | patterns[:, None, :]
         nodes, players = ensemble.children[nodes].ravel(), players.repeat(2, axis=0)

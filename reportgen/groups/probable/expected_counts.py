@@ -4,6 +4,7 @@ This is for finding small counts. No estimate is made from it.
 """
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -45,7 +46,8 @@ def with_expected_counts(scored: ScoredData) -> ScoredData:
         columns = np.asarray(np.ravel_multi_index(places, shape))
         codes[grouping.name] = _groups_at(grouping, of, codes[grouping.name], columns)
     plain = tuple(replace(one, probable=None) for one in scored.groupings)
-    return replace(scored, groupings=plain, tally=replace(tally, rows=rows.round(9), codes=codes))
+    expected = cast(Ints, rows.round(9))  # fractions, which every use of a tally's rows can take
+    return replace(scored, groupings=plain, tally=replace(tally, rows=expected, codes=codes))
 
 
 def _shares(cells: ProbableCells) -> Floats:

@@ -89,7 +89,9 @@ class FeatureFigures:
         marks: list[Mark] = [*self._flagged(), x_axis.curve(effect.pdp, pen), *special]
         if isinstance(x_axis, LevelAxis):
             marks.insert(-1, Bars(x_axis.rows(effect.pdp.x), effect.pdp.y, tint(self.style.accent)))
-        marks += self._refit_band(self.bands and self.bands.pdp, bounded=self.scale.units.probability)
+        marks += self._refit_band(
+            self.bands.pdp if self.bands else None, bounded=self.scale.units.probability
+        )
         span = extremes(effect.pdp, x_axis, self.scale.level)
         caption = f"If every row had the same {effect.label}, the average {self.output} would run {span}."
         return Figure(
@@ -122,7 +124,7 @@ class FeatureFigures:
         special = x_axis.special([point.ale for point in effect.special], pen)
         shading = [*self._thin_data(), *self._flagged()]
         marks: list[Mark] = [*shading, Rule(0), x_axis.curve(effect.ale, pen), *special]
-        marks += self._refit_band(self.bands and self.bands.ale)
+        marks += self._refit_band(self.bands.ale if self.bands else None)
         pairs = zip(effect.ale_shifted.y, effect.ale.y, strict=True)
         offset = next((shifted - y for shifted, y in pairs if shifted is not None and y is not None), 0)
         second = replace(self.scale.level_axis(), label="Added to the average")

@@ -41,10 +41,10 @@ def make_formats(
         failure = NO_PANGO if wants_pdf and not pango_is_present() else None
         files = {}
         if wants_pdf and not failure:
-            if notice := _too_large_to_attach(document, data, pictures):
-                warnings.warn(notice, ReportgenWarning, stacklevel=4)
+            if too_large := _too_large_to_attach(document, data, pictures):
+                warnings.warn(too_large, ReportgenWarning, stacklevel=4)
                 settings = document.settings.model_copy(update={"pdf_standard": "pdf/a-2"})
-                alone = replace(document, settings=settings, notices=[*document.notices, notice])
+                alone = replace(document, settings=settings, notices=[*document.notices, too_large])
                 pages = Pages(alone, delivery.templates, pictures)
             pdf = make_pdf(pages, data, uncovered, delivery.progress)
             if "pdf" in delivery.formats:

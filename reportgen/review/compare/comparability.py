@@ -228,7 +228,7 @@ def _groups(audits: AuditPair) -> _Differences:
                 f"Only the {side} audit has {label} as probabilities, so its figures are estimates.",
             )
         elif old[name].estimator != new[name].estimator:
-            before, after = (side[name].estimator for side in (old, new))
+            before, after = (str(side[name].estimator) for side in (old, new))
             yield "checks", f"The `estimator` that decides by {label} was {before}, and now is {after}."
         if old[name].reference != new[name].reference:
             before, after = (side[name].reference or "absent" for side in (old, new))
