@@ -146,7 +146,18 @@ def _recodes(stored: AuditResult, fresh: AuditResult) -> list[str]:
     return places and [*places, "checks[proxy]", "findings[proxy/*].p_value"]
 
 
+def _scorecards(stored: AuditResult, fresh: AuditResult) -> list[str]:
+    """Only a score that falls with its class gets a caveat and another positive class."""
+    is_turned = fresh.model.output == "score" and fresh.model.positive_class != stored.model.positive_class
+    if not (is_turned and fresh.model.caveats):
+        return []
+    of_groups = ("confusion", "false_positive_rate", "false_negative_rate", "auc", "calibration")
+    places = ["model.positive_class", "provenance.performance", "findings[error_disparity/*]", "gate"]
+    return [*places, "provenance.residual", *(f"groups[*].{name}" for name in of_groups)]
+
+
 CORRECTIONS = (
+    Correction("0.2.0", "the accuracy of a score that falls as its class gets likelier", _scorecards),
     Correction("0.2.0", "trends and direct use on every row", _every_row_in_checks),
     Correction("0.2.0", "how a flagged trend is worded", _cliffs_in_words),
     Correction("0.2.0", "proxies that recode another sensitive attribute", _recodes),
