@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from reportgen import run_audit
 from reportgen.errors import InputError
 from reportgen.groups.comparisons import Population
 from reportgen.groups.tables import group_rows
@@ -53,3 +54,16 @@ def test_a_negative_probability_in_a_late_piece_is_refused(tmp_path):
         open_scored_data(spec_for(**GROUPS), risk, write(table, tmp_path)[1]),
     ):
         pass
+
+
+def test_pieces_give_the_segments_and_the_suppressed_cells_of_one_file(tmp_path):
+    keys = {"model": {"score_column": "score"}, "data": {"segment": "region"}, "report": {"min_cell": 10}}
+    whole, parts = (run_audit(spec_for(**GROUPS, **keys), data=path) for path in write(people(), tmp_path))
+
+    def ratios(result):
+        rows = [*result.groups, *(row for segment in result.segments for row in segment.groups)]
+        return [row.impact_ratio.high for row in rows + result.within_segments]
+
+    assert None in ratios(whole)
+    assert any(ratios(whole))
+    assert ratios(parts) == pytest.approx(ratios(whole))
