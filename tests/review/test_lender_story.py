@@ -7,11 +7,12 @@ import yaml
 
 from reportgen import load_result
 from tests.audits import command, write_spec
+from tests.review.certificates import PASSPHRASE, identity
 
 PROXY, GAP = "proxy/race/zip/Black", "outcome_disparity/race/-/Black"
 
 
-def test_from_a_failed_gate_to_a_verified_archive(examples, tmp_path, capsys, monkeypatch):
+def test_from_a_failed_gate_to_a_signed_archive(examples, tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
     data = tmp_path / "data/simulated_lender.csv"
     data.parent.mkdir()
@@ -50,11 +51,9 @@ def test_from_a_failed_gate_to_a_verified_archive(examples, tmp_path, capsys, mo
     (accuracy,) = [one for one in changes["performance"] if one["new"]["name"] == "accuracy"]
     assert -0.1 < accuracy["change"] < 0
 
-    verify = ["verify", "after/report.pdf", "--spec", "audit.yaml"]
-    assert command(capsys, *verify).status == 0
-    header, first, *rest = data.read_text().splitlines()
-    cells = first.split(",")
-    cells[header.split(",").index("income")] = "1"
-    data.write_text("\n".join([header, ",".join(cells), *rest, ""]))
-    ended = command(capsys, *verify)
-    assert ended.status == 1 and "differs in its data" in ended.out
+    identity(tmp_path, "Trial")
+    monkeypatch.setenv("REPORTGEN_KEY_PASSPHRASE", PASSPHRASE)
+    signed = command(capsys, "sign", "after/report.pdf", "--key", "Trial.p12", "--as", "Compliance officer")
+    assert signed.status == 0
+    ended = command(capsys, "verify", "after/report.pdf", "--spec", "audit.yaml", "--trust", "Trial.pem")
+    assert ended.status == 0 and "signatures: trusted" in ended.out and "pages:      same\n" in ended.out
