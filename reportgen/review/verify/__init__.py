@@ -44,7 +44,7 @@ def compare_with_rerun(stored: AuditResult, fresh: AuditResult, stated: Spec) ->
     for one in found:
         is_wording = is_sentence(one) and not changes_a_fact(one, stored, fresh)
         (sentences if is_wording else numbers).append(one)
-    if _is_of_another_release(stored, fresh):
+    if release_number(then.reportgen_version) < (0, 2):
         numbers += contradictions(stored)
     tolerance = f"to a relative {RELATIVE_TOLERANCE:g} or an absolute {ABSOLUTE_TOLERANCE:g}"
     return [

@@ -1,4 +1,4 @@
-"""What must hold within a stored result. It guards the parts that a corrected method keeps from a rerun."""
+"""What holds within any result of release 0.1. It guards the parts that a rerun cannot confirm."""
 
 from collections import Counter
 from collections.abc import Iterator
