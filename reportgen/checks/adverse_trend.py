@@ -252,7 +252,7 @@ def _describe_trend(
         "region": _region(feature, min(start, end), max(start, end), label),
         "people_affected": people,
         "details": [
-            f"The change reaches everyone {where}.",
+            *([f"The people counted are those {where}."] if people and verdict.flagged else []),
             f"The estimate is the largest change in a moving average over {percent(width)} of the rows, "
             "and not the distance between the curve’s highest and lowest points.",
         ],

@@ -82,7 +82,7 @@ def test_a_custom_flag_with_no_chart_shows_its_estimate_against_the_threshold():
     figure = figures_by_flag(samples.bare(findings=[flag]))[flag.id]
     assert marks(figure, Dots)[0].values == [-0.07]
     assert [rule.place for rule in marks(figure, Rule)] == [0, -0.025]
-    assert "−7.0 points (95% interval −9.0 to −5.0), against a threshold of 2.5 points" in figure.caption
+    assert "−7 points (95% interval −9 to −5), against a threshold of 2.5 points" in figure.caption
 
 
 def test_every_one_of_many_flagged_groups_is_in_a_figure():

@@ -72,7 +72,7 @@ def test_a_matters_page_answers_each_question_with_one_figure(result, table):
     assert places == sorted(places)
     favored, women = chance(table) >= 0.5, table.sex == "Female"
     short = round(favored[~women].mean() * women.sum() - favored[women].sum())
-    assert f"favorable for another {short} people" in text
+    assert f"another {short} people would be favored" in text
     assert "Allowing for income" in text
     section = re.search(r'<section id="findings".*?</section>', page, re.DOTALL)[0]
     assert section.count("<figure") == len(result.stories)

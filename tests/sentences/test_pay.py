@@ -50,7 +50,7 @@ def test_a_cliff_has_one_size_and_one_place_wherever_it_is_told(result):
     flag = told(result, "adverse_trend/age/age/-")
     says("the pay falls # at age #", flag.summary, 12.4, 57)
     says("falls # at #", flag.region.label, 12.4, 57)
-    says("everyone at or past #", flag.details[0], 57)
+    says("those at or past #", flag.details[0], 57)
     says("in one step at #.…a difference of #", effect_of(result, "age").reading, 57, 12.4)
     assert flag.people_affected == (ROWS.age >= 57).sum()
 
