@@ -12,7 +12,7 @@ import pandas as pd
 
 from reportgen.checks import outcome_disparity
 from reportgen.checks.context import CheckContext
-from reportgen.data.groups import build_groupings, probabilities_of
+from reportgen.data.group_scheme import build_groupings, probabilities_of
 from reportgen.data.loads import ESTIMATORS
 from reportgen.data.tally import Tally
 from reportgen.groups.probable.estimates import correlation

@@ -9,9 +9,10 @@ import pandas as pd
 from reportgen.data.features import Feature
 from reportgen.data.labels import find_label
 from reportgen.effects.measure import MOST_LEVELS_EXAMINED
-from reportgen.groups.comparisons import Population, group_phrase
+from reportgen.groups.comparisons import Population
 from reportgen.groups.statistics import GroupStatistics
 from reportgen.result.findings import Finding
+from reportgen.result.phrases import group_phrase
 from reportgen.result.traits import traits_of
 from reportgen.spec import Spec
 from reportgen.stats import MIN_ROWS, spread

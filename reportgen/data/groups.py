@@ -1,10 +1,9 @@
-"""From the spec's sensitive attributes to groups: learned once from a table, then applied to any rows."""
+"""A grouping of the rows, and how one sensitive attribute's groups are learned from its values."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise, product
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,21 +14,17 @@ from scipy import sparse
 from reportgen.arrays import Floats, Ints, Mask, sums_by
 from reportgen.data.columns.special_codes import OLDEST_AGE
 from reportgen.data.labels import find_label, folded, label_text, quoted
-from reportgen.data.level_labels import labeled_levels
 from reportgen.data.level_order import levels_in_order, ordered_first
 from reportgen.data.probabilities import (
     Probabilities,
     ProbabilityCoder,
-    patterns_in,
     probability_hint,
 )
 from reportgen.data.tally import Tally
 from reportgen.errors import InputError, suggest
-from reportgen.result.findings import INTERSECTION_SIGN
 from reportgen.spec import Spec
-from reportgen.spec.analysis import Estimator
-from reportgen.spec.limits import MAX_GROUPS, MAX_INTERSECTION_GROUPS
-from reportgen.wording import count, feature_value, listing, number
+from reportgen.spec.limits import MAX_GROUPS
+from reportgen.wording import feature_value, is_age, listing, number
 
 UNKNOWN = -1
 AGE_BANDS = (40.0, 62.0)
@@ -126,7 +121,7 @@ class Grouping:
 
 
 @dataclass(frozen=True)
-class _LevelCoder:
+class LevelCoder:
     by_folded_name: Mapping[str, int]
 
     def __call__(self, values: pd.Series) -> Ints:
@@ -136,7 +131,7 @@ class _LevelCoder:
 
 
 @dataclass(frozen=True)
-class _BandCoder:
+class BandCoder:
     starts: Floats  # of each band but the first
     unknown: Floats
 
@@ -144,105 +139,6 @@ class _BandCoder:
         numbers = _numbers(values)
         known = np.isfinite(numbers) & ~np.isin(numbers, self.unknown)
         return np.where(known, np.searchsorted(self.starts, numbers, side="right"), UNKNOWN)
-
-
-@dataclass(frozen=True)
-class GroupScheme:
-    """The groups of every attribute and intersection. Without rows, it is cheap to send to workers."""
-
-    groupings: tuple[Grouping, ...]  # with empty `codes`
-    coders: Mapping[str, _LevelCoder | _BandCoder | ProbabilityCoder]
-    combinations: Mapping[str, Ints]  # an intersection's group at each combination of its parts' groups
-
-    spec: Spec
-
-    def codes(self, values: pd.DataFrame) -> dict[str, Ints]:
-        """From `attribute_values`: each row's group, by the grouping's name."""
-        codes: dict[str, Ints] = {
-            name: coder(values[name]).astype(np.int16) for name, coder in self.coders.items()
-        }
-        for grouping in self.groupings:
-            if grouping.is_intersection:
-                of_parts = tuple(codes[part] for part in grouping.parts)
-                codes[grouping.name] = self.combinations[grouping.name][of_parts]
-        return codes
-
-    def strata(self, values: pd.DataFrame) -> dict[str, Ints]:
-        """From `attribute_values`: each attribute's `Grouping.strata`."""
-        return {
-            name: coder.likeliest(values[name].to_numpy())
-            if isinstance(coder, ProbabilityCoder)
-            else coder(values[name])
-            for name, coder in self.coders.items()
-        }
-
-    def apply(self, table: pd.DataFrame) -> tuple[Grouping, ...]:
-        codes = self.codes(attribute_values(self.spec, table))
-        read = {
-            name: one.read(table) for name, one in self.coders.items() if isinstance(one, ProbabilityCoder)
-        }
-        return tuple(
-            replace(one, codes=codes[one.name], probable=one.probable and one.probable.with_rows(read))
-            for one in self.groupings
-        )
-
-
-def attribute_values(spec: Spec, table: pd.DataFrame) -> pd.DataFrame:
-    """A column for each attribute: its own, or the patterns of its probabilities."""
-    columns = {
-        name: patterns_in(spec, name, table) if options.probabilities else table[name]
-        for name, options in spec.sensitive_attributes.items()
-    }
-    return pd.DataFrame(columns, index=table.index, copy=False)
-
-
-def probabilities_of(groupings: Sequence[Grouping]) -> dict[str, Floats]:
-    return {one.probable.key: one.probable.rows for one in groupings if one.probable}
-
-
-def build_groupings(spec: Spec, table: pd.DataFrame) -> tuple[Grouping, ...]:
-    """Attributes first, then intersections."""
-    return learn_groups(spec, table).apply(table)
-
-
-def learn_groups(spec: Spec, table: pd.DataFrame) -> GroupScheme:
-    return learn_from_counts(spec, attribute_values(spec, table), np.ones(len(table), dtype=int))
-
-
-def learn_from_counts(spec: Spec, values: pd.DataFrame, repeats: Ints) -> GroupScheme:
-    """From rows of `attribute_values`, with how often each `repeats`."""
-    times = pd.Series(repeats, index=values.index)
-    coders: dict[str, _LevelCoder | _BandCoder | ProbabilityCoder] = {}
-    attributes, combinations = {}, {}
-    for name, options in spec.sensitive_attributes.items():
-        row_counts = times.groupby(values[name], observed=True, sort=False).sum()
-        learn = _learn_probable if options.probabilities else _learn_attribute
-        attributes[name], coders[name] = learn(spec, name, row_counts)
-    intersections = []
-    for index, parts in enumerate(spec.intersections):
-        coded = [attributes[part].with_codes(coders[part](values[part])) for part in parts]
-        of_probable = {part: one for part in parts if isinstance(one := coders[part], ProbabilityCoder)}
-        possible = {part: one.possible(values[part].to_numpy()) for part, one in of_probable.items()}
-        grouping, combinations[INTERSECTION_SIGN.join(parts)] = _learn_intersection(
-            spec, index, coded, possible
-        )
-        intersections.append(grouping)
-    groupings = tuple(_labeled(spec, one, attributes) for one in (*attributes.values(), *intersections))
-    return GroupScheme(groupings, coders, combinations, spec)
-
-
-def _labeled(spec: Spec, grouping: Grouping, attributes: Mapping[str, Grouping]) -> Grouping:
-    written = [attributes[part].groups for part in grouping.parts]
-    labeled = [labeled_levels(spec, *part) for part in zip(grouping.parts, written, strict=True)]
-    names = (map(INTERSECTION_SIGN.join, product(*parts)) for parts in (written, labeled))
-    labels = dict(zip(*names, strict=True))
-    changed = {labels[group]: group for group in grouping.groups if labels[group] != group}
-    return replace(grouping, groups=tuple(labels[group] for group in grouping.groups), written_names=changed)
-
-
-def is_age(name: str) -> bool:
-    """Whether "age" is a word of the column's name: `age`, `applicant_age`, `AgeYears`, but not `mileage`."""
-    return "age" in [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
 
 
 def numeric_ages(spec: Spec, table: pd.DataFrame) -> list[str]:
@@ -267,9 +163,7 @@ def _numbers(values: Any) -> Floats:
     return series.to_numpy(dtype=float, na_value=np.nan)
 
 
-def _learn_attribute(
-    spec: Spec, name: str, row_counts: pd.Series
-) -> tuple[Grouping, _LevelCoder | _BandCoder]:
+def learn_attribute(spec: Spec, name: str, row_counts: pd.Series) -> tuple[Grouping, LevelCoder | BandCoder]:
     """`row_counts` is the number of rows that have each value."""
     options, keys = spec.sensitive_attributes[name], ("sensitive_attributes", name)
     declared = [*options.unknown, *map(label_text, spec.feature_options(name).special)]
@@ -284,19 +178,19 @@ def _learn_attribute(
         cause = f"No row has a known value of {name!r}."
         raise InputError(spec.problem(keys, cause, "Check the column, and the values listed as `unknown`."))
 
-    coder: _LevelCoder | _BandCoder
+    coder: LevelCoder | BandCoder
     if _needs_bands(spec, name, row_counts):
         groups, starts, notes = _learn_bands(spec, name, row_counts)
-        coder = _BandCoder(starts, unknown_numbers)
+        coder = BandCoder(starts, unknown_numbers)
     else:
         groups, notes = _learn_levels(spec, name, row_counts)
-        coder = _LevelCoder({folded(group): code for code, group in enumerate(groups)})
-    banded = isinstance(coder, _BandCoder)
+        coder = LevelCoder({folded(group): code for code, group in enumerate(groups)})
+    banded = isinstance(coder, BandCoder)
     hint = probability_hint(name, _numbers(row_counts.index)) if banded else None
     return replace(_without_rows(spec, name, groups, notes), banded=banded, hint=hint), coder
 
 
-def _learn_probable(spec: Spec, name: str, row_counts: pd.Series) -> tuple[Grouping, ProbabilityCoder]:
+def learn_probable(spec: Spec, name: str, row_counts: pd.Series) -> tuple[Grouping, ProbabilityCoder]:
     coder = ProbabilityCoder.learn(spec, name, row_counts.index.to_numpy())
     if not (size := len(coder.groups)):
         cause = f"No row has all of the probabilities of {name!r}."
@@ -400,66 +294,3 @@ def _band_names(cuts: Floats, whole: bool) -> list[str]:
     edges = [float(cut) for cut in cuts]
     middle = [between(*band) for band in pairwise(edges)]
     return [f"under {text(edges[0])}", *middle, f"{text(edges[-1])} and over"]
-
-
-def _learn_intersection(
-    spec: Spec, index: int, parts: Sequence[Grouping], may_be_in: Mapping[str, Mask]
-) -> tuple[Grouping, Ints]:
-    """`may_be_in` has rows by groups, for each part that is known only as probabilities."""
-    sizes = [len(part.groups) for part in parts]
-    possible = int(np.prod(sizes, dtype=object))
-    if possible > MAX_INTERSECTION_GROUPS:
-        cause = f"This intersection has {possible:,} combinations; the limit is {MAX_INTERSECTION_GROUPS:,}."
-        raise InputError(spec.problem(("intersections", index), cause, "Cross fewer attributes or groups."))
-    # One more place on each axis is where the code of an unknown value, -1, lands.
-    seen = np.zeros([size + 1 for size in sizes], dtype=bool)
-    for codes in _combinations_held(parts, may_be_in):
-        seen[codes] = True
-    present = np.argwhere(seen[tuple(slice(size) for size in sizes)])
-    lookup = np.full(seen.shape, UNKNOWN, dtype=np.int16)
-    lookup[tuple(present.T)] = np.arange(len(present))
-    named = lookup[tuple(UNKNOWN if part.named_reference is None else part.named_reference for part in parts)]
-    absent = possible - len(present)
-    grouping = Grouping(
-        name=INTERSECTION_SIGN.join(part.name for part in parts),
-        label=INTERSECTION_SIGN.join(part.label for part in parts),
-        parts=tuple(part.name for part in parts),
-        groups=tuple(
-            INTERSECTION_SIGN.join(part.groups[code] for part, code in zip(parts, codes, strict=True))
-            for codes in present
-        ),
-        codes=np.empty(0, dtype=np.int16),
-        named_reference=None if named == UNKNOWN else int(named),
-        notes=(f"Not listed, for want of any row: {count(absent, 'combination')}.",) if absent else (),
-    )
-    return _with_strata(grouping, parts, present) if may_be_in else (grouping, lookup)
-
-
-def _combinations_held(
-    parts: Sequence[Grouping], may_be_in: Mapping[str, Mask]
-) -> Iterator[tuple[Ints, ...]]:
-    """Each part's codes, once for every way of putting the rows in groups that they may be in."""
-    for choice in product(*(range(groups.shape[1]) for groups in may_be_in.values())):
-        chosen = {
-            name: np.where(groups[:, code], code, UNKNOWN)
-            for (name, groups), code in zip(may_be_in.items(), choice, strict=True)
-        }
-        yield tuple(chosen.get(part.name, part.codes) for part in parts)
-
-
-def _with_strata(grouping: Grouping, parts: Sequence[Grouping], present: Ints) -> tuple[Grouping, Ints]:
-    """For an intersection with probabilities. `present` has each group's code in each part."""
-    probable = sorted((part.name, place, part.probable) for place, part in enumerate(parts) if part.probable)
-    names, places, of_parts = zip(*probable, strict=True)
-    sizes = [len(parts[place].groups) for place in places]
-    columns = np.asarray(np.ravel_multi_index(present[:, places].T, sizes))
-    known = present.copy()
-    known[:, places] = 0  # the code of every row that has probabilities
-    strata = np.unique(known, axis=0, return_inverse=True)[1].ravel()
-    lookup = np.full([len(part.groups) + 1 for part in parts], UNKNOWN, dtype=np.int16)
-    lookup[tuple(known.T)] = strata
-    estimators = {one.decided_by for one in of_parts}
-    decided_by: Estimator = estimators.pop() if len(estimators) == 1 else "both"
-    return replace(
-        grouping, probable=Probabilities(names, columns, strata, decided_by, np.empty((0, 0)))
-    ), lookup

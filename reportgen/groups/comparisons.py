@@ -7,30 +7,19 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.arrays import Floats, Ints, Mask
-from reportgen.data.groups import Grouping, is_age
+from reportgen.data.groups import Grouping
 from reportgen.data.loads import ESTIMATORS, OneEstimator, row_weights
 from reportgen.groups.probable.statistics import ProbableCells
 from reportgen.groups.statistics import GroupStatistics
 from reportgen.intake.scored_data import ScoredData
 from reportgen.regulations import regulation_of
 from reportgen.result.base import Estimate
-from reportgen.result.findings import INTERSECTION_SIGN
+from reportgen.result.phrases import group_phrase
 from reportgen.spec import Spec
 from reportgen.stats import MIN_ROWS
 from reportgen.wording import OutputUnits, percent
 
 MIN_REFERENCE_SHARE = 0.02
-_BARE_ANSWERS = {"true", "false", "yes", "no", "y", "n"}
-
-
-def group_phrase(attribute: str, label: str, group: str) -> str:
-    """A group as the subject of a sentence: "the Black group", "the group aged under 40"."""
-    parts = group.split(INTERSECTION_SIGN) if INTERSECTION_SIGN in attribute else [group]
-    if any(part.casefold() in _BARE_ANSWERS or (part.isdigit() and len(parts) > 1) for part in parts):
-        return f"the group with {label} “{group}”"
-    if len(parts) == 1 and group.removeprefix("under ").lstrip("−-")[:1].isdigit():
-        return f"the group aged {group}" if is_age(attribute) else f"the group with {label} {group}"
-    return f"the {group} group"
 
 
 def is_small(group: GroupStatistics) -> bool:

@@ -12,7 +12,7 @@ from reportgen.data.columns.cleaning import ColumnNeeds, Conventions
 from reportgen.data.dataset import Dataset, TablePlan
 from reportgen.data.formats.raw_table import RawTable
 from reportgen.data.formats.reading import read_table
-from reportgen.data.groups import learn_groups
+from reportgen.data.group_scheme import learn_groups
 from reportgen.data.where import RowChoice, choose_rows
 from reportgen.derived.derivations import Derivations
 from reportgen.errors import InputError, Problem

@@ -7,7 +7,8 @@ from functools import cached_property
 from reportgen.arrays import Floats, Ints, Mask
 from reportgen.data.dataset import Dataset
 from reportgen.data.features import Feature, describe_feature
-from reportgen.data.groups import Grouping, build_groupings, numeric_ages, probabilities_of
+from reportgen.data.group_scheme import build_groupings, probabilities_of
+from reportgen.data.groups import Grouping, numeric_ages
 from reportgen.data.sampling import PrioritySampler
 from reportgen.data.slices import slices_of
 from reportgen.data.tally import Tally

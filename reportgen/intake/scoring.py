@@ -11,7 +11,7 @@ from reportgen.arrays import Floats, Mask
 from reportgen.data.columns.numbers import numbers_in
 from reportgen.data.dataset import Dataset
 from reportgen.data.formats.reading import data_sha256
-from reportgen.data.groups import attribute_values
+from reportgen.data.group_scheme import attribute_values
 from reportgen.data.sampling import Sample
 from reportgen.data.slices import slices_of
 from reportgen.derived.messages import derived_inputs

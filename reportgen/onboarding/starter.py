@@ -12,7 +12,6 @@ from reportgen.data.formats import sheets
 from reportgen.data.formats.headers import NoHeader
 from reportgen.data.formats.raw_table import RawTable
 from reportgen.data.formats.reading import explained_failures, read_table
-from reportgen.data.groups import is_age
 from reportgen.data.labels import quoted
 from reportgen.derived.derivations import ancestors
 from reportgen.errors import InputError, Problem
@@ -31,6 +30,7 @@ from reportgen.onboarding.survey import TableSurvey
 from reportgen.onboarding.yaml_lines import commented, line, nested, yaml_value
 from reportgen.spec import Spec
 from reportgen.spec.loading import as_spec
+from reportgen.wording import is_age
 
 _SURVEYED_ROWS = 200_000
 

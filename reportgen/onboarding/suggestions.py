@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterator
 
 from reportgen.data.columns.numbers import numbers_in
 from reportgen.data.columns.special_codes import find_codes
-from reportgen.data.groups import MOST_NUMBERS_AS_CODES, is_age
+from reportgen.data.groups import MOST_NUMBERS_AS_CODES
 from reportgen.data.labels import quoted
 from reportgen.onboarding.roles import words_of
 from reportgen.onboarding.survey import TableSurvey
 from reportgen.onboarding.yaml_lines import line, nested, yaml_value
+from reportgen.wording import is_age
 
 # HMDA's codes for action taken: originated, approved but not accepted, and denied. The rest had no decision.
 _HMDA_APPROVED, _HMDA_DECIDED, _HMDA_ACTIONS = [1, 2], [1, 2, 3], range(1, 9)

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from reportgen.arrays import Floats, Ints
-from reportgen.data.groups import learn_groups
+from reportgen.data.group_scheme import learn_groups
 from reportgen.data.sampling import generator
 from reportgen.intake.scored_data import ScoredData
 from reportgen.progress import Progress

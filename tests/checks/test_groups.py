@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reportgen.data.groups import is_age
 from reportgen.errors import InputError
-from reportgen.groups.comparisons import group_phrase
+from reportgen.result.phrases import group_phrase
+from reportgen.wording import is_age
 from tests.checks.audits import counted, finding, flags, of_scores, row
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import r2_score, roc_auc_score
 
-from reportgen.data.groups import build_groupings
+from reportgen.data.group_scheme import build_groupings
 from reportgen.refit.gaps import distance_from_parity
 from reportgen.refit.paired import auc, r_squared, weighted_mean
 from reportgen.refit.reweighing import reweighing

@@ -10,7 +10,6 @@ from reportgen.audit.suppression.curves import guarded_effect, guarded_pair
 from reportgen.audit.suppression.fields import SUPPRESSED, WHY, FieldCensor, cells_of, numbered_fields
 from reportgen.audit.suppression.refits import guarded_alternatives, guarded_stability
 from reportgen.errors import InputError
-from reportgen.groups.comparisons import group_phrase
 from reportgen.groups.probable.expected_counts import with_expected_counts
 from reportgen.intake.scored_data import ScoredData
 from reportgen.result.audit import AuditResult
@@ -18,6 +17,7 @@ from reportgen.result.disclosure import Disclosure
 from reportgen.result.effects import Effect
 from reportgen.result.findings import Finding
 from reportgen.result.groups import GroupRow
+from reportgen.result.phrases import group_phrase
 from reportgen.result.traits import traits_of
 from reportgen.spec import Spec
 from reportgen.wording import listing

@@ -18,7 +18,7 @@ from reportgen.data.columns.special_codes import (
     looks_like_a_code,
 )
 from reportgen.data.formats.raw_table import RawTable
-from reportgen.data.groups import MOST_NUMBERS_AS_CODES, is_age
+from reportgen.data.groups import MOST_NUMBERS_AS_CODES
 from reportgen.data.labels import label_text
 from reportgen.errors import InputError
 from reportgen.intake.matching.column_names import ColumnNames
@@ -26,7 +26,7 @@ from reportgen.intake.matching.columns import MatchedColumns
 from reportgen.spec import Spec
 from reportgen.spec.derived import derived_mentions
 from reportgen.spec.limits import MAX_GROUPS
-from reportgen.wording import listing
+from reportgen.wording import is_age, listing
 
 ValueLabels = Mapping[Any, str]
 

@@ -14,7 +14,7 @@ from reportgen.arrays import Ints
 from reportgen.data.dataset import TablePlan
 from reportgen.data.formats.parquet import open_dataset
 from reportgen.data.formats.reading import data_sha256, explained_failures
-from reportgen.data.groups import GroupScheme, learn_from_counts, learn_groups
+from reportgen.data.group_scheme import GroupScheme, learn_from_counts, learn_groups
 from reportgen.data.sampling import PrioritySampler
 from reportgen.data.slices import slices_of
 from reportgen.derived.messages import derived_inputs

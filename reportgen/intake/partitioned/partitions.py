@@ -15,7 +15,7 @@ from reportgen.data.columns.numbers import numbers_in
 from reportgen.data.dataset import Dataset, TablePlan
 from reportgen.data.formats.parquet import from_arrow, open_dataset
 from reportgen.data.formats.reading import explained_failures
-from reportgen.data.groups import GroupScheme, attribute_values, probabilities_of
+from reportgen.data.group_scheme import GroupScheme, attribute_values, probabilities_of
 from reportgen.data.sampling import floor_chances, generator
 from reportgen.data.slices import Slices, slice_columns, slices_of
 from reportgen.data.where import where_headers
