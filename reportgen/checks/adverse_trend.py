@@ -12,11 +12,10 @@ from reportgen.checks.ranked_levels import RankedLevels, as_quantity
 from reportgen.checks.trend_curve import Fall, TrendCurve, steepest_step
 from reportgen.checks.verdicts import Measurement, Threshold, Verdict, identity, judge, not_applicable
 from reportgen.data.features import Feature
-from reportgen.data.groups import is_age
 from reportgen.groups.comparisons import GroupComparison
 from reportgen.result.findings import Chart, Finding, Region, Series
 from reportgen.stats import MIN_ROWS
-from reportgen.wording import feature_value, percent
+from reportgen.wording import feature_value, is_age, percent
 
 ID = "adverse_trend"
 WIDE, NARROW = 0.2, 0.05
