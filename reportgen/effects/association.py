@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from reportgen.arrays import Floats, Ints
@@ -21,6 +20,7 @@ _CDF_POINTS = 100
 class Associations:
     def __init__(self, features: Mapping[str, Feature], weights: Floats) -> None:
         self._features, self._weights = features, weights
+        self._effective_rows = effective_rows(weights)
 
     def partners(self, feature: Feature, weakest: float = _WEAKEST) -> list[Feature]:
         """The features clearly associated with this one, the closest first."""
@@ -37,7 +37,7 @@ class Associations:
             return 0.0
         scaled = table / np.sqrt(np.outer(table.sum(axis=1), table.sum(axis=0)))
         correlation = float(np.linalg.svd(scaled, compute_uv=False)[1])
-        by_chance = (np.sqrt(height) + np.sqrt(width) + 1) / np.sqrt(effective_rows(self._weights))
+        by_chance = (np.sqrt(height) + np.sqrt(width) + 1) / np.sqrt(self._effective_rows)
         return correlation if correlation > by_chance else 0.0
 
     @cached_property
@@ -99,4 +99,6 @@ class LevelSimilarity:
 
 
 def _cross_table(rows: Ints, columns: Ints, weights: Floats) -> Floats:
-    return sparse.coo_array((weights, (rows, columns))).toarray()
+    height, width = int(rows.max()) + 1, int(columns.max()) + 1
+    cells = rows.astype(np.int64) * width + columns
+    return np.bincount(cells, weights, height * width).reshape(height, width)

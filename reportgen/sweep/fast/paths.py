@@ -18,7 +18,13 @@ from reportgen.models.trees import TreeModel, dense
 from reportgen.sweep.fast.patches import Patch, RowCache
 from reportgen.sweep.fast.pipelines import ModelParts
 from reportgen.sweep.fast.queries import Queries, stacked
-from reportgen.sweep.fast.tree_pass import Ensemble, pass_cost, steps_per_row, sums_of_leaves
+from reportgen.sweep.fast.tree_pass import (
+    Ensemble,
+    distinct_settings,
+    pass_cost,
+    steps_per_row,
+    sums_of_leaves,
+)
 
 Link = Callable[[Floats], Floats]  # from margins to the output under audit
 Mapper = Callable[..., Any]  # `map`, or a pool's: results come in order
@@ -27,10 +33,11 @@ Solver = Callable[[Patch, Ints, Ints], Floats]  # the margins of queries, from t
 _WIDEST = 5_000  # transformed columns; rows are held dense
 _PATCHED_VALUES = 2**21
 _PATCHED_ROWS = 4_000
+_CELL_COST = 25  # nanoseconds, to build one value of a frame and hand it to the model
 
 
 class Declined(Exception):
-    """A fast path cannot take what this model's transformers give."""
+    """A fast path cannot take what this model's transformers give, or would be slower."""
 
 
 class FastPath(ABC):
@@ -63,6 +70,10 @@ class FastPath(ABC):
     def pays(self, queries: Queries) -> bool:
         """Whether this is faster than the next path. It is estimated, never timed, so that runs repeat."""
         return True
+
+    def merged(self, patch: Patch, queries: Queries) -> tuple[Patch, Queries]:
+        """The same queries, with one setting for all those that the model cannot tell apart."""
+        return patch, queries
 
     @abstractmethod
     def solver(self, matrix: Floats) -> Solver: ...
@@ -97,7 +108,14 @@ class OnePass(FastPath):
 
     def pays(self, queries: Queries) -> bool:
         predicting = len(queries) * steps_per_row(self.ensemble) * self.model.step_cost
+        if queries.many_values:
+            predicting += len(queries) * self.table.shape[1] * _CELL_COST
         return pass_cost(self.ensemble, len(queries.rows), len(queries.settings)) < predicting
+
+    def merged(self, patch: Patch, queries: Queries) -> tuple[Patch, Queries]:
+        kept, same_as = distinct_settings(self.ensemble, patch)
+        fewer = replace(queries, settings=queries.settings.take(kept), at_setting=same_as[queries.at_setting])
+        return Patch(patch.owned, patch.values[kept]), fewer
 
     def solver(self, matrix: Floats) -> Solver:
         rows = self.ensemble.split_sets(matrix, np.ones(matrix.shape[1], dtype=bool))

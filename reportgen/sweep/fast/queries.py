@@ -21,6 +21,7 @@ class Queries:
     settings: pd.DataFrame
     at_row: Ints
     at_setting: Ints
+    many_values: bool = False  # of one quantity in a wide table: too many to build a whole row for each
 
     def __len__(self) -> int:
         return len(self.at_row)
@@ -48,8 +49,10 @@ class Queries:
         return Queries(self.settings, self.at_row[positions], self.at_setting[positions])
 
     def spot_checks(self) -> Ints:
-        """Queries on scattered rows that between them have every setting."""
+        """Queries on scattered rows that between them have every setting, or some of `many_values`."""
         drawn = np.random.default_rng(0).integers(len(self), size=_FEWEST_CHECKED + 4 * len(self.settings))
+        if self.many_values:
+            return drawn[:_FEWEST_CHECKED]
         covering = np.full(len(self.settings), drawn[0])
         covering[self.at_setting] = np.arange(len(self))
         covering[self.at_setting[drawn]] = drawn

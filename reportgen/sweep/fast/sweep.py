@@ -28,6 +28,7 @@ from reportgen.sweep.plain import Sweep
 from reportgen.sweep.tiling import COARSE, FINE, Question
 
 _FEWEST_QUERIES_PER_SETTING = 8
+_WIDE_FROM, _MANY_VALUES = 30, 128  # inputs, and settings
 _SHARED_SOLVER_FROM = 0.8  # a question about a smaller share of its block is solved on its own rows
 
 
@@ -76,9 +77,13 @@ class FastSweep(Sweep):
 
     def _scattered(self, piece: list[Question]) -> Iterator[Floats]:
         block = np.unique(np.concatenate([rows for rows, _ in piece]))
-        return self._answers(
-            block, [Queries.paired(np.searchsorted(block, rows), asked) for rows, asked in piece]
-        )
+        paired = [Queries.paired(np.searchsorted(block, rows), asked) for rows, asked in piece]
+        return self._answers(block, [replace(one, many_values=self._has_many_values(one)) for one in paired])
+
+    def _has_many_values(self, queries: Queries) -> bool:
+        is_one_quantity = [dtype.kind in "iufM" for dtype in queries.settings.dtypes] == [True]
+        is_wide = len(self.predictor.inputs) >= _WIDE_FROM
+        return is_wide and is_one_quantity and len(queries.settings) > _MANY_VALUES
 
     def _answers(self, rows: Ints, questions: Sequence[Queries]) -> Iterator[Floats]:
         suited = [self._for_fast_paths(queries) for queries in questions]
@@ -92,7 +97,7 @@ class FastSweep(Sweep):
     def _for_fast_paths(self, queries: Queries) -> Queries | None:
         """The queries in terms of the model's inputs, or None if they do not suit a fast path."""
         repeated = len(queries) >= _FEWEST_QUERIES_PER_SETTING * len(queries.settings) > 0
-        settings = self.derivations.as_inputs(queries.settings) if repeated else None
+        settings = self.derivations.as_inputs(queries.settings) if repeated or queries.many_values else None
         if settings is None or not self.separable.issuperset(settings):
             return None
         return replace(queries, settings=settings)
@@ -109,7 +114,7 @@ class _BlockRun:
     def answers(self) -> Iterator[Floats | None]:
         """None where no fast path serves."""
         for index, queries in enumerate(self.questions):
-            paths = [path for path in self.paths if path.pays(queries)]
+            paths = [path for path in self.paths if queries.many_values or path.pays(queries)]
             attempts = (self._attempt(path, index) for path in paths)
             yield next((outputs for outputs in attempts if outputs is not None), None)
 
@@ -140,6 +145,10 @@ class _BlockRun:
         patch, queries = patches[index], self.questions[index]
         if patch is None:
             return None
+        if queries.many_values:
+            patch, queries = path.merged(patch, queries)
+            if not path.pays(queries):
+                raise Declined
         at_row = queries.at_row
         if len(queries.rows) < _SHARED_SOLVER_FROM * len(self.rows):
             solver = path.solver(path.transformed_rows[self.rows[queries.rows]][0])
@@ -151,8 +160,7 @@ class _BlockRun:
         (matrix, margins), scores = path.transformed_rows[self.rows], self.sweep.scores[self.rows]
         links = candidate_links(margins.shape[1], self.sweep.predictor.class_index)
         link = next(link for link in links if self._agree(link(margins), scores, path))
-        all_settings = [queries.settings for queries in self.questions]
-        patches = list(find_patches(partial(path.encode, self.rows), matrix, all_settings))
+        patches = list(find_patches(partial(path.encode, self.rows), matrix, self.questions))
         return path.solver(matrix), link, patches
 
     @cached_property

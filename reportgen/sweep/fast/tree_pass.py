@@ -7,7 +7,6 @@ leaf then adds its value to each of its rows under each of its settings.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -78,12 +77,12 @@ class Ensemble:
         everyone = _packed(np.ones((1, len(matrix)), dtype=bool))
         pairs, place, count = [np.stack([everyone, everyone], axis=1)], np.zeros_like(self.split_column), 1
         starts = np.searchsorted(self.split_column, np.arange(len(columns) + 1))
-        for column, (start, stop) in enumerate(pairwise(starts)):
-            if columns[column]:
-                right, same_as = self._go_right(column, slice(start, stop), matrix[:, column].copy())
-                pairs.append(np.stack([right ^ everyone, right], axis=1))
-                place[start:stop] = count + same_as
-                count += len(right)
+        for column in np.flatnonzero(columns).tolist():
+            splits = slice(starts[column], starts[column + 1])
+            right, same_as = self._go_right(column, splits, matrix[:, column].copy())
+            pairs.append(np.stack([right ^ everyone, right], axis=1))
+            place[splits] = count + same_as
+            count += len(right)
         return SplitSets(np.concatenate(pairs).reshape(2 * count, -1), place)
 
     def _go_right(self, column: int, splits: slice, values: Floats) -> tuple[np.ndarray, Ints]:
@@ -117,6 +116,14 @@ def _sides(lists: Sequence[Ints], model: TreeModel) -> Mask:
     for side, codes in zip(sides, lists, strict=True):
         side[codes] = model.listed_go_right
     return sides
+
+
+def distinct_settings(ensemble: Ensemble, patch: Patch) -> tuple[Ints, Ints]:
+    """One of each set of settings that go the same way at every split, and each setting's set."""
+    left = ensemble.split_sets(patch.values, patch.owned).sets[::2].copy()
+    ways = _packed(np.unpackbits(left.view(np.uint8), axis=1, count=len(patch.values)).T)
+    as_bytes = ways.view(f"V{ways[0].nbytes}").ravel()
+    return np.unique(as_bytes, return_index=True, return_inverse=True)[1:]
 
 
 def sums_of_leaves(ensemble: Ensemble, rows: SplitSets, patch: Patch, mapper: Callable[..., Any]) -> Floats:
