@@ -204,7 +204,7 @@ def numeric_query(scored: ScoredData, feature: Feature, edges: Floats) -> AleQue
     axis = AleAxis(feature, edges, np.arange(len(feature.levels)), hub)
 
     step_of_row[(feature.numbers < edges[0]) | (feature.numbers > edges[-1])] = -1
-    sample = covering_sample(scored, step_of_row)
+    sample = _rows_that_step(scored, step_of_row)
     entries = [(sample.rows, step_of_row[sample.rows], sample.weights)]
     # Only the spec's own edges can leave a bin empty. The nearest rows then cross it.
     for empty in np.setdiff1d(np.arange(bins), step_of_row):
@@ -220,13 +220,21 @@ def categorical_query(scored: ScoredData, feature: Feature, order: Ints) -> AleQ
     """Each row takes the steps to and from its own level."""
     axis = AleAxis(feature, np.empty(0), order)
     node_of_row = axis.node_of_levels()[feature.codes]
-    sample = covering_sample(scored, node_of_row)
+    sample = _rows_that_step(scored, node_of_row)
     nodes = node_of_row[sample.rows]
     entries = [
         (sample.rows[takes], steps[takes], sample.weights[takes])
         for steps, takes in ((nodes - 1, nodes > 0), (nodes, nodes < len(order) - 1))
     ]
     return _query_for_steps(axis, feature.values_of_levels(order), entries)
+
+
+def _rows_that_step(scored: ScoredData, cell_of_row: Ints) -> Sample:
+    """Every row while that is cheap, since the parts of a gap rest on these and put its causes in order."""
+    if not scored.steps_every_row:
+        return covering_sample(scored, cell_of_row)
+    rows = np.flatnonzero(cell_of_row >= 0)
+    return Sample(rows, scored.dataset.weights[rows])
 
 
 def covering_sample(scored: ScoredData, cell_of_row: Ints) -> Sample:

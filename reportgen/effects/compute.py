@@ -115,7 +115,10 @@ def _sampling(scored: ScoredData, has_interactions: bool, has_pairs: bool) -> It
     else:
         how = ", stratified so that small groups are in it and weighted back" if scored.attributes else ""
         yield f"Curves use a seeded sample of {len(rows):,} of the {total:,} rows{how}."
-        yield "ALE adds rows where a bin or a level would have few."
+        if scored.steps_every_row:
+            yield "One-feature ALE, and so the parts of a gap, use every row."
+        else:
+            yield "ALE adds rows where a bin or a level would have few."
     if working < total:
         yield f"Grids, the counts beside curves and the search for proxies use a sample of {working:,} rows."
     effects = scored.spec.effects

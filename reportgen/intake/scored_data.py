@@ -26,6 +26,7 @@ from reportgen.spec import Spec
 WORKING_ROWS = 100_000
 # `sample_rows: auto` takes every row up to this many rows times features, and else the usual sample.
 _CHEAP_CELLS, _USUAL_SAMPLE = 50_000, 2000
+_CHEAP_CELLS_FOR_STEPS = 150_000
 
 
 @dataclass(frozen=True)
@@ -75,11 +76,15 @@ class ScoredData:
         """Of each working row. They differ when each segment has its own."""
         return cutoffs_of(self.decision, self.dataset.table)
 
+    @property
+    def steps_every_row(self) -> bool:
+        """Whether ALE, trends and direct use take every row. They ask far less of the model than ICE."""
+        wanted, rows = self.spec.effects.sample_rows, self.scoring.data.rows_used
+        is_cheap = rows * len(self.features) <= _CHEAP_CELLS_FOR_STEPS and rows <= WORKING_ROWS
+        return wanted == "all" or (wanted == "auto" and is_cheap)
+
     def rows_for_a_check(self, usual: int) -> int:
-        """A check with a sample of its own takes every row when the curves do, unless a number is set."""
-        total = len(self.scores)
-        takes_all = curve_rows(self.spec, total, len(self.features)) >= total
-        return total if takes_all and isinstance(self.spec.effects.sample_rows, str) else usual
+        return len(self.scores) if self.steps_every_row else usual
 
     def favored(self, outputs: Floats, rows: Ints | slice = slice(None)) -> Mask:
         """Whether these working rows would get the favorable decision with these outputs."""

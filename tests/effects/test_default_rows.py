@@ -22,14 +22,14 @@ def test_the_default_takes_every_row_while_that_is_cheap(effects, rows, features
     assert curve_rows(spec, rows, features) == expected
 
 
-def test_the_seed_moves_no_estimate_of_a_cause_in_a_small_table():
+def test_the_seed_moves_no_estimate_of_a_cause_in_a_modest_table():
     def model(rows):
         return np.tanh(rows.income - (rows.age >= 60) - 0.5 * (rows.sex == "Female"))
 
     def estimates(seed):
         checks = {"adverse_trend": True, "direct_effect": True}
-        inputs, table = ["age", "sex", "income"], people(7000)
-        found = of_model(model, table, inputs, ["age", "sex"], "none", checks=checks, seed=seed)
+        inputs, table = ["age", "sex", "income"], people(17_000)  # too many for ICE to take them all
+        found = of_model(model, table, inputs, ["age", "sex"], "none", checks=checks, features=[], seed=seed)
         parts = [part.estimate.value for gap in found.gaps for part in gap.contributions]
         return pd.Series([*parts, *(one.estimate.value for one in found.findings)]).dropna().tolist()
 
