@@ -65,7 +65,10 @@ class Narrator:
 
     def gaps(self) -> Iterator[GapToClose]:
         for place, contrast in enumerate(self.judge.gaps.to_close):
-            drop = self._best_drop(place)
+            drops = [one for one in self.candidates if one.kind == "drop" and len(one.dropped) == 1]
+            drop = self._most_helpful(drops, place, self.audited)
+            told = self._most_helpful([one for one in (drop, self.chosen) if one], place, self.audited)
+            best = self._most_helpful(self.candidates, place, told or self.audited)
             yield GapToClose(
                 attribute=contrast.grouping.name,
                 group=contrast.group,
@@ -74,6 +77,7 @@ class Narrator:
                 gain=self.chosen and f"It {self._gain(self.chosen, place)}",
                 best_drop=drop and drop.name,
                 with_best_drop=drop and self._trade_off(drop, place),
+                with_best=best and f"{self._trade_off(best, place)} {_why_not_chosen(best)}",
             )
 
     def cost_of_chosen(self) -> str | None:
@@ -108,15 +112,17 @@ class Narrator:
             left[_MOST_NAMED:] = [count(len(left) - _MOST_NAMED, "other group")]
         return f" Its impact ratio is still under the threshold for {listing(left)}." if left else ""
 
-    def _best_drop(self, place: int) -> Candidate | None:
+    def _most_helpful(self, among: Sequence[Candidate], place: int, to_beat: Candidate) -> Candidate | None:
+        """The one that brings a group nearest to parity, if that is markedly nearer than `to_beat` does."""
+
         def distance(candidate: Candidate) -> float:
             return abs(1 - (candidate.groups[place].impact_ratio.value or 0))
 
         helping = [
             one
-            for one in self.candidates
-            if one.kind == "drop" and len(one.dropped) == 1 and one.groups
-            if (one.groups[place].change.low or 0) > 0 and distance(one) < distance(self.audited) - MARKED
+            for one in among
+            if one.groups and one.standing != "reads_attribute"
+            if (one.groups[place].change.low or 0) > 0 and distance(one) < distance(to_beat) - MARKED
         ]
         return min(helping, key=distance, default=None)
 
@@ -163,11 +169,16 @@ class Narrator:
         return self.scored.spec.head_count(abs(people), f"{way} person", f"{way} people")
 
 
+def _why_not_chosen(candidate: Candidate) -> str:
+    text = "It was not chosen."
+    if candidate.standing != "eligible":
+        text += f" {candidate.reason}"
+    return f"{text} It used a sensitive attribute in training." if candidate.trained_with else text
+
+
 def _phrase(candidate: Candidate) -> str:
     if candidate.kind == "challenger":
         return f"the challenger “{candidate.label}”"
     return (
-        f"the model {candidate.label}"
-        if candidate.kind in ("drop", "reweigh")
-        else f"the candidate “{candidate.label}”"
+        f"the model {candidate.label}" if candidate.kind == "drop" else f"the candidate “{candidate.label}”"
     )

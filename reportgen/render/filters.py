@@ -2,9 +2,11 @@
 
 import datetime
 import html
+import re
 from typing import Any
 
 import yaml
+from markupsafe import Markup, escape
 from pydantic import BaseModel
 
 from reportgen import wording
@@ -57,6 +59,11 @@ def brief(text: str, length: int) -> str:
     return (text[:length].rpartition(" ")[0] if " " in text[length // 2 : length] else text[:length]) + "…"
 
 
+def with_keys(text: str) -> Markup:
+    """Stored sentences put a spec's keys between backticks, for the terminal. A page sets them as code."""
+    return Markup(re.sub(r"`([a-z_][\w.]*(?:: \w+)?)`", r"<code>\1</code>", escape(text)))
+
+
 def plain(markup: str) -> str:
     """What a macro wrote, as text again."""
     return html.unescape(str(markup)).strip()
@@ -78,5 +85,16 @@ def as_yaml(model: BaseModel) -> str:
 
 
 _NUMBERS = (wording.number, wording.percent, whole, rate, decimals, p_value, measured, interval_of)
-_TEXTS = (wording.listing, long_date, term, brief, plain, as_yaml, sentence_case, abridged, with_named_cells)
+_TEXTS = (
+    wording.listing,
+    long_date,
+    term,
+    brief,
+    plain,
+    with_keys,
+    as_yaml,
+    sentence_case,
+    abridged,
+    with_named_cells,
+)
 FILTERS = {function.__name__: function for function in (*_NUMBERS, *_TEXTS)} | {"counted": wording.count}

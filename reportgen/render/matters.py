@@ -10,6 +10,7 @@ from reportgen.render.finding_index import FindingIndex, NumberedStory
 from reportgen.result.audit import AuditResult
 from reportgen.result.findings import Finding
 from reportgen.result.groups import GroupRow
+from reportgen.result.refits import Alternatives, GapToClose
 from reportgen.result.traits import traits_of
 from reportgen.review.stories.causes import origin_of, works_against_a_group_behind
 from reportgen.review.stories.headlines import second_harm
@@ -79,11 +80,13 @@ class MatterPage:
         return [rows[name] for name in dict.fromkeys(shown) if name in rows]
 
     def _who(self) -> Iterator[Line]:
-        """The main flag, then the most serious of each other kind of harm."""
+        """The main flag, then the widest of each other kind of harm that is counted on every row."""
         kinds: dict[tuple, Finding] = {}
-        for flag in filter(None, (self.main, second_harm(self._flags), *(self._harms or self._flags))):
+        widest = sorted(self._harms or self._flags, key=lambda flag: -(flag.multiple or 0))
+        for flag in filter(None, (self.main, second_harm(self._flags), *widest)):
             traits = traits_of(flag.check)
-            if flag is self.main or not (traits.compares_like_for_like or traits.is_part_of_a_gap):
+            told_elsewhere = traits.compares_like_for_like or traits.is_part_of_a_gap
+            if flag is self.main or not (told_elsewhere or traits.rests_on_a_sample):
                 kinds.setdefault((flag.check, flag.attribute, flag.table), flag)
         for flag in list(kinds.values())[:_MOST_LINES]:
             yield Line(f"{_told(flag)} {self._index.people(flag)}".strip(), flag)
@@ -148,8 +151,8 @@ class MatterPage:
                 f"Chance in these rows is an unlikely cause. The {main.measure} is {estimate} "
                 f"(95% interval {interval}), and the threshold is {threshold}."
             )
-        yield from self._in_recorded_outcomes()
         judged = [flag for flag in self._flags if flag.support_text and self._is_blamed(flag)]
+        yield from self._in_recorded_outcomes(warn=all(flag.support != "in_outcomes" for flag in judged))
         for flag in _first_of_each(judged):
             yield Line(f"{self._topic(flag)}{flag.support_text}", flag)
         if self._lead.recurs is not None and self._result.stability:
@@ -164,11 +167,9 @@ class MatterPage:
         """Says which pattern a sentence is about, unless it is the page's own."""
         if flag is self.main:
             return ""
-        return (
-            f"{self._index.titles[flag.check]}, {self._style.label(flag.feature or flag.attribute or '')}: "
-        )
+        return f"On the use of {self._style.label(flag.feature or flag.attribute or '')}: "
 
-    def _in_recorded_outcomes(self) -> Iterator[Line]:
+    def _in_recorded_outcomes(self, warn: bool) -> Iterator[Line]:
         """Whether the gap is in the data already. A split at the median is not comparable with outcomes."""
         if len(self.groups) < 2 or self._result.decision.basis == "median":
             return
@@ -183,24 +184,34 @@ class MatterPage:
         who = self._result.group_phrase(own.attribute, own.group)
         yield Line(
             f"In the recorded outcomes, the ratio for {who} is {recorded}; in the model’s decisions it is "
-            f"{decided}. Recorded outcomes can be biased themselves."
+            f"{decided}.{' Recorded outcomes can be biased themselves.' if warn else ''}"
         )
 
     def _remedies(self) -> Iterator[Line]:
         result = self._result
         gaps = [] if self.main.is_about_recorded_decisions else gaps_to_close(self._flags, result)
         if gaps and result.alternatives:
-            found = [text for text in (gaps[0].with_best_drop, gaps[0].with_chosen) if text]
-            yield from map(Line, found)
-            if gaps[0].with_chosen:
-                yield from map(Line, result.alternatives.warnings)
-            if result.alternatives.chosen is None or not found:
-                yield Line(result.alternatives.summary)
+            yield from map(Line, _what_the_search_found(gaps[0], result.alternatives, result))
             return
         if self._lead.next_step and self._lead.next_step != self.matter.story.next_step:
             yield Line(f"For the model’s owner: {self._lead.next_step}")
         if result.alternatives is None and not traits_of(self._lead.check).is_custom:
             yield Line("No alternative model was tried, so the cost of a change is not known.")
+
+
+def _what_the_search_found(gap: GapToClose, search: Alternatives, result: AuditResult) -> Iterator[str]:
+    ratios = (ratio for one in search.candidates if one.name == search.chosen for ratio in one.groups)
+    changes = (one.change.low for one in ratios if (one.attribute, one.group) == (gap.attribute, gap.group))
+    with_chosen = gap.with_chosen if any((low or 0) > 0 for low in changes) else None
+    found = list(dict.fromkeys(filter(None, (gap.with_best_drop, with_chosen, gap.with_best))))
+    yield from found
+    if with_chosen:
+        yield from search.warnings
+    elif search.chosen and gap.with_chosen:
+        who = result.group_phrase(gap.attribute, gap.group)
+        yield f"The alternative that the search chose is not shown to help {who}."
+    else:
+        yield search.summary
 
 
 def _told(finding: Finding) -> str:

@@ -85,6 +85,8 @@ class GapToClose(Record):
     """The name of the candidate without one input that narrows this gap most, if any really does."""
     with_best_drop: Decisions[str | None] = None
     """What that candidate gains for the group, and what it costs."""
+    with_best: Decisions[str | None] = None
+    """The same for the candidate that helps the group most, unless one of those two does as much."""
 
 
 class GroupSwap(Record):

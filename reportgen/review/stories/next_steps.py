@@ -11,6 +11,7 @@ from reportgen.wording import listing
 
 _ASK = "Ask the model’s owner"
 _MOST_NAMED = 2
+_WORTH_ADOPTING = 0.1  # a gain in the impact ratio
 
 
 def next_step_of(flags: Sequence[Finding], causes: Sequence[str], result: AuditResult) -> str | None:
@@ -70,5 +71,6 @@ def _alternative(flags: Sequence[Finding], result: AuditResult) -> str | None:
         if candidate.standing in ("chosen", "eligible")
         for ratio in candidate.groups
         if (ratio.attribute, ratio.group) == (gap.attribute, gap.group) and (ratio.change.low or 0) > 0
+        if (ratio.change.value or 0) >= _WORTH_ADOPTING
     }
     return f"the alternative “{max(gains, key=lambda label: gains[label] or 0)}”" if gains else None
