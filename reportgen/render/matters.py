@@ -93,10 +93,10 @@ class MatterPage:
 
     def _origin(self) -> Iterator[Line]:
         result, main = self._result, self.main
-        if main.is_about_recorded_decisions and result.recorded_decisions:
-            gaps = result.recorded_decisions.override_gaps
-            own = [gap.summary for gap in gaps if (gap.attribute, gap.group) in main.parts]
-            yield from map(Line, own or ["No difference in overrides is shown for this group."])
+        gaps = result.recorded_decisions.override_gaps if result.recorded_decisions else []
+        overrides = [Line(gap.summary) for gap in gaps if (gap.attribute, gap.group) in main.parts]
+        if main.is_about_recorded_decisions:
+            yield from overrides or [Line("No difference in overrides is shown for this group.")]
             return
         if origin := origin_of([main, *self._flags], result):
             yield Line(origin.sentence)
@@ -108,6 +108,7 @@ class MatterPage:
         for flag in _first_of_each(flag for flag in self._flags if flag not in (*self._harms, *shown)):
             if not traits_of(flag.check).is_part_of_a_gap:
                 yield Line(_told(flag), flag)
+        yield from overrides if self._harms else ()
         yield from self._proxies()
         if not self._harms and not origin:
             yield from (Line(detail) for detail in self._lead.details[:_MOST_LINES])

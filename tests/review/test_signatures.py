@@ -9,10 +9,10 @@ import pytest
 from pyhanko.pdf_utils.generic import Reference
 from pyhanko.pdf_utils.reader import PdfFileReader
 from pypdf import PdfReader, PdfWriter
-from reportgen.archive.packed_objects import indexed_reader
 
 from reportgen import write_report
 from reportgen.archive import signing
+from reportgen.archive.packed_objects import indexed_reader
 from reportgen.archive.signatures import check_signatures
 from reportgen.errors import InputError
 from tests.render import samples

@@ -32,11 +32,12 @@ def guarded_alternatives(search: Alternatives, groups: Sequence[GroupRow], min_c
         if _splits_off_few(one.rate_after, sizes[one.attribute, one.group], min_cell)
     }
     gaps = [
-        gap.model_copy(update={"with_best_drop": None, "with_best": None})
+        gap.model_copy(update={"with_best_drop": None})
         if gap.attribute in hidden.get(gap.best_drop or "", ())
         else gap
         for gap in _blanked(search.gaps, of_chosen, {"with_chosen": None, "gain": None})
     ]
+    gaps = _blanked(gaps, set().union(*hidden.values()), {"with_best": None})
     swaps = _blanked(search.swaps, of_chosen, {"rate_after": None})
     candidates = list(map(guarded, search.candidates))
     return search.model_copy(update={"candidates": candidates, "gaps": gaps, "swaps": swaps})
