@@ -78,3 +78,17 @@ def test_dates_are_text_for_a_model_that_takes_only_text(tmp_path):
     assert scoring.dataset.table.opened.dtype.kind == "M"
     pd.DataFrame({"opened": days, "age": 30}).to_csv(file, index=False, date_format="%d/%m/%Y")
     assert "dates in 'opened'" in refusal(month, file)
+
+
+def test_counts_are_tried_in_one_call_and_a_code_among_them_is_still_respelled():
+    counts = pd.DataFrame(np.random.default_rng(0).poisson(2, (len(TABLE), 40))).add_prefix("count")
+    table, calls = pd.concat([TABLE[["plan"]], counts.set_axis(TABLE.index)], axis=1), []
+
+    def score(frame):
+        calls.append(len(frame))
+        return frame[list(counts)].to_numpy(float).sum(axis=1) / 1000 + 0.2 * (frame.plan == "10")
+
+    scores = load(score, table).scores
+    assert len(calls) < 15
+    assert (table.plan == 10).any()
+    np.testing.assert_allclose(scores, counts.sum(axis=1) / 1000 + 0.2 * (table.plan == 10).to_numpy())

@@ -5,7 +5,7 @@ A function, or an encoder of the user's own, treats a level that it does not kno
 
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -116,10 +116,40 @@ def probed(model: Model, preview: DataPreview, stored: Sequence[Expected]) -> li
             rows = as_text
             for place in dates:
                 expected[place] = Expected(dtype="date text")
-    for place, entry in enumerate(stored):
-        if entry.kind is None and (levels := _levels_in(rows.iloc[:, place], preview.values(place))):
-            expected[place] = _SpellingProbe(model, rows, place).expected(levels) or expected[place]
+    unknown = [place for place, entry in enumerate(stored) if entry.kind is None]
+    levels = {place: _levels_in(rows.iloc[:, place], preview.values(place)) for place in unknown}
+    rows = rows.copy()  # joins the columns of one type, which makes taking rows far faster
+    codes = {
+        place: found for place, found in levels.items() if found and rows.dtypes.iloc[place].kind in "iu"
+    }
+    used = _used_as_numbers(model, rows, codes)
+    for place, found in levels.items():
+        if found and place not in used:
+            expected[place] = _SpellingProbe(model, rows, place).expected(found) or expected[place]
     return expected
+
+
+def _used_as_numbers(model: Model, rows: pd.DataFrame, levels: Mapping[int, list[list[Any]]]) -> set[int]:
+    """The whole-number columns that move the output as they are. One call tries them all."""
+    if not levels:
+        return set()
+    size = min(len(rows), _FEWEST_ROWS)
+    # The rows twice as they are, and then once for each column, with that column's next value.
+    frame = rows.take(np.tile(np.arange(size), 2 + len(levels))).reset_index(drop=True)
+    for block, (place, found) in enumerate(levels.items(), 2):
+        values, column = np.sort(np.ravel(found)), frame.iloc[:, place].copy()
+        following = np.searchsorted(values, column.iloc[:size].fillna(0), side="right") % len(values)
+        column.iloc[block * size : (block + 1) * size] = values[following].tolist()
+        frame.isetitem(place, column)
+    if (outputs := outputs_or_none(model, frame)) is None:
+        return set()
+    first, *others = outputs.reshape(2 + len(levels), -1)
+    is_repeatable, *unmoved = (_are_alike(other, first) for other in others)
+    return {place for place, is_same in zip(levels, unmoved, strict=True) if is_repeatable and not is_same}
+
+
+def _are_alike(outputs: Floats, others: Floats) -> bool:
+    return bool(np.allclose(outputs, others, rtol=_ROUNDING, atol=0, equal_nan=True))
 
 
 def _is_iso_text(entry: Expected, rows: pd.DataFrame, preview: DataPreview, place: int) -> bool:
@@ -173,6 +203,9 @@ class _SpellingProbe:
     def expected(self, levels: list[list[Any]]) -> Expected | None:
         """Levels are listed only if the model ignores the data's spelling and responds to another."""
         written = [spelling for level in levels for spelling in level]
+        # A model that computes with a number refuses a word there, which two rows show at little cost.
+        if not isinstance(written[0], str) and self._outputs([_MADE_UP[0], written[0]], 1) is None:
+            return None
         known = self._known(written)
         if known is None:
             return None
@@ -202,15 +235,19 @@ class _SpellingProbe:
             return set()
         tried = [*_MADE_UP, *values]
         size = min(len(self.rows), max(_FEWEST_ROWS, _ROWS_PER_PROBE // len(tried)))
-        frame = self.rows.take(np.tile(np.arange(size), len(tried))).reset_index(drop=True)
-        frame[frame.columns[self.place]] = pd.Series(tried).repeat(size).reset_index(drop=True)
-        if (outputs := outputs_or_none(self.model, frame)) is None:
+        if (outputs := self._outputs(tried, size)) is None:
             return None
-        outputs = outputs.reshape(len(tried), -1)
-        alike = [np.allclose(row, outputs[0], rtol=_ROUNDING, atol=0, equal_nan=True) for row in outputs]
+        alike = [_are_alike(row, outputs[0]) for row in outputs]
         if not all(alike[: len(_MADE_UP)]):
             return None
         return {value for value, is_alike in zip(tried, alike, strict=True) if not is_alike}
+
+    def _outputs(self, values: Sequence[Any], size: int) -> Floats | None:
+        """For each value, the outputs of the first `size` rows with it."""
+        frame = self.rows.take(np.tile(np.arange(size), len(values))).reset_index(drop=True)
+        frame[frame.columns[self.place]] = pd.Series(values).repeat(size).reset_index(drop=True)
+        outputs = outputs_or_none(self.model, frame)
+        return None if outputs is None else outputs.reshape(len(values), -1)
 
 
 def _tidied(value: Any) -> Any:
