@@ -121,3 +121,9 @@ class _RatePoints(OutputUnits):
 
 
 RATE_POINTS = _RatePoints("share", probability=True)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return count(5 * max(1, round(seconds / 5)), "second")
+    return count(seconds / 60, "minute") if seconds < 90 * 60 else count(seconds / 3600, "hour")

@@ -70,7 +70,7 @@ def _audit(stated: Spec, model: Any, data: Any, jobs: int | None, progress: Prog
         refit_plan = RefitPlan.of(scored)
         measured = measure_all(scored, sweep, progress) if sweep else {}
         effects = compute_effects(scored, sweep, measured, progress) if sweep else EffectResults()
-        recourse = recourse_of(scored, sweep)
+        recourse = recourse_of(scored, sweep, progress)
         checked = run_checks(scored, sweep, measured, progress, recourse)
         explained = summarize(scored, recourse, progress)
         refitted, findings, files = run_refits(scored, refit_plan, measured, checked, effects, progress)

@@ -23,7 +23,7 @@ from reportgen.explanations.recourse import Recourse
 from reportgen.groups.comparisons import GroupComparison, is_small
 from reportgen.groups.tables import attribute_summaries, group_rows
 from reportgen.intake.scored_data import ScoredData
-from reportgen.progress import Progress, silent, tracked
+from reportgen.progress import Progress, one_step, silent, tracked
 from reportgen.result.findings import CheckRun, Finding
 from reportgen.result.groups import AttributeSummary, GapBreakdown, GroupRow
 from reportgen.result.traits import CHECKS, Traits, traits_of
@@ -34,6 +34,7 @@ from reportgen.wording import capitalized, count, listing
 
 _MOST_NAMED = 8
 _NO_ATTRIBUTES = "The spec lists no sensitive attribute."
+_STAGE = "Running checks"
 
 
 @dataclass(frozen=True)
@@ -55,13 +56,15 @@ def run_checks(
 ) -> CheckResults:
     context, spec = CheckContext(scored, sweep, measured, recourse), scored.spec
     findings, runs, functions = [], [], check_functions(spec)
+    progress(_STAGE, 0, len(functions))
     spots = blind_spots(context, sweep, scored.dataset.table)
-    for check in tracked(list(functions), "Running checks", progress):
+    for check in tracked(list(functions), _STAGE, progress):
         run, found = _run(context, check, functions[check])
         runs.append(run)
         found = allowing_for_doubts(found, spec, scored.derivations)
         findings += [within_sight(finding, spots, spec) for finding in found]
-    findings = with_support(context, findings)
+    with one_step("Examining flags", progress):
+        findings = with_support(context, findings)
     tried = [finding for finding in findings if finding.status not in ("not_applicable", "error")]
     return CheckResults(
         findings=findings,

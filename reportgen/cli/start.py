@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from reportgen.cli.terminal import progress_display
 from reportgen.errors import InputError, Problem
 from reportgen.files import write_together
 from reportgen.wording import count
@@ -41,7 +42,8 @@ def init(
     data_keys = {
         key: value for key, value in (("sheet", sheet), ("encoding", encoding), ("columns", names)) if value
     }
-    with chdir(Path.cwd()):  # the model's own code may change the current folder
+    # The model's own code may change the current folder.
+    with chdir(Path.cwd()), progress_display(quiet=True):
         starter = starter_spec(
             data.absolute(), model, output.parent.absolute(), data_keys, trust.replace(",", " ").split()
         )
@@ -62,7 +64,8 @@ def check(
     from reportgen.onboarding.checkup import check_spec
     from reportgen.onboarding.derived_inputs import check_lines
 
-    checkup = check_spec(loaded, data and data.absolute())
+    with progress_display(quiet=True) as progress:
+        checkup = check_spec(loaded, data and data.absolute(), progress)
     model, table = checkup.scoring.model, checkup.scoring.data
     kind = f"{model.name}, to be trained" if model.source == "train" else model.description
     lines = [
@@ -77,8 +80,7 @@ def check(
         *(f"Mended: {repair}" for repair in table.repairs),
         *(f"Note: {note}" for note in (*table.notes, *model.notes)),
         *(f"Derived: {line}" for line in check_lines(checkup.scoring.spec, checkup.scoring.derivations)),
-        f"A run should take about {_duration(checkup.seconds)}"
-        + (", plus the time to train." if model.source == "train" else "."),
+        *checkup.estimate.lines(),
     ]
     typer.echo("\n".join(lines))
 
@@ -101,9 +103,3 @@ def schema(
         Estimate.model_rebuild()  # older pydantic cannot print a default whose class is not built yet
         content = {"$schema": content["$schema"], **AuditResult.model_json_schema(mode="serialization")}
     typer.echo(json.dumps(content, indent=2))
-
-
-def _duration(seconds: float) -> str:
-    if seconds < 90:
-        return count(5 * max(1, round(seconds / 5)), "second")
-    return count(seconds / 60, "minute") if seconds < 90 * 60 else count(seconds / 3600, "hour")

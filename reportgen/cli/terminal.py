@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from reportgen.cli.waiting import watching_the_model
 from reportgen.progress import Progress, silent
 from reportgen.wording import count
 
@@ -19,7 +20,13 @@ _MOST_IDS_PER_STORY = 6
 
 @contextmanager
 def progress_display(quiet: bool = False) -> Iterator[Progress]:
-    """A bar at a terminal, and one line a stage in a log."""
+    """A bar at a terminal, and one line a stage in a log. Both name the step that a slow model holds up."""
+    with _display(quiet) as show, watching_the_model(show) as progress:
+        yield progress
+
+
+@contextmanager
+def _display(quiet: bool) -> Iterator[Progress]:
     if quiet or not sys.stderr.isatty():
         yield silent if quiet else _stage_log()
         return

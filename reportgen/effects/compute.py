@@ -23,7 +23,7 @@ from reportgen.effects.scale import CurveScale
 from reportgen.effects.steps import largest_step
 from reportgen.effects.summaries import SplitFinder, StepFinder, curve_summary
 from reportgen.intake.scored_data import ScoredData
-from reportgen.progress import Progress, silent, tracked
+from reportgen.progress import Progress, one_step, silent, tracked
 from reportgen.result.effects import Effect, IceLines, Interaction, Overview, PairEffect, Skipped
 from reportgen.stats import MIN_ROWS, spread
 from reportgen.sweep.plain import Sweep
@@ -42,7 +42,8 @@ def compute_effects(
     scored: ScoredData, sweep: Sweep, measured: Mapping[str, FeatureResponse], progress: Progress = silent
 ) -> EffectResults:
     scale, shown = CurveScale.of(scored), shown_features(scored)
-    builder = EffectBuilder(scored, sweep, scale, [one for one in measured.values() if one.ice])
+    with one_step("Measuring importance and finer bins", progress):
+        builder = EffectBuilder(scored, sweep, scale, [one for one in measured.values() if one.ice])
     unexplained = scale.link(scored.scores)
     effects = []
     for one in tracked(list(measured.values()), "Computing curves", progress):

@@ -254,7 +254,7 @@ def measure_interactions(
     shares = sample.weights / sample.weights.sum()
     names = sorted({name for pair in pairs for name in pair})
     dependences = _dependences(scored, sweep, scale, sample, [*((name,) for name in names), *pairs])
-    alone = {name: next(dependences) for name in names}
+    alone = {name: next(dependences) for name in tracked(names, "Preparing interactions", progress)}
     found = []
     for first, second in tracked(pairs, "Measuring interactions", progress):
         joint = next(dependences)

@@ -37,6 +37,11 @@ class Search:
     inputs: Sequence[ChangeableInput]
     sweep: Sweep  # for the grids, which fast paths and workers speed up
 
+    @property
+    def changes_tried(self) -> int:
+        """On each row, before the best are shortened."""
+        return sum(len(picks) for _, picks in (*self._singles(), *self._pairs()))
+
     def ways(self, rows: Ints, most: int) -> Ways:
         """Up to `most` for each row, each starting from other inputs."""
         tried = [*self._singles(), *self._pairs()]

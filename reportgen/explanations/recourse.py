@@ -10,6 +10,7 @@ from reportgen.explanations.changeable import changeable_inputs
 from reportgen.explanations.counterfactuals import Search
 from reportgen.explanations.explained_data import ExplainedData
 from reportgen.intake.scored_data import ScoredData
+from reportgen.progress import Progress, silent, tracked
 from reportgen.stats import Mean, Share
 from reportgen.sweep.plain import Sweep
 
@@ -49,7 +50,7 @@ def unfavorable_sample(data: ExplainedData, per_group: int | str) -> Sample:
     return Sample(rows, draw.row_weights[rows] / chances[rows])
 
 
-def recourse_of(scored: ScoredData, sweep: Sweep | None) -> Recourse | None:
+def recourse_of(scored: ScoredData, sweep: Sweep | None, progress: Progress = silent) -> Recourse | None:
     """None without a model, an `outcome` or anything that may change."""
     spec = scored.spec
     if not (sweep and spec.outcome and spec.explanations and spec.explanations.changeable):
@@ -60,7 +61,7 @@ def recourse_of(scored: ScoredData, sweep: Sweep | None) -> Recourse | None:
         unfavorable_sample(data, data.settings.rows),
     )
     costs = np.full(len(data.outputs), np.inf)
-    for start in range(0, len(sample.rows), _ROWS_TOGETHER):
+    for start in tracked(range(0, len(sample.rows), _ROWS_TOGETHER), "Searching for recourse", progress):
         ways = search.ways(sample.rows[start : start + _ROWS_TOGETHER], _WAYS_SHORTENED)
         np.minimum.at(costs, ways.rows, ways.costs)
     return Recourse(sample, costs[sample.rows])

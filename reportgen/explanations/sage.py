@@ -26,7 +26,7 @@ def sage_importances(data: ExplainedData) -> list[SageImportance]:
     target, weights = scored.dataset.target, scored.dataset.weights
     if target is None or not len(known := np.flatnonzero(~np.isnan(target))):
         return []
-    draws = int(np.clip(_PREDICTIONS // (_OTHERS * count), _FEWEST_DRAWS, _MOST_DRAWS))
+    draws = _draws(count)
     sample, rng = scored.draw.plain(draws, known), generator(data.spec.seed, "sage")
     people = sample.rows.repeat(draws // len(sample.rows))
     ranks = random_ranks(rng, len(people), count)
@@ -48,6 +48,14 @@ def sage_importances(data: ExplainedData) -> list[SageImportance]:
         )
         for i in np.argsort(-means, kind="stable")
     ]
+
+
+def sage_predictions(players: int) -> int:
+    return _draws(players) * _OTHERS * (players - 1)
+
+
+def _draws(players: int) -> int:
+    return int(np.clip(_PREDICTIONS // (_OTHERS * players), _FEWEST_DRAWS, _MOST_DRAWS))
 
 
 def _outputs(game: Game, task: tuple[Ints, Ints, Ints]) -> Floats:

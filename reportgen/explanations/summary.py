@@ -21,7 +21,7 @@ from reportgen.explanations.shapley.explainer import FOR_AN_AUDIT
 from reportgen.explanations.shares import FEWEST_PEOPLE, TOO_FEW, groups_of, shares_of
 from reportgen.intake.preparing import collecting
 from reportgen.intake.scored_data import ScoredData
-from reportgen.progress import Progress, silent
+from reportgen.progress import Progress, one_step, silent
 from reportgen.result.explanations import (
     Explanations,
     GroupRecourse,
@@ -72,8 +72,12 @@ def summarize(
     people = np.union1d(everyone.rows, declined.rows) if data.sign else everyone.rows
     solved = data.shapley(people, FOR_AN_AUDIT, progress)
     shapley = _importances(data, everyone, solved.values[np.searchsorted(people, everyone.rows)])
-    sage = sage_importances(data)
-    given = GivenReasons.of(data, declined, solved, people) if data.sign and len(declined.rows) else None
+    with one_step("Explaining accuracy", progress):
+        sage = sage_importances(data)
+    given = None
+    if data.sign and len(declined.rows):
+        with one_step("Comparing reasons", progress):
+            given = GivenReasons.of(data, declined, solved, people)
     ways = list(_group_recourse(scored, recourse)) if recourse else []
     explanations = Explanations(
         scale=data.explainer.game.scale,

@@ -30,7 +30,7 @@ from reportgen.models import training
 from reportgen.models.describing import describe
 from reportgen.models.feeding import Feed, Feeder
 from reportgen.models.model import Expected, Model
-from reportgen.progress import Progress, silent
+from reportgen.progress import Progress, silent, waiting_for_model
 from reportgen.result.scope import DataRecord
 from reportgen.spec import Spec
 from reportgen.spec.derived import derived_mentions
@@ -69,7 +69,7 @@ def load_and_match(
         spec = spec.model_copy(update={"model": spec.model.model_copy(update=_NO_SOURCE)})
     problems: list[Problem] = []
     source = raw = output_kind = None
-    with collecting(problems):
+    with collecting(problems), waiting_for_model("load"):
         source = open_model(spec, model)
     fitted = source.model if source else None
     with collecting(problems):

@@ -24,7 +24,7 @@ from reportgen.intake.sources import data_source
 from reportgen.models.model import Model
 from reportgen.models.predictor import Predictor
 from reportgen.models.saved import other_version
-from reportgen.progress import Progress, silent, tracked
+from reportgen.progress import Progress, one_step, silent, tracked
 from reportgen.result.scope import DataRecord, ModelRecord
 from reportgen.spec import Spec
 
@@ -104,7 +104,8 @@ def scoring_of(matched: MatchedData, data_hash: str = "", progress: Progress = s
     else:
         scores = score(dataset, predictor, progress)
     matched = with_target_facing(matched, scores)
-    remarks = review_outputs(matched, predictor, scores)
+    with one_step("Testing the outputs", progress):
+        remarks = review_outputs(matched, predictor, scores)
     if predictor and gives_labels(model, matched.output_kind, scores):
         matched, predictor = _with_labels(matched), replace(predictor, probability=False)
     spec, kind = matched.spec, matched.output_kind

@@ -9,7 +9,9 @@ import pandas as pd
 
 from reportgen.arrays import Floats
 from reportgen.errors import InputError, Problem, ReportgenError
+from reportgen.progress import waiting_for_model
 from reportgen.spec.limits import MAX_MAGNITUDE
+from reportgen.wording import count
 
 _BATCH_CELLS = 2_000_000
 _ROUNDING = 1e-6  # single-precision arithmetic can land just outside 0 to 1
@@ -40,7 +42,8 @@ class Predictor:
 
     def _output(self, batch: pd.DataFrame) -> Any:
         try:
-            return self._score(batch)
+            with waiting_for_model(f"score {count(len(batch), 'row')}"):
+                return self._score(batch)
         except (ReportgenError, MemoryError):
             raise
         except (Exception, SystemExit) as error:

@@ -21,6 +21,7 @@ from reportgen.models.feeding import Feeder
 from reportgen.models.importing import import_object
 from reportgen.models.model import Model, Unusable
 from reportgen.models.predictor import Predictor
+from reportgen.progress import waiting_for_model
 from reportgen.refit.blanking import Blanking
 from reportgen.refit.changes import Change
 from reportgen.refit.reweighing import reweighing
@@ -97,10 +98,12 @@ class Refitter:
         if isinstance(self.method, Cloner):
             trends = self._trends(table, gone) if change.monotone else []
             uneven = weights if np.ptp(weights) > 0 else None
-            fitted = self.method.fit(frame, labels, uneven, seed, self.settings(change), trends)
+            with waiting_for_model("be fitted again"):
+                fitted = self.method.fit(frame, labels, uneven, seed, self.settings(change), trends)
         else:
             np.random.seed(seed)  # noqa: NPY002 - what an estimator without a seed of its own draws from
-            fitted = self.method(frame, pd.Series(labels, name=self.scored.spec.data.target), weights)
+            with waiting_for_model("be fitted again"):
+                fitted = self.method(frame, pd.Series(labels, name=self.scored.spec.data.target), weights)
         return Refit(fitted, blanking, self.predictor_for(describe(fitted)))
 
     def predictor_for(self, model: Model) -> Predictor:

@@ -22,6 +22,7 @@ class Sweep:
     """
 
     tiling = FINE
+    calls_predict = True  # for every answer
 
     def __init__(
         self, predictor: Predictor, table: pd.DataFrame, derivations: Derivations | None = None

@@ -21,9 +21,11 @@ from reportgen.data.labels import USUAL_MISSING, folded, label_text, name_finder
 from reportgen.intake.matching.column_names import ColumnNames
 from reportgen.models.feeding import Feed, Feeder
 from reportgen.models.model import DataPreview, Expected, Model
+from reportgen.progress import waiting_for_model
 from reportgen.spec.limits import MAX_LEVELS
 
 _FEW_ROWS = 200
+_TRIAL = "score some trial rows"
 # Of several lengths and cases, so that a model that hashes or measures its text tells them apart.
 _MADE_UP = ("Qxz", "no such level", "ZQ-000000000000000000000")
 _MOST_LEVELS, _MOST_CODES = 100, 20
@@ -98,7 +100,7 @@ def spellings_asked(model: Model, naming: ColumnNames, preview: DataPreview) -> 
 
 def _names_missed(model: Model, frame: pd.DataFrame) -> list[str]:
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), waiting_for_model(_TRIAL):
             model.predict(frame)
     except (Exception, SystemExit) as error:
         return [single or double for single, double in re.findall(r"'([^']+)'|\"([^\"']+)\"", str(error))]
@@ -188,7 +190,7 @@ def _respellings(value: Any) -> list[Any]:
 
 def outputs_or_none(model: Model, rows: pd.DataFrame) -> Floats | None:
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), waiting_for_model(_TRIAL):
             return np.asarray(model.predict(rows.copy()), dtype=float).reshape(len(rows), -1)
     except (Exception, SystemExit):
         return None  # such a model refuses what it does not know, and scoring will show it

@@ -15,6 +15,7 @@ from reportgen.arrays import Floats, Ints
 from reportgen.models.families import FAMILIES
 from reportgen.models.families.family import stock_name
 from reportgen.models.trees import TreeModel, dense
+from reportgen.progress import waiting_for_model
 from reportgen.sweep.fast.patches import Patch, RowCache
 from reportgen.sweep.fast.pipelines import ModelParts
 from reportgen.sweep.fast.queries import Queries, stacked
@@ -25,6 +26,7 @@ from reportgen.sweep.fast.tree_pass import (
     steps_per_row,
     sums_of_leaves,
 )
+from reportgen.wording import count
 
 Link = Callable[[Floats], Floats]  # from margins to the output under audit
 Mapper = Callable[..., Any]  # `map`, or a pool's: results come in order
@@ -173,7 +175,8 @@ class PatchedColumns(FastPath):
             values = (type(form)(matrix) if sparse.issparse(form) else matrix).astype(form.dtype, copy=False)
         methods = ["predict_proba"] * self.parts.predictor.probability + ["decision_function", "predict"]
         predict = next(getattr(estimator, name) for name in methods if hasattr(estimator, name))
-        return np.asarray(predict(values), dtype=float).reshape(matrix.shape[0], -1)
+        with waiting_for_model(f"score {count(matrix.shape[0], 'row')}"):
+            return np.asarray(predict(values), dtype=float).reshape(matrix.shape[0], -1)
 
 
 def paths_for(parts: ModelParts, table: pd.DataFrame, mapper: Mapper) -> list[FastPath]:

@@ -51,8 +51,8 @@ class FastSweep(Sweep):
             self.paths = paths_for(parts, inputs, mapper) if self.separable else []
         except Exception:  # these read libraries' internals, which another version may lay out differently
             self.separable, self.paths = set(), []
-        self._calls_predict = all(isinstance(path, PatchedColumns) for path in self.paths)
-        self.tiling = FINE if self._calls_predict else COARSE
+        self.calls_predict = all(isinstance(path, PatchedColumns) for path in self.paths)
+        self.tiling = FINE if self.calls_predict else COARSE
 
     def across_many(self, rows: Ints, all_settings: Sequence[pd.DataFrame]) -> Iterator[Floats]:
         if not self.paths:
@@ -71,7 +71,7 @@ class FastSweep(Sweep):
             yield outputs.reshape(len(rows), len(settings))
 
     def each_many(self, questions: Sequence[Question]) -> Iterator[Floats]:
-        if self._calls_predict:  # a row is seldom repeated often enough here to pay for patching it
+        if self.calls_predict:  # a row is seldom repeated often enough here to pay for patching it
             return super().each_many(questions)
         return self.tiling.in_pieces(questions, partial(map, self._scattered))
 
