@@ -25,7 +25,7 @@ from reportgen.spec import Spec
 # Grids, histograms and proxy searches gain nothing from more rows than this.
 WORKING_ROWS = 100_000
 # `sample_rows: auto` takes every row up to this many rows times features, and else the usual sample.
-_CHEAP_CELLS, _USUAL_SAMPLE = 50_000, 2000
+_CHEAP_CELLS, _USUAL_SAMPLE = 40_000, 2000
 _CHEAP_CELLS_FOR_STEPS = 150_000
 
 

@@ -97,7 +97,7 @@ class EffectsSpec(Section):
     ale_bins: Annotated[int, Field(ge=1, le=MAX_GRID_POINTS)] = 20
     """ALE bins per numeric feature."""
     sample_rows: RowCountOrAuto = "auto"
-    """Rows behind the curves. `auto` is `all` up to 50,000 rows times features, and else 2,000."""
+    """Rows behind curves. `auto` is `all` up to 40,000 rows times features; past that, ICE takes 2,000."""
     scale: Choice[Literal["probability", "logit"]] = "probability"
     """The scale of a classifier's curves. Checks always use the output's own units."""
     anchor: Choice[Literal["min", "median", "max"]] = "min"

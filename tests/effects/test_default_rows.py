@@ -10,8 +10,8 @@ from tests.checks.audits import of_model, people
 @pytest.mark.parametrize(
     ("effects", "rows", "features", "expected"),
     [
-        ({}, 5000, 10, 5000),
-        ({}, 5001, 10, 2000),
+        ({}, 4000, 10, 4000),
+        ({}, 4001, 10, 2000),
         ({"sample_rows": "Auto"}, 5000, 400, 2000),
         ({"sample_rows": 2000}, 5000, 2, 2000),
         ({"sample_rows": "all"}, 5000, 400, 5000),
