@@ -198,7 +198,8 @@ def _with_direction(context: CheckContext, trend: _Trend, finding: Finding) -> F
         f"{context.change(-trend.sign * size)} in that direction, as an average over {percent(width)} of "
         f"people. To test it, set `sensitive_attributes.{trend.about['attribute']}.protected: both`."
     )
-    return finding.model_copy(update={"summary": f"{finding.summary} {untested}", "untested": untested})
+    summary = f"{finding.summary} {untested.replace('`', '')}"  # a summary is plain text
+    return finding.model_copy(update={"summary": summary, "untested": untested})
 
 
 def _describe_trend(
