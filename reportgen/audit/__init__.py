@@ -23,6 +23,7 @@ from reportgen.intake.sources import absolute_if_path
 from reportgen.progress import Progress, silent
 from reportgen.refit.run import RefitPlan, run_refits
 from reportgen.result.audit import AuditResult
+from reportgen.result.minor_features import features_to_thin, thinned
 from reportgen.result.refits import ModelFiles
 from reportgen.review.dispositions import with_dispositions
 from reportgen.review.gate import with_gate
@@ -88,6 +89,7 @@ def _audit(stated: Spec, model: Any, data: Any, jobs: int | None, progress: Prog
     )
     result = suppressed(with_coverage(result), scored)
     result = result.model_copy(update={"stories": tell_stories(result)})
+    result = thinned(result, features_to_thin(result))
     result = with_dispositions(result)
     result = with_gate(result)
     result._model_files = ModelFiles(files)

@@ -1,5 +1,6 @@
 """The whole result of an audit."""
 
+import re
 from collections import Counter
 from html import escape
 from typing import TYPE_CHECKING, Literal
@@ -22,6 +23,9 @@ from reportgen.wording import count
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# A list of numbers goes on one line. No text can match, since JSON escapes its line breaks.
+_BREAK_AMONG_NUMBERS = re.compile(r"\n(?: ++(?=[-\dn])|(?<=[\dl]\n) ++(?=\]))")
 
 FORMAT_VERSION = 1
 
@@ -72,7 +76,7 @@ class AuditResult(Record):
 
     def to_json(self) -> str:
         """The text of result.json."""
-        return self.model_dump_json(indent=1) + "\n"
+        return _BREAK_AMONG_NUMBERS.sub("", self.model_dump_json(indent=1)) + "\n"
 
     def group_phrase(self, attribute: str, group: str) -> str:
         """A group as the subject of a sentence."""

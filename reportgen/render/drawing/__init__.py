@@ -18,7 +18,7 @@ _STYLE = {"text.parse_math": False, "grid.color": GRID, "grid.linewidth": 0.4}
 
 def draw(plot: Plot) -> Sheet:
     with matplotlib.style.context(_STYLE, after_reset=True):
-        sheet = Sheet(plot.width, plot.height)
+        sheet = Sheet(plot.width, plot.height, plot.dpi)
         if heat := next((mark for mark in plot.marks if isinstance(mark, Heat)), None):
             draw_heat(sheet, plot, heat)
         else:

@@ -19,9 +19,8 @@ from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 from PIL import Image
 
 from reportgen.render.characters import coverage, font_for, spelled_out, uncommon_in, without_controls
-from reportgen.render.figures.theme import INK, Pen
+from reportgen.render.figures.theme import DPI, INK, Pen
 
-DPI = 250
 LINE_HEIGHT = 9.0
 _POINTS_PER_INCH = 72
 _PAPER = np.uint32(0xFFFFFFFF)
@@ -40,11 +39,11 @@ class Written:
 
 
 class Sheet:
-    def __init__(self, width: float, height: float) -> None:
+    def __init__(self, width: float, height: float, dpi: int = DPI) -> None:
         self.width, self.height = width * _POINTS_PER_INCH, height * _POINTS_PER_INCH
-        self.figure = Figure((width, height), DPI)
+        self.figure = Figure((width, height), dpi)
         self.canvas = FigureCanvasAgg(self.figure)
-        self._points = Affine2D().translate(0, -self.height).scale(1, -1).scale(DPI / _POINTS_PER_INCH)
+        self._points = Affine2D().translate(0, -self.height).scale(1, -1).scale(dpi / _POINTS_PER_INCH)
         self._clip: TransformedBbox | None = None
         self.written: list[Written] = []
 

@@ -12,15 +12,19 @@ from reportgen.render.figures.theme import FAINT, THIRD, Pen
 from reportgen.result.base import Curve, Estimate, Value
 from reportgen.result.effects import Effect
 from reportgen.result.findings import Finding
+from reportgen.result.minor_features import LINES_OF_A_MINOR_FEATURE
 
 _HEIGHT = 1.2  # inches
 _MOST_LEVELS = 6
-_MOST_LINES = 10
+_COARSER_FROM, _COARSE_DPI = 100, 150  # with so many features, their figures are most of the PDF
 _ALE_PEN = Pen("#c77700", dashes=(2.5, 1.5), width=1.1)
 
 
-def gallery_figure(effect: Effect, flags: Sequence[Finding], style: ReportStyle) -> Figure:
-    """Each curve is drawn as its change from one value, so that all three share a scale."""
+def gallery_figure(effect: Effect, flags: Sequence[Finding], style: ReportStyle, among: int = 1) -> Figure:
+    """Each curve is drawn as its change from one value, so that all three share a scale.
+
+    `among` is the number of features in the report.
+    """
     x_axis, note = axis_of(effect), ""
     pdp_x, ale_x = effect.pdp.x, effect.ale.x
     start = pdp_x[len(pdp_x) // 2]
@@ -36,7 +40,7 @@ def gallery_figure(effect: Effect, flags: Sequence[Finding], style: ReportStyle)
         zero, heights = _height_at(effect, x, y, start), dict(zip(x, y, strict=True))
         return [None if (height := heights[value]) is None else height - zero for value in shown]
 
-    lines = [changes(effect.pdp.x, line, pdp_x) for line in effect.ice.lines[:_MOST_LINES]]
+    lines = [changes(effect.pdp.x, line, pdp_x) for line in effect.ice.lines[:LINES_OF_A_MINOR_FEATURE]]
     pdp = Curve(x=pdp_x, y=changes(effect.pdp.x, effect.pdp.y, pdp_x))
     ale = Curve(x=ale_x, y=changes(effect.ale.x, effect.ale.y, ale_x))
     zero = _height_at(effect, effect.ale.x, effect.ale.y, start)
@@ -53,6 +57,7 @@ def gallery_figure(effect: Effect, flags: Sequence[Finding], style: ReportStyle)
     ]
     plot = replace(x_axis.plot(style.curves.change_axis("Change"), marks, THIRD), height=_HEIGHT)
     plot = replace(plot, position=replace(plot.position, label=effect.unit or ""))  # The title names it.
+    plot = replace(plot, dpi=_COARSE_DPI) if among > _COARSER_FROM else plot
     caption = f"{_size(effect, x_axis, style)} Curves are zero {x_axis.say(start)}.{note}{x_axis.note}"
     return Figure(sentence_case(effect.label), caption, plot, also_shows=[flag.id for flag in flags])
 

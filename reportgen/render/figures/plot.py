@@ -6,7 +6,7 @@ Marks are placed by position (`at`) and value. Positions run across, or down in 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from reportgen.render.figures.theme import FLAG, HALF, MUTED, PLOT_HEIGHT, Pen
+from reportgen.render.figures.theme import DPI, FLAG, HALF, MUTED, PLOT_HEIGHT, Pen
 
 # None is a gap.
 Numbers = Sequence[float | None]
@@ -153,6 +153,7 @@ class Plot:
     width: float = HALF
     height: float = PLOT_HEIGHT
     """In inches."""
+    dpi: int = DPI
 
     @property
     def is_half(self) -> bool:

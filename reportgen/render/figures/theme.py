@@ -5,6 +5,7 @@ from dataclasses import dataclass
 # Inches. Two halves or three thirds fill a row of the page, and a half fits a phone at its true size.
 HALF = 3.4
 THIRD = 2.2
+DPI = 250
 PLOT_HEIGHT = 1.85
 
 INK = "#1c2430"

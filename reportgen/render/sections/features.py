@@ -24,12 +24,9 @@ from reportgen.render.sections import ReportSection
 from reportgen.result.audit import AuditResult
 from reportgen.result.effects import Effect, Overview
 from reportgen.result.findings import SEVERITIES, Finding
+from reportgen.result.minor_features import by_size, main_features
 from reportgen.wording import count, number
 
-# Up to this many features, each has a page. Past it, only the flagged, the noted and the most influential do.
-_ALL_GET_PAGES = 20
-_INFLUENTIAL = 10
-_MOST_PAGES = 30
 _QUOTED_FLAGS = 2
 # In inches, as print.css has them. They only size the figures: a page that overflows loses nothing.
 _PAGE_ROOM = {"a4": 9.6, "letter": 8.9}
@@ -41,7 +38,7 @@ _LETTERS_PER_LINK = 42
 class FeaturesSection(ReportSection):
     def build(self) -> list[Figure]:
         result, style = self.result, self.style
-        self.ranked = sorted(result.effects, key=lambda effect: -effect.size)
+        self.ranked = by_size(result)
         overview = []
         if result.overview and self.ranked:
             sizes = _size_figure(self.ranked, {flag.feature for flag in self.index.flags}, style)
@@ -49,14 +46,13 @@ class FeaturesSection(ReportSection):
         self.overview = self.with_flag_figures(overview, self.flags)
         self.pages: list[FeaturePage] = []
         self.gallery: list[Figure] = []
-        leading = len(self.ranked) if len(self.ranked) <= _ALL_GET_PAGES or style.draws_all else _INFLUENTIAL
+        main = main_features(result)
         for rank, effect in enumerate(self.ranked, 1):
             flags = [flag for flag in self.index.flags if flag.feature == effect.feature]
-            has_room = len(self.pages) < _MOST_PAGES
-            if (flags and has_room) or rank <= leading or effect.feature in result.spec.report.feature_notes:
+            if effect.feature in main:
                 self.pages.append(FeaturePage(f"feature-{rank}", effect, flags, result, style))
             else:
-                self.gallery.append(gallery_figure(effect, flags, style))
+                self.gallery.append(gallery_figure(effect, flags, style, len(self.ranked)))
         return [*self.overview, *(figure for page in self.pages for figure in page.figures), *self.gallery]
 
     def has_content(self) -> bool:

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from reportgen.result.audit import AuditResult
 from reportgen.result.findings import Finding
+from reportgen.result.minor_features import features_to_thin, thinned
 from reportgen.review.dispositions import with_dispositions
 from reportgen.review.gate import gate_outcome
 from reportgen.review.verify.consistency import contradictions
@@ -30,14 +31,23 @@ EXEMPT = {
 # These have a line of their own in the verdict.
 _INPUTS = {"AuditResult.spec", "Provenance.spec_sha256", "Provenance.data_sha256", "Provenance.model_sha256"}
 _REVIEW = {"AuditResult.gate", "AuditResult.unmatched_dispositions", "Finding.disposition"}
+_THINNED_FROM = (0, 2, 0)
 _DAY = datetime.timedelta(days=1)
 
 
 def compare_with_rerun(stored: AuditResult, fresh: AuditResult, stated: Spec) -> list[Criterion]:
     """`stated` is the spec as its file gives it, and `fresh` was run `with_stored_defaults`."""
     then, now = stored.provenance, fresh.provenance
-    found = _mismatches(stored, fresh, stored, leave_out=EXEMPT | _INPUTS | _REVIEW)
+    stored_whole = (
+        features_to_thin(fresh) if release_number(then.reportgen_version) < _THINNED_FROM else set()
+    )
+    found = _mismatches(thinned(stored, stored_whole), fresh, stored, leave_out=EXEMPT | _INPUTS | _REVIEW)
     found, not_compared = _without_corrected(found, stored, fresh)
+    if stored_whole:
+        not_compared.append(
+            f"the further ICE lines and the groups’ bands of {count(len(stored_whole), 'minor feature')}, "
+            f"which are no longer stored. reportgen {then.reportgen_version} can compare this."
+        )
     found, ties = without_ties(found)
     sentences: list[Mismatch] = []
     numbers: list[object] = []
