@@ -11,10 +11,10 @@ GROUPS, FEATURES = 31, 500
 MOST_MEGABYTES = 10
 
 
-def saved_spec(folder, name, inputs, weights, groups):
-    """A logistic model of the inputs, with its data."""
+def saved_spec(folder, name, inputs, weights, groups, model=None):
+    """A model of the inputs, by default a logistic one, with its data."""
     approved = (np.random.default_rng(1).logistic(inputs @ weights) > 0).astype(int)
-    joblib.dump(LogisticRegression(max_iter=500).fit(inputs, approved), folder / f"{name}.joblib")
+    joblib.dump((model or LogisticRegression(max_iter=500)).fit(inputs, approved), folder / f"{name}.joblib")
     inputs.assign(**groups, approved=approved).to_parquet(folder / f"{name}.parquet")
     return {
         "model": {"path": f"{name}.joblib", "positive_class": "1"},
@@ -51,7 +51,7 @@ def many_features(folder, rows=5_000):
 def main():
     folder = options(__doc__, rounds=1).parse_args().folder
     folder.mkdir(parents=True, exist_ok=True)
-    print_row("audit", "rendering", "memory", "pages", "PDF", f"under {MOST_MEGABYTES} MB")
+    print_row("audit", "rendering", "memory", "pages", "PDF", f"under {MOST_MEGABYTES} MB with its result")
     for make in (many_intersections, many_features):
         out = folder / make.__name__
         if not (out / "result.json").exists():
@@ -59,9 +59,10 @@ def main():
         seconds, gigabytes = run_watched(
             [REPORTGEN, "render", out / "result.json", "-o", out, "-q", "--jobs", "1"]
         )
-        pages, megabytes = len(PdfReader(out / "report.pdf").pages), (out / "report.pdf").stat().st_size / 1e6
-        sizes = f"{gigabytes:.2f} GB", str(pages), f"{megabytes:.1f} MB"
-        print_row(out.name.replace("_", " "), f"{seconds:.0f} s", *sizes, verdict(megabytes < MOST_MEGABYTES))
+        pdf, megabytes = PdfReader(out / "report.pdf"), (out / "report.pdf").stat().st_size / 1e6
+        sizes = f"{gigabytes:.2f} GB", str(len(pdf.pages)), f"{megabytes:.1f} MB"
+        is_met = megabytes < MOST_MEGABYTES and "result.json" in pdf.attachments
+        print_row(out.name.replace("_", " "), f"{seconds:.0f} s", *sizes, verdict(is_met))
 
 
 if __name__ == "__main__":
