@@ -21,10 +21,12 @@ from reportgen.sweep.fast.pipelines import ModelParts
 from reportgen.sweep.fast.queries import Queries, stacked
 from reportgen.sweep.fast.tree_pass import (
     Ensemble,
+    TreePass,
     distinct_settings,
+    own_leaves,
     pass_cost,
     steps_per_row,
-    sums_of_leaves,
+    sums_of_own_leaves,
 )
 from reportgen.wording import count
 
@@ -49,22 +51,20 @@ class FastPath(ABC):
 
     def __init__(self, parts: ModelParts, table: pd.DataFrame, mapper: Mapper) -> None:
         self.parts, self.table, self.mapper = parts, table, mapper
-        self.transformed_rows = RowCache(len(table), self._matrix_and_margins)
+        self.transformed_rows = RowCache(len(table), self._transformed)
 
     def encode(self, rows: Ints, probes: Sequence[Queries]) -> Floats:
         return self.numbers(self.parts.transform(stacked(self.table, rows, probes)))
 
-    def _matrix_and_margins(self, rows: Ints) -> tuple[Floats, Floats]:
+    def _transformed(self, rows: Ints) -> tuple[np.ndarray, ...]:
         transformed = self.parts.transform(self.table.take(rows).reset_index(drop=True))
         if transformed.shape[1] > _WIDEST:
             raise Declined
-        matrix = self.numbers(transformed)
-        return matrix, self.margins(matrix)
+        return self._to_keep(self.numbers(transformed))
 
-    def margins(self, matrix: Floats) -> Floats:
-        """Of transformed rows as they are."""
-        unchanged = Patch(np.zeros(matrix.shape[1], dtype=bool), matrix[:1])
-        return self.solver(matrix)(unchanged, np.arange(len(matrix)), np.zeros(len(matrix), dtype=int))
+    def _to_keep(self, matrix: Floats) -> tuple[np.ndarray, ...]:
+        """Transformed rows, their margins, and whatever else the path needs of each row."""
+        return matrix, self.margins(matrix)
 
     def numbers(self, transformed: Any) -> Floats:
         return dense(transformed)
@@ -78,14 +78,29 @@ class FastPath(ABC):
         return patch, queries
 
     @abstractmethod
-    def solver(self, matrix: Floats) -> Solver: ...
+    def margins(self, matrix: Floats) -> Floats:
+        """Of transformed rows as they are."""
+
+    @abstractmethod
+    def solver(self, rows: Ints) -> Solver: ...
 
 
 class ClosedForm(FastPath):
     name = "closed form"
 
-    def solver(self, matrix: Floats) -> Solver:
-        weights, intercept = np.atleast_2d(dense(self.parts.estimator.coef_)), self.parts.estimator.intercept_
+    @cached_property
+    def _weights(self) -> Floats:
+        return np.atleast_2d(dense(self.parts.estimator.coef_))
+
+    def margins(self, matrix: Floats) -> Floats:
+        return np.einsum("rc,mc->rm", matrix, self._weights) + self.parts.estimator.intercept_
+
+    def solver(self, rows: Ints) -> Solver:
+        matrix, weights, intercept = (
+            self.transformed_rows[rows][0],
+            self._weights,
+            self.parts.estimator.intercept_,
+        )
 
         def margins(patch: Patch, at_row: Ints, at_setting: Ints) -> Floats:
             # Not BLAS products, whose last digits depend on a row's place and on the number of threads.
@@ -119,14 +134,24 @@ class OnePass(FastPath):
         fewer = replace(queries, settings=queries.settings.take(kept), at_setting=same_as[queries.at_setting])
         return Patch(patch.owned, patch.values[kept]), fewer
 
-    def solver(self, matrix: Floats) -> Solver:
-        rows = self.ensemble.split_sets(matrix, np.ones(matrix.shape[1], dtype=bool))
+    def _to_keep(self, matrix: Floats) -> tuple[np.ndarray, ...]:
+        leaves = own_leaves(self.ensemble, matrix, self.mapper)
+        return (
+            matrix,
+            self._margins_of(sums_of_own_leaves(self.ensemble, leaves, self.ensemble.value)),
+            leaves,
+        )
 
-        def margins(patch: Patch, at_row: Ints, at_setting: Ints) -> Floats:
-            sums = sums_of_leaves(self.ensemble, rows, patch, self.mapper)
-            return (self.model.offsets + sums[at_row, :, at_setting]) / self.model.divisor
+    def _margins_of(self, sums: Floats) -> Floats:
+        return (self.model.offsets + sums) / self.model.divisor
 
-        return margins
+    def margins(self, matrix: Floats) -> Floats:
+        return self._to_keep(matrix)[1]
+
+    def solver(self, rows: Ints) -> Solver:
+        matrix, _, leaves = self.transformed_rows[rows]
+        tree_pass = TreePass(self.ensemble, matrix, leaves, self.mapper)
+        return lambda patch, at_row, at_setting: self._margins_of(tree_pass.sums(patch, at_row, at_setting))
 
 
 class PatchedColumns(FastPath):
@@ -145,7 +170,14 @@ class PatchedColumns(FastPath):
             raise Declined
         return dense(transformed)
 
-    def solver(self, matrix: Floats) -> Solver:
+    def margins(self, matrix: Floats) -> Floats:
+        unchanged = Patch(np.zeros(matrix.shape[1], dtype=bool), matrix[:1])
+        return self._solver(matrix)(unchanged, np.arange(len(matrix)), np.zeros(len(matrix), dtype=int))
+
+    def solver(self, rows: Ints) -> Solver:
+        return self._solver(self.transformed_rows[rows][0])
+
+    def _solver(self, matrix: Floats) -> Solver:
         is_sparse = sparse.issparse(self._form)
         stored, size = sparse.csr_matrix if is_sparse else np.asarray, _PATCHED_ROWS
         if not is_sparse:

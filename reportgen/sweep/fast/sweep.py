@@ -151,17 +151,17 @@ class _BlockRun:
                 raise Declined
         at_row = queries.at_row
         if len(queries.rows) < _SHARED_SOLVER_FROM * len(self.rows):
-            solver = path.solver(path.transformed_rows[self.rows[queries.rows]][0])
+            solver = path.solver(self.rows[queries.rows])
             at_row = np.searchsorted(queries.rows, at_row)
         return link(solver(patch, at_row, queries.at_setting))
 
     def _prepare(self, path: FastPath) -> tuple[Solver, Link, list[Patch | None]]:
         """Raises StopIteration unless some link gives every row its own score."""
-        (matrix, margins), scores = path.transformed_rows[self.rows], self.sweep.scores[self.rows]
+        (matrix, margins, *_), scores = path.transformed_rows[self.rows], self.sweep.scores[self.rows]
         links = candidate_links(margins.shape[1], self.sweep.predictor.class_index)
         link = next(link for link in links if self._agree(link(margins), scores, path))
         patches = list(find_patches(partial(path.encode, self.rows), matrix, self.questions))
-        return path.solver(matrix), link, patches
+        return path.solver(self.rows), link, patches
 
     @cached_property
     def _spot_checks(self) -> list[tuple[Ints, Floats]]:

@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 
 from reportgen.models.predictor import Predictor
 from reportgen.sweep.fast.pipelines import ModelParts
+from reportgen.sweep.fast.tree_pass import TreePass
 from reportgen.sweep.plain import Sweep
 from tests.sweep.fast.helpers import (
     LEVELS,
@@ -234,3 +235,17 @@ def test_a_bare_estimator_with_the_exact_slope():
     curves = sweep.across(np.arange(len(table)), pd.DataFrame({"age": [20, 30]}))
     np.testing.assert_allclose(curves, np.add.outer(-table.debt.to_numpy(), [60, 90]), atol=1e-10)
     assert sweep.method == LINEAR
+
+
+@pytest.mark.parametrize(("family", "classes"), [("RandomForest", 2), ("LGBM", 3), ("XGB", 0)])
+def test_rows_that_each_ask_about_a_few_of_many_settings(family, classes, monkeypatch):
+    monkeypatch.delattr(TreePass, "_all_at_once")
+    table, outcome = simulated(size=1500)
+    model = one_hot(trees(family, classes, max_depth=4), impute=False).fit(table, labels(outcome, classes))
+    sweep = fast_sweep(predictor_of(model, table, 1 if classes else None), table)
+    random = np.random.default_rng(0)
+    rows = random.permutation(np.r_[np.arange(1400), np.arange(700)])  # twice, once or never
+    asked = grid(table, "income", "region", size=200).take(random.integers(200, size=len(rows)))
+    expected = Sweep(sweep.predictor, table).each(rows, asked)
+    np.testing.assert_allclose(sweep.each(rows, asked), expected, rtol=1e-6 if family == "XGB" else 1e-12)
+    assert sweep.method == TREES
