@@ -5,12 +5,12 @@ import contextlib
 import gc
 import multiprocessing
 import re
-import warnings
-from collections.abc import Generator, Iterator
-from concurrent.futures import BrokenExecutor
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, Future
 from typing import Self
 
 import joblib
+from joblib.externals.loky import ProcessPoolExecutor
 
 from reportgen.progress import Progress
 from reportgen.render.figures.plot import Heat, Plot
@@ -39,15 +39,17 @@ class Pictures:
         self._plots: list[Plot] = []
         self._numbers: dict[int, int] = {}
         self._images: dict[int, bytes] = {}
-        self._from_workers: Generator[tuple[int, bytes], None, None] | None = None
+        self._workers: ProcessPoolExecutor | None = None
+        self._futures: dict[int, Future[tuple[int, bytes]]] = {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._from_workers:
-            with warnings.catch_warnings(action="ignore"):  # joblib warns of the tasks that this cancels
-                self._from_workers.close()
+        for future in self._futures.values():
+            future.cancel()
+        if self._workers:
+            self._workers.shutdown(wait=False)
 
     def number(self, plot: Plot) -> int:
         if id(plot) not in self._numbers:
@@ -61,18 +63,18 @@ class Pictures:
 
     def start(self) -> None:
         """Hand the plots asked for so far to worker processes, if they are worth starting."""
-        # Heat maps stay here: their palettes come from seaborn, which takes each worker seconds to import.
-        tasks = [
-            joblib.delayed(_draw)(number, plot)
-            for number, plot in enumerate(self._plots)
-            if not any(isinstance(mark, Heat) for mark in plot.marks)
-        ]
-        jobs = min(self._jobs, 1 + len(tasks) // _PLOTS_PER_WORKER)
-        if jobs > 1 and not multiprocessing.current_process().daemon:
-            # Unlike multiprocessing's, loky's processes never run the caller's script again.
-            parallel = joblib.Parallel(jobs, backend="loky", return_as="generator", pre_dispatch="all")
+        workers = min(self._jobs - 1, len(self._plots) // _PLOTS_PER_WORKER)  # this process needs a core too
+        if workers > 0 and not multiprocessing.current_process().daemon:
             with contextlib.suppress(BrokenExecutor, OSError):
-                self._from_workers = parallel(tasks)
+                # Unlike multiprocessing's, loky's processes never run the caller's script again.
+                self._workers = ProcessPoolExecutor(workers)
+                for number in self._in_order():
+                    self._futures[number] = self._workers.submit(_draw, number, self._plots[number])
+
+    def _in_order(self) -> list[int]:
+        """Heat maps come last: their palettes are seaborn's, which takes a worker seconds to import."""
+        has_heat = [any(isinstance(mark, Heat) for mark in plot.marks) for plot in self._plots]
+        return sorted(range(len(self._plots)), key=has_heat.__getitem__)
 
     def images(self) -> dict[int, bytes]:
         for number, png in self._remaining():
@@ -81,12 +83,17 @@ class Pictures:
         return self._images
 
     def _remaining(self) -> Iterator[tuple[int, bytes]]:
-        """The workers' images. This process draws what they were not given, or what is left if they die."""
-        with contextlib.suppress(BrokenExecutor):
-            yield from self._from_workers or ()
-        for number, plot in enumerate(self._plots):
+        """This process draws from the other end until it meets the workers, or to the start if they die."""
+        for number in reversed(self._in_order()):
             if number not in self._images:
-                yield _draw(number, plot)
+                yield self._from_a_worker(number) or _draw(number, self._plots[number])
+
+    def _from_a_worker(self, number: int) -> tuple[int, bytes] | None:
+        """None if no worker has begun this plot, and then none will."""
+        future = self._futures.get(number)
+        with contextlib.suppress(BrokenExecutor):
+            return None if future is None or future.cancel() else future.result()
+        return None
 
     def embedded_in(self, html: str) -> str:
         images = self.images()
