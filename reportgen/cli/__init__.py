@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` answers at once."""
 
+import atexit
+import gc
 import signal
 import sys
 import traceback
@@ -14,6 +16,8 @@ import typer
 from reportgen.cli import archives, audits, people, start
 from reportgen.errors import OutputError, ReportgenError, ReportgenWarning
 from reportgen.version import __version__
+
+_OBJECTS_BETWEEN_COLLECTIONS = 30_000
 
 app = typer.Typer(
     add_completion=False,
@@ -63,6 +67,13 @@ def _terminate(*_: Any) -> NoReturn:
     raise _Terminated
 
 
+def _collect_less_garbage(restore: ExitStack) -> None:
+    """Searching the libraries' objects for garbage, as they load and at exit, takes over a second."""
+    restore.callback(gc.set_threshold, *gc.get_threshold())
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+
+
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     given = list(sys.argv[1:] if arguments is None else arguments)
     debug = "--debug" in given  # taken out here, so that it may stand anywhere
@@ -72,6 +83,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     with warnings.catch_warnings(), ExitStack() as restore:
         if current_thread() is main_thread():
             restore.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, _terminate))
+        _collect_less_garbage(restore)
         if not debug:
             warnings.simplefilter("ignore")
             warnings.showwarning = _show_warning
