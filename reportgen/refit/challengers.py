@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from reportgen.arrays import Floats
 from reportgen.errors import InputError, Problem
+from reportgen.intake.model_validation import tends_lower
 from reportgen.intake.other_rows import spec_with_only
 from reportgen.intake.preparing import collecting, load_and_match
 from reportgen.intake.scored_data import ScoredData
@@ -12,6 +15,8 @@ from reportgen.intake.sources import open_model
 from reportgen.refit.fitting import Failure
 from reportgen.spec.refit import ChallengerSpec
 from reportgen.spec.sources import DataSpec, ModelSpec
+
+_REVERSED = "Its scores run the other way from the audited model’s. Turn them around to compare the two."
 
 
 @dataclass(frozen=True)
@@ -54,4 +59,14 @@ def _scored(scored: ScoredData, name: str, stated: ChallengerSpec) -> Challenger
     if unscored := len(table) - len(matched.dataset.table):
         reason = f"It has no score for {spec.head_count(unscored, 'audited row', 'audited rows')}."
         return Challenger(name, Failure(reason), inputs, digest)
-    return Challenger(name, scoring_of(matched).scores, inputs, digest)
+    scores = scoring_of(matched).scores
+    return Challenger(name, Failure(_REVERSED) if _is_reversed(scores, scored) else scores, inputs, digest)
+
+
+def _is_reversed(scores: Floats, scored: ScoredData) -> bool:
+    """As are a scorecard's points beside a probability of default. Every figure would be turned around."""
+    target = scored.dataset.target
+    if target is None or not (known := ~np.isnan(target)).any():
+        return False
+    is_high = (target[known] > target[known].mean()).astype(float)
+    return tends_lower(scores[known], is_high) and not tends_lower(scored.scores[known], is_high)

@@ -47,7 +47,7 @@ class Refitter:
     """It is sent to workers whole, so it names no file."""
 
     scored: ScoredData  # set to work on one core of whichever process holds it
-    training: Dataset  # every row has a target
+    training: Dataset  # every row has a target, which is the same way up as that of the audited rows
     feeder: Feeder  # for the training rows
     labels: np.ndarray  # the target, in the model's own classes
     method: Cloner | Callable[..., Any]  # or the user's fitting function
@@ -70,9 +70,12 @@ class Refitter:
         if len(training.table) < MIN_ROWS or np.ptp(_target(training)) == 0:
             cause = f"It needs {MIN_ROWS} training rows with a target, and more than one outcome among them."
             raise Unusable(cause, "Check the training rows.")
+        labels = _labels(scored, training)
+        if scoring.plan.positive_is_rest:  # a scorecard, whose audited target was turned to rise with it
+            training = replace(training, target=1 - _target(training))
         one_core = spec.execution.model_copy(update={"jobs": 1, "dask": None})
         alone = replace(scored, spec=spec.model_copy(update={"execution": one_core}), workers=Workers())
-        return cls(alone, training, feeder, _labels(scored, training), method)
+        return cls(alone, training, feeder, labels, method)
 
     @property
     def cloner(self) -> Cloner | None:

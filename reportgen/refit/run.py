@@ -47,6 +47,10 @@ class RefitPlan:
     def of(cls, scored: ScoredData) -> "RefitPlan":
         spec = scored.spec
         kept_inputs(scored)
+        if spec.alternatives and (mismatch := scored.model.scale_mismatch):
+            cause = f"An alternative’s cost cannot be measured. {mismatch}"
+            fix = "Name a column on the model's own scale in `data.target`, or remove `alternatives`."
+            raise InputError(spec.problem(("alternatives",), cause, fix))
         challengers = score_challengers(scored)
         if not planned_fits(spec):
             return cls(None, challengers)

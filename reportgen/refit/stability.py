@@ -19,7 +19,9 @@ from reportgen.effects.ice import ice_curves
 from reportgen.effects.measure import FeatureResponse, measure_all
 from reportgen.effects.scale import CurveScale
 from reportgen.explanations.recourse import recourse_of
+from reportgen.intake.model_caveats import scale_mismatch
 from reportgen.intake.scored_data import ScoredData, scored_data_of
+from reportgen.models.model import Unusable
 from reportgen.progress import Progress
 from reportgen.refit.changes import Change
 from reportgen.refit.fitting import Failure, run_fits
@@ -98,8 +100,12 @@ def _repeat(checks: Mapping[Traits, CheckFunction], refitter: Refitter, number: 
     audited, size = refitter.scored, len(refitter.target)
     rng = generator(audited.spec.seed, "refit", str(number))
     refit = refitter.fit(Change(), np.sort(rng.integers(size, size=size)), int(rng.integers(2**31)))
+    scores = refit.predictor(audited.dataset.table)
+    if scale_mismatch(scores, audited.scores, None):
+        cause = "Refitted, the model gives outputs on another scale, to which the cutoff does not apply."
+        raise Unusable(cause, "Give the way that it was trained in `refit.callable`.")
     scoring = replace(audited.scoring, spec=audited.spec, predictor=refit.predictor)
-    scored = scored_data_of(replace(scoring, scores=refit.predictor(audited.dataset.table)))
+    scored = scored_data_of(replace(scoring, scores=scores))
     with open_sweep(scored) as sweep:
         measured = measure_all(scored, sweep) if sweep else {}
         recourse = recourse_of(scored, sweep) if recourse_disparity.run in checks.values() else None
@@ -163,7 +169,8 @@ def _luck(scored: ScoredData, flips: Mask, favored: Mask) -> Iterator[GroupLuck]
 
 
 def _with_recurrence(finding: Finding, repeats: Sequence[_Repeat]) -> Finding:
-    if finding.status != "flagged":
+    """No refit can change what was really decided, so a flag about that is not put to the test."""
+    if finding.status != "flagged" or finding.is_about_recorded_decisions:
         return finding
     return finding.model_copy(
         update={"recurs": sum(finding.id in one.flags for one in repeats) / len(repeats)}

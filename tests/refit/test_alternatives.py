@@ -282,3 +282,46 @@ def test_groups_known_as_probabilities_get_the_ratio_of_the_group_table(tmp_path
     assert result.alternatives.audited.groups[0].impact_ratio.value == pytest.approx(row.impact_ratio.value)
     assert result.alternatives.chosen == DROP and result.stability.refits == 2
     assert "failed" not in {one.standing for one in result.alternatives.candidates}
+
+
+def test_a_challenger_whose_scores_run_the_other_way_gets_no_figures(tmp_path):
+    rows = applicants(2).assign(risk=lambda table: 100 - table.income - table.savings)
+    search = {"budget": 0, "challengers": {"old": {"score_column": "risk"}}}
+    old = candidate(run_audit(lender(tmp_path, audited=rows, alternatives=search)), "old")
+    assert (old.standing, old.groups, old.performance.value) == ("failed", [], None)
+    assert "run the other way" in old.reason
+
+
+SCORECARD = """
+from fitting import fit as classifier
+
+def score(rows):
+    return 600 + 3 * (rows.income - 50) + 3 * (rows.savings - 20) - 22 * (rows.district == "east")
+
+def fit(X, y, sample_weight):
+    model = classifier(X, y, sample_weight)
+    return lambda rows: 600 - 18 * model.decision_function(rows)
+"""
+
+
+def test_the_candidates_of_a_scorecard_are_judged_the_same_way_up_on_the_rows_set_aside(tmp_path):
+    (tmp_path / "scorecard.py").write_text(SCORECARD)
+    training, rows = (applicants(seed).assign(bad=lambda table: 1 - table.repaid) for seed in (1, 2))
+    sections = {
+        "model": {"callable": "scorecard.py:score", "inputs": INPUTS, "output": "score", "positive_class": 1},
+        "data": {"path": "audited.csv", "target": "bad"},
+        "outcome": {"favorable": "high", "threshold": 590},
+        "refit": {"data": "training.csv", "callable": "scorecard.py:fit", "repeats": 0},
+        "alternatives": {"max_loss": 0, "budget": 3},
+    }
+    dropped = candidate(run_audit(lender(tmp_path, training, rows, **sections)), DROP)
+    assert dropped.performance_change.value < 0
+    assert dropped.standing == "costs_too_much" and dropped.reason.startswith("On the rows set aside")
+
+
+def test_no_alternative_is_sought_where_the_output_is_not_on_the_scale_of_the_target(tmp_path):
+    training, rows = (applicants(seed).assign(repaid=lambda table: 900 * table.income) for seed in (1, 2))
+    model = LinearRegression().fit(training[["income"]], np.log(training.repaid))
+    sections = {"model": {"path": "model.joblib"}, "outcome": {"favorable": "high"}}
+    with pytest.raises(InputError, match="cost cannot be measured"):
+        run_audit(lender(tmp_path, training, rows, model, **sections))

@@ -80,3 +80,26 @@ def test_min_cell_hides_rare_levels_and_small_counts(tmp_path):
     swaps = pd.DataFrame(swap.model_dump() for swap in result.alternatives.swaps)
     assert swaps[["swapped_in", "swapped_out", "wrongly_for_after"]].isna().all(axis=None)
     assert "Swaps and errors are withheld" in words(page_of(result), "alternatives")
+
+
+def test_a_refit_on_another_scale_is_not_held_against_the_cutoff(tmp_path):
+    training, rows = (applicants(seed, 300).assign(repaid=lambda t: 900 * t.income) for seed in (1, 2))
+    of_logarithms = LinearRegression().fit(training[["income"]], np.log(training.repaid))
+    sections = {"model": {"path": "model.joblib"}, "outcome": {"favorable": "high", "threshold": 10.7}}
+    refit = {"data": "training.csv", "repeats": 2}
+    spec = lender(tmp_path, training, rows, of_logarithms, refit=refit, alternatives=None, **sections)
+    stability = run_audit(spec).stability
+    assert (stability.refits, stability.share) == (0, None)
+    assert "on another scale" in stability.notes[0]
+
+
+def test_a_flag_about_recorded_decisions_is_not_said_to_recur(tmp_path):
+    rows = applicants(2, 600).assign(decided=lambda table: np.where(table.district == "east", "no", "yes"))
+    data = {"path": "audited.csv", "target": "repaid", "decision": {"column": "decided", "favorable": "yes"}}
+    refit = {"data": "training.csv", "repeats": 2}
+    result = run_audit(lender(tmp_path, audited=rows, data=data, refit=refit, alternatives=None))
+    flags = [finding for finding in result.findings if finding.status == "flagged"]
+    assert {(flag.is_about_recorded_decisions, flag.recurs is None) for flag in flags} == {
+        (True, True),
+        (False, False),
+    }
