@@ -16,6 +16,7 @@ from reportgen.review.verify.mismatches import ABSOLUTE_TOLERANCE, RELATIVE_TOLE
 from reportgen.review.verify.releases import is_later_addition, release_number
 from reportgen.review.verify.sentences import changes_a_fact, is_sentence
 from reportgen.review.verify.settings import with_stored_defaults
+from reportgen.review.verify.single_precision import without_single_precision
 from reportgen.review.verify.ties import without_ties
 from reportgen.review.verify.verdict import Criterion
 from reportgen.spec import Spec
@@ -48,7 +49,10 @@ def compare_with_rerun(stored: AuditResult, fresh: AuditResult, stated: Spec) ->
             f"the further ICE lines and the groups’ bands of {count(len(stored_whole), 'minor feature')}, "
             f"which are no longer stored. reportgen {then.reportgen_version} can compare this."
         )
-    found, ties = without_ties(found)
+    found, notes = without_ties(found)
+    if _is_of_another_release(stored, fresh):
+        found, of_precision = without_single_precision(found, fresh)
+        notes += of_precision
     sentences: list[Mismatch] = []
     numbers: list[object] = []
     for one in found:
@@ -62,7 +66,7 @@ def compare_with_rerun(stored: AuditResult, fresh: AuditResult, stated: Spec) ->
         _hashed("data", then.data_sha256, now.data_sha256),
         _hashed("model", then.model_sha256, now.model_sha256),
         _libraries(stored, fresh),
-        Criterion("numbers", numbers, [] if numbers else [tolerance, *ties], not_compared),
+        Criterion("numbers", numbers, [] if numbers else [tolerance, *notes], not_compared),
         *([_wording(sentences, stored, fresh)] if sentences and not numbers else []),
         _review(stored, fresh),
     ]

@@ -40,7 +40,7 @@ def _findings(
     return [f"findings[{now.id}]" for now in fresh.findings if is_changed(then.get(now.id), now)]
 
 
-def _curves_and_their_findings() -> list[str]:
+def curves_and_their_findings() -> list[str]:
     return [*_CURVES, *(f"findings[{check.id}/*]" for check in CHECKS if check.about_an_input)]
 
 
@@ -79,7 +79,7 @@ def _against_the_largest_group(stored: AuditResult, fresh: AuditResult) -> Itera
 
 
 def _derived_inputs(stored: AuditResult, fresh: AuditResult) -> list[str]:
-    return _curves_and_their_findings() if fresh.model.derived else []
+    return curves_and_their_findings() if fresh.model.derived else []
 
 
 def _ordered_levels(stored: AuditResult, fresh: AuditResult) -> list[str]:
