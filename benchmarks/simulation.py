@@ -12,7 +12,7 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 import simulation_truth as truth
-from simulation_causes import AUDITED_ROWS, CAUSES, ESTIMATORS, TRAINING_ROWS, fitted, penalty
+from simulation_causes import AUDITED_ROWS, CAUSES, ESTIMATORS, TRAINING_ROWS, fitted, penalty, true_support
 from simulation_scenarios import CLEAN, PLANTED
 from simulation_worlds import members
 
@@ -108,21 +108,22 @@ def _curve_coverage(world, rows, result):
 def audit_trained(make, estimator, seed):
     """On fresh rows, or for one world also on the training rows, where no answer should be given."""
     rng = generator(seed, make.__name__, estimator)
-    cause = make(rng)
-    spec, training = cause.world.spec(0.5, seed), cause.world.table(TRAINING_ROWS, rng)
-    model = fitted(estimator, training[spec["model"]["inputs"]], training["outcome"])
+    world = make(rng)
+    spec, training = world.spec(0.5, seed), world.table(TRAINING_ROWS, rng)
+    model = fitted(ESTIMATORS[estimator](), training[spec["model"]["inputs"]], training["outcome"])
 
     def flags(table):
         return [one for one in reportgen.run_audit(spec, model=model, data=table).findings if one.support]
 
-    for flag in flags(cause.world.table(AUDITED_ROWS, rng)):
-        true_support = cause.support(flag)
-        yield "Flags whose cause is named rightly", estimator, flag.support == true_support
-        yield "Flags whose cause is named wrongly", estimator, flag.support not in (true_support, "unknown")
-        if true_support == "in_outcomes":
-            yield "Real patterns that are found in the outcomes", estimator, flag.support == true_support
+    for flag in flags(world.table(AUDITED_ROWS, rng)):
+        cause = true_support(world, flag, rng)
+        yield "Flags whose cause is named rightly", estimator, flag.support == cause
+        yield "Flags whose cause is named wrongly", estimator, flag.support not in (cause, "unknown")
+        if cause == "in_outcomes":
+            yield "Real patterns that are found in the outcomes", estimator, flag.support == cause
+            yield "Real patterns that are said to be absent", estimator, flag.support == "not_in_outcomes"
             yield "Real patterns that are called noise", estimator, flag.is_noise
-        if flag.support != true_support:
+        if flag.support != cause:
             print(f"{flag.support}: {make.__name__}, {estimator}, seed {seed}: {flag.id}", file=sys.stderr)
     if make is penalty:
         noticed = all(flag.support == "unknown" for flag in flags(training))

@@ -77,6 +77,31 @@ def test_a_steady_penalty_on_a_small_group_does_not_hide_in_the_noise_of_others(
     assert noise == [True, False]
 
 
+def test_a_penalty_under_wider_scatter_is_not_noise():
+    def model(rows):
+        return merit(rows) + female(rows) * (0.8 * np.sin(997 * rows.debt.to_numpy()) - 0.13)
+
+    flag = finding(audited(model, with_outcomes(merit)), DIRECT)
+    assert (flag.support, flag.is_noise) == ("not_in_outcomes", False)
+
+
+@pytest.mark.parametrize(("size", "support"), [(0, "not_in_outcomes"), (0.8, "unknown")])
+def test_a_faint_flag_takes_the_answer_of_its_input_unless_the_outcomes_show_a_penalty(size, support):
+    def model(rows):
+        wave = np.sin(997 * rows.debt.to_numpy())
+        return merit(rows) + (rows.race == "Black") * wave + (rows.race == "Asian") * (0.25 * wave - 0.02)
+
+    # Each person comes twice, with opposite errors, so that chance cannot move a slope.
+    half = PEOPLE[:2000]
+    expected = half.income - size * (half.race == "Asian")
+    table = pd.concat([half.assign(outcome=expected + error) for error in (-2, 2)], ignore_index=True)
+    race = {"race": {"reference": "White"}}
+    found = audited(model, table, inputs=("income", "debt", "race"), attributes=race)
+    flag = finding(found, "direct_effect/race/race/Asian")
+    assert support_of(flag.support_slope) == "unknown"
+    assert (flag.support, flag.is_noise) == (support, not size)
+
+
 @pytest.mark.parametrize("is_real", [True, False])
 @pytest.mark.parametrize(
     ("name", "harm"),

@@ -5,18 +5,21 @@ from typing import Any
 import numpy as np
 
 from reportgen.checks.context import CheckContext
-from reportgen.checks.support.noise import noise_source
-from reportgen.checks.support.outcome_rows import OutcomeRows, Pattern, support_of
-from reportgen.checks.support.patterns import needs_recorded_groups, pattern_of
+from reportgen.checks.support.outcome_rows import OutcomeRows, support_of
+from reportgen.checks.support.patterns import needs_recorded_groups
+from reportgen.checks.support.scatter import Scatter
 from reportgen.checks.support.training_rows import knows_these_rows, stated_use_in_training
 from reportgen.errors import InputError
 from reportgen.result.findings import Finding, Support
 from reportgen.result.traits import traits_of
 from reportgen.stats import MIN_ROWS
-from reportgen.wording import count
 
 _LOOKS_REAL = "where all that it has learned looks real. Audit it on other rows."
 _NO_DEFENSE = "That is no defense, since recorded outcomes can be biased themselves."
+_JUDGED_TOGETHER = (
+    "There are too few recorded outcomes to judge this pattern alone. Taken together, the model’s irregular "
+    "differences between groups do not show in the outcomes, so this one most likely comes from the model."
+)
 
 
 def with_support(context: CheckContext, findings: list[Finding]) -> list[Finding]:
@@ -55,9 +58,8 @@ def _judge_all(context: CheckContext, flags: list[Finding]) -> list[dict[str, An
     sample = OutcomeRows.of(context, target)
     if why := _why_nothing_can_be_told(sample):
         return [_unknown(why)] * len(flags)
-    judged = [_judge(sample, flag, flags) for flag in flags]
-    _judge_together(sample, flags, judged)
-    return judged
+    scatter = Scatter(sample, flags)
+    return [_judge(sample, flag, scatter) for flag in flags]
 
 
 def _why_nothing_can_be_told(sample: OutcomeRows) -> str | None:
@@ -75,44 +77,26 @@ def _why_nothing_can_be_told(sample: OutcomeRows) -> str | None:
     return None
 
 
-def _judge(sample: OutcomeRows, flag: Finding, flags: list[Finding]) -> dict[str, Any]:
+def _judge(sample: OutcomeRows, flag: Finding, scatter: Scatter) -> dict[str, Any]:
     if needs_recorded_groups(sample, flag):
         return _unknown("that needs each person’s group, which is only a probability here.")
     too_few = _unknown("there are too few of them, for a pattern of this size among these people.")
-    pattern = pattern_of(sample, flag)
-    if pattern is None or not pattern.among.any():
+    if (slope := scatter.slopes.get(flag.id)) is None:
         return too_few
-    slope = sample.slope(pattern, flag.feature)
     support = support_of(slope)
-    if support != "in_outcomes" and (source := noise_source(sample, flag, flags)):
+    absent = {"support": "not_in_outcomes", "support_slope": slope}
+    if source := scatter.noise_source(flag):
+        text = _noise_text(sample.context.spec.label_of(source), support)
+        return absent | {"support_text": text, "is_noise": True, "noise_from": source}
+    if support != "unknown":
         return {
-            "support": "not_in_outcomes",
-            "support_text": _noise_text(sample.context.spec.label_of(source), support),
+            "support": support,
+            "support_text": _text(sample.context, flag, support),
             "support_slope": slope,
-            "is_noise": True,
-            "noise_from": source,
         }
-    if support == "unknown":
-        return too_few | {"support_slope": slope}
-    return {"support": support, "support_text": _text(sample.context, flag, support), "support_slope": slope}
-
-
-def _judge_together(sample: OutcomeRows, flags: list[Finding], judged: list[dict[str, Any]]) -> None:
-    """Patterns too faint to be judged alone can be shown absent together. A steady one must stand alone."""
-    faint = [
-        (fields, pattern)
-        for flag, fields in zip(flags, judged, strict=True)
-        if fields["support"] == "unknown" and (pattern := pattern_of(sample, flag))
-        if pattern.among.any() and not pattern.is_steady
-    ]
-    together = np.sum([sample.beyond_controls(pattern) for _, pattern in faint], axis=0)
-    if len(faint) > 1 and support_of(sample.slope(Pattern(together, sample.everyone))) == "not_in_outcomes":
-        text = (
-            "There are too few recorded outcomes to judge this pattern alone. Taken together with the "
-            f"model’s {count(len(faint) - 1, 'other such pattern')}, the outcomes show little or none of it."
-        )
-        for fields, _ in faint:
-            fields.update(support="not_in_outcomes", support_text=text)
+    if flag in scatter.borrowers and scatter.is_absent:
+        return absent | {"support_text": _JUDGED_TOGETHER}
+    return too_few | {"support_slope": slope}
 
 
 def _noise_text(source: str, own_support: Support) -> str:

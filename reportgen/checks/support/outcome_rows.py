@@ -18,6 +18,8 @@ _MOST_ROWS = 10_000
 _VALUES_AVERAGED = 6
 _MOST_RIVALS = 8
 _LEAST_SLOPE = 0.25
+_SLOPE_OF_REAL_USE = 0.75
+_LEAST_CHANCE = 0.05  # so that a few rows that the model is sure of cannot decide
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Pattern:
     among: Mask  # the rows on which it is judged
     controls: list[Floats] = field(default_factory=list)  # what it gets no credit for
     is_steady: bool = False  # whether it moves the people concerned one way
+    mean_change: Floats | None = None  # of a direct use: the pattern, had it moved the whole group alike
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,16 @@ class OutcomeRows:
     @cached_property
     def overall_slope(self) -> Estimate:
         """Of outcome on output. It puts a score, or a rebalanced probability, on the outcome's scale."""
-        return _slope(self.outcomes, self.outputs, [], self.weights)
+        return _slope(self.outcomes, self.outputs, [], self.weights, self.variances)
+
+    @cached_property
+    def variances(self) -> Floats:
+        """Of each row's outcome, up to a factor. A yes or no varies most where its chance is one half."""
+        if not np.isin(self.outcomes, (0, 1)).all():
+            return np.ones(len(self.rows))
+        chances = self.outcomes - unexplained(self.outcomes, [self.outputs], self.weights)
+        chances = chances.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)
+        return chances * (1 - chances)
 
     @property
     def repeats_the_output(self) -> bool:
@@ -96,7 +108,19 @@ class OutcomeRows:
         rivals = self._rivals(pattern.values, about) if about else []
         controls = [control[among] for control in (rest, rest**2, *pattern.controls, *rivals)]
         scaled = self.outcomes[among] / (self.overall_slope.value or 1)
-        return _slope(scaled, pattern.values[among], controls, self.weights[among])
+        return _slope(scaled, pattern.values[among], controls, self.weights[among], self.variances[among])
+
+    def joint_slope(self, pieces: list[Floats], controls: list[Floats]) -> Estimate:
+        """Of several parts of the output as one pattern.
+
+        Parts overlap where inputs interact, so their sum is scaled to how far the output moves with it.
+        """
+        total = np.sum(pieces, axis=0)
+        if len(pieces) > 1:
+            left = unexplained(total, [*self.main_effects.values(), *controls], self.weights)
+            moves = self.weights @ (left * self.outputs) / (self.weights @ left**2 or 1)
+            total = total * np.clip(moves, 1 / len(pieces), 1)
+        return self.slope(Pattern(total, self.everyone, controls))
 
     def beyond_controls(self, pattern: Pattern) -> Floats:
         """The pattern less what it gets no credit for, and zero outside its rows."""
@@ -132,6 +156,16 @@ def support_of(slope: Estimate) -> Support:
     return "not_in_outcomes" if slope.high < 2 * _LEAST_SLOPE else "unknown"
 
 
+def leans_real(slope: Estimate) -> bool:
+    """Whether the outcomes give a sign of the pattern, if not yet proof."""
+    return (slope.value or 0) >= _LEAST_SLOPE and (slope.low or 0) > 0
+
+
+def shows_no_sign(slope: Estimate) -> bool:
+    """For the scatter of a whole input or model: the outcomes give no sign of it, as they would if real."""
+    return slope.high is not None and slope.high < _SLOPE_OF_REAL_USE and not leans_real(slope)
+
+
 def is_surely_over(slope: Estimate, bound: float) -> bool:
     """By three standard errors, since one audit can have many flags."""
     if slope.value is None or slope.low is None:
@@ -146,16 +180,19 @@ def unexplained(values: Floats, columns: list[Floats], weights: Floats) -> Float
     return values - table @ np.linalg.lstsq(table * roots[:, None], values * roots, rcond=1e-10)[0]
 
 
-def _slope(outcomes: Floats, values: Floats, controls: list[Floats], weights: Floats) -> Estimate:
+def _slope(
+    outcomes: Floats, values: Floats, controls: list[Floats], weights: Floats, variances: Floats
+) -> Estimate:
     """With the larger of the robust and the plain error: a group without any rare event fools the first."""
     freedom = effective_rows(weights) - len(controls) - 2
     if freedom < MIN_ROWS:
         return undefined("Too few rows have a recorded outcome.")
-    left, outcomes_left = (unexplained(one, controls, weights) for one in (values, outcomes))
-    variation = weights @ left**2
-    if not variation > 1e-12 * (weights @ values**2):
+    precisions = weights / variances
+    left, outcomes_left = (unexplained(one, controls, precisions) for one in (values, outcomes))
+    variation = precisions @ left**2
+    if not variation > 1e-12 * (precisions @ values**2):
         return undefined("The pattern cannot be told from the rest of the output.")
-    slope = weights @ (left * outcomes_left) / variation
-    squares, loads = (outcomes_left - slope * left) ** 2, (weights * left / variation) ** 2
-    variance = max(loads @ squares, loads.sum() * np.average(squares, weights=weights))
+    slope = precisions @ (left * outcomes_left) / variation
+    squares, loads = (outcomes_left - slope * left) ** 2, (precisions * left / variation) ** 2
+    variance = max(loads @ squares, loads @ variances * np.average(squares / variances, weights=weights))
     return around(float(slope), math.sqrt(variance * effective_rows(weights) / freedom), freedom)

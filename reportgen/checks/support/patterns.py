@@ -15,6 +15,7 @@ from reportgen.result.findings import Finding, Region
 
 _MOST_CURVES = 3000
 _ONE_WAY = 0.8  # the mean change, as a share of the mean size of the changes
+_LARGE_SHIFT = 1.5  # the mean change, as a multiple of the flag's threshold
 
 
 def pattern_of(sample: OutcomeRows, flag: Finding) -> Pattern | None:
@@ -71,8 +72,11 @@ def _direct_use(sample: OutcomeRows, flag: Finding) -> Pattern:
             swapped = context.sweep.across(sample.rows[side], setting)[:, 0]
             changes[side] = sign * (sample.outputs[side] - swapped)
     weighted = (sample.weights * changes)[own]
-    is_steady = bool(abs(weighted.sum()) >= _ONE_WAY * np.abs(weighted).sum())
-    return Pattern(changes * _from_the_middle(own, other), own | other, is_steady=is_steady)
+    net, gross = abs(weighted.sum()), np.abs(weighted).sum()
+    # Wide scatter can hide a penalty, which then still shows in the size of the mean change.
+    is_steady = bool(net >= _ONE_WAY * gross or net * (flag.multiple or 0) >= _LARGE_SHIFT * gross)
+    sides, mean = _from_the_middle(own, other), weighted.sum() / (sample.weights @ own or 1)
+    return Pattern(changes * sides, own | other, is_steady=is_steady, mean_change=mean * sides)
 
 
 def _proxy(sample: OutcomeRows, flag: Finding) -> Pattern:
