@@ -76,7 +76,7 @@ def _is_measured(finding: Finding) -> bool:
 def _uncompared_attributes(rules: list[GateRule], result: AuditResult) -> Iterator[str]:
     for attribute in result.spec.sensitive_attributes:
         findings = [finding for finding in result.findings if finding.attribute == attribute]
-        of_outcomes = [f for f in findings if traits_of(f.check).rests_on == "decisions"]
+        of_outcomes = [f for f in findings if _is_about_the_models_decisions(f)]
         label = result.spec.label_of(attribute)
         # Curves may well be measured where the threshold lies outside the scores.
         unseen = [f for f in of_outcomes if f.blind_spot and _is_watched(f.check, rules)]
@@ -85,6 +85,12 @@ def _uncompared_attributes(rules: list[GateRule], result: AuditResult) -> Iterat
             yield f"No comparison by {label} could be made. {reasons}"
         elif unseen and not any(map(_is_measured, of_outcomes)):
             yield f"No comparison of decisions by {label} could be made. {_reasons(unseen)}"
+
+
+def _is_about_the_models_decisions(finding: Finding) -> bool:
+    """Outputs and recorded decisions can be compared even where the model decides alike for everyone."""
+    is_other = finding.is_about_recorded_decisions or finding.unit == "output"
+    return traits_of(finding.check).rests_on == "decisions" and not is_other
 
 
 def _is_watched(check: str, rules: list[GateRule]) -> bool:

@@ -8,6 +8,7 @@ from reportgen import run_audit
 from reportgen.errors import InputError, ReportgenWarning
 from reportgen.review.dispositions import matches
 from tests.audits import command
+from tests.groups.applications import applications, audited
 from tests.loans import DIRECT, GAP, applicants, lender
 
 TODAY = datetime.date.today()
@@ -186,3 +187,10 @@ def test_a_threshold_outside_the_scores_fails_the_gate_though_the_curves_were_me
     outcome = {"favorable": "high", "threshold": 0.00001}
     gate = run_audit(lender(tmp_path, gate=FLAGS, dispositions=[judged("*")], outcome=outcome)).gate
     assert (gate.passed, gate.failing) == (False, []) and "decisions by sex" in gate.untested[0]
+
+
+def test_neither_outputs_nor_recorded_decisions_stand_in_for_the_models_decisions():
+    data = {"decision": {"column": "action", "favorable": "approved"}}
+    keys = {"outcome": {"favorable": "low", "threshold": 1}, "controls": ["credit"]}
+    gate = audited(applications(600), data, gate=FLAGS, dispositions=[judged("*")], **keys).gate
+    assert (gate.passed, gate.failing) == (False, []) and "decisions by group" in gate.untested[0]
