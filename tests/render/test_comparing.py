@@ -287,3 +287,8 @@ def test_a_comparison_keeps_both_markings_and_nobodys_signature():
     report = compare_results(samples.result({"classification": "Secret"}), samples.result(signed)).report
     assert (report.classification, report.conclusion) == ("Internal and Secret", None)
     assert [(person.name, person.role) for person in report.sign_off] == [(None, "Risk")]
+
+
+def test_as_many_other_rows_of_one_file_are_not_the_same_rows():
+    old, new = (samples.result(spec={"data": {"where": {"year": [year]}}}) for year in (2025, 2026))
+    assert not compare_results(old, new).same_rows

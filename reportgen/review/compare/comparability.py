@@ -97,7 +97,13 @@ def _rows(audit: AuditResult) -> tuple[object, ...]:
     """A model that the audit trains is audited on rows that the seed picks."""
     recipe = audit.spec.model.train
     split = recipe and (recipe.test_share, audit.spec.seed, audit.spec.data.target)
-    return audit.provenance.data_sha256, audit.data.rows_used, audit.spec.data.sheet, split
+    return (
+        audit.provenance.data_sha256,
+        audit.data.rows_used,
+        audit.spec.data.sheet,
+        audit.spec.data.where,
+        split,
+    )
 
 
 def _recipe(audit: AuditResult) -> tuple[object, ...]:

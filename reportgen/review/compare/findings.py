@@ -89,7 +89,9 @@ def _why_unlike(old: Finding, new: Finding, audits: AuditPair) -> str:
     traits = traits_of(old.check)
     if old.check == "controlled_disparity" and {*audits.old.spec.controls} != {*audits.new.spec.controls}:
         return "The two audits allow for different controls."
-    if old.table == "recorded_decisions":
+    if old.table == "segments" and audits.old.spec.data.segment != audits.new.spec.data.segment:
+        return "The two audits divide the rows into different segments."
+    if old.is_about_recorded_decisions:
         was, now = (audit.spec.data.decision for audit in audits)
         return "" if was == now else "The two audits read the recorded decisions differently."
     if traits.rests_on in ("decisions", "errors") and not audits.same_rate:
