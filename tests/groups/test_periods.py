@@ -9,6 +9,7 @@ from sklearn.metrics import roc_auc_score
 from reportgen import run_audit
 from reportgen.review.compare import compare_results
 from tests.groups.applications import applications, audited, finding, risk, spec_of
+from tests.render.reading import section_of
 
 BY_QUARTER = {"period": {"column": "day", "every": "quarter"}}
 ROWS = applications(6000)
@@ -81,3 +82,9 @@ def test_a_points_scorecard_may_name_the_bad_outcome(labels):
     assert (named_bad.groups, named_bad.findings) == (named_good.groups, named_good.findings)
     (caveat,) = named_bad.model.caveats
     assert "unfavorable true outcome" in caveat and not named_good.model.caveats
+
+
+def test_a_large_index_from_few_rows_is_not_called_steady():
+    result = audited(pd.concat([ROWS[~LATE][:900], ROWS[LATE][:25]]), BY_QUARTER)
+    assert 0.1 < result.periods[-1].psi < result.periods[-1].psi_by_chance
+    assert "the rows are too few to tell" in section_of(result, "periods").stability()
