@@ -71,13 +71,17 @@ class MatterPage:
         return answers
 
     def _groups(self) -> list[GroupRow]:
-        """From the table of the main flag's attribute: the groups favored less, then the reference."""
+        """From the table of the main flag's attribute: the groups favored less, then its reference."""
         main = self.main
         same = [flag for flag in self._harms if flag.attribute == main.attribute and flag.table is None]
         names = [flag.group for flag in same if traits_of(flag.check).rests_on == "decisions"]
         rows = {row.group: row for row in self._result.groups if row.attribute == main.attribute}
-        shown = [*list(dict.fromkeys(names))[:_MOST_GROUPS], main.reference] if names else []
-        return [rows[name] for name in dict.fromkeys(shown) if name in rows]
+        if not names:
+            return []
+        # A flag may be against the largest group, while the table's ratios are all to its own reference.
+        shown = dict.fromkeys([*list(dict.fromkeys(names))[:_MOST_GROUPS], main.reference])
+        others = [rows[name] for name in shown if name in rows and not rows[name].is_reference]
+        return [*others, *(row for row in rows.values() if row.is_reference)]
 
     def _who(self) -> Iterator[Line]:
         """The main flag, then the widest of each other kind of harm that is counted on every row."""
@@ -89,29 +93,45 @@ class MatterPage:
             if flag is self.main or not (told_elsewhere or traits.rests_on_a_sample):
                 kinds.setdefault((flag.check, flag.attribute, flag.table), flag)
         for flag in list(kinds.values())[:_MOST_LINES]:
-            yield Line(f"{_told(flag)} {self._index.people(flag)}".strip(), flag)
+            yield Line(f"{flag.told} {self._index.people(flag)}".strip(), flag)
 
     def _origin(self) -> Iterator[Line]:
         result, main = self._result, self.main
         gaps = result.recorded_decisions.override_gaps if result.recorded_decisions else []
         overrides = [Line(gap.summary) for gap in gaps if (gap.attribute, gap.group) in main.parts]
         if main.is_about_recorded_decisions:
-            yield from overrides or [Line("No difference in overrides is shown for this group.")]
+            yield from overrides or [Line(self._why_no_overrides())]
             return
         if origin := origin_of([main, *self._flags], result):
             yield Line(origin.sentence)
         elif self._harms and result.overview is None:
             yield Line("The audit has recorded scores and no model, so it cannot tell.")
         elif self._harms:
-            yield Line("No input is shown to be the cause.")
+            yield Line(self._why_no_cause())
         shown = [line.flag for line in self.affected]
         for flag in _first_of_each(flag for flag in self._flags if flag not in (*self._harms, *shown)):
             if not traits_of(flag.check).is_part_of_a_gap:
-                yield Line(_told(flag), flag)
+                yield Line(flag.told, flag)
         yield from overrides if self._harms else ()
         yield from self._proxies()
         if not self._harms and not origin:
             yield from (Line(detail) for detail in self._lead.details[:_MOST_LINES])
+
+    def _why_no_overrides(self) -> str:
+        recorded = self._result.recorded_decisions
+        if not (recorded and recorded.overrides):
+            return "There is no decision threshold, so overrides of the model were not counted."
+        rows = [row for row in recorded.overrides if (row.attribute, row.group) in self.main.parts]
+        if any(row.against is None for row in rows):
+            return "This group’s overrides are suppressed, to protect a small count."
+        return "No difference in overrides is shown for this group."
+
+    def _why_no_cause(self) -> str:
+        about = self.main.attribute, self.main.group
+        gaps = (gap for gap in self._result.gaps if (gap.attribute, gap.group) == about)
+        if any(gap.gap.value is not None for gap in gaps):
+            return "No input is shown to be the cause."
+        return "The report has no breakdown of this group’s gap by input, so it cannot tell."
 
     def _proxies(self) -> Iterator[Line]:
         """Their sizes are in the sentence on the gap, so this says only what makes them proxies."""
@@ -133,7 +153,7 @@ class MatterPage:
             if (finding.attribute, finding.group) in main.parts and finding is not main
         ]
         for finding in tests[:_MOST_LINES]:
-            yield Line(_told(finding), finding)
+            yield Line(finding.told, finding)
         for within in result.within_segments:
             if (within.attribute, within.group) in main.parts and within.summary:
                 yield Line(within.summary)
@@ -174,7 +194,15 @@ class MatterPage:
         """Whether the gap is in the data already. A split at the median is not comparable with outcomes."""
         if len(self.groups) < 2 or self._result.decision.basis == "median":
             return
+        if self._result.outcomes_are_selective:
+            yield Line(
+                "Whether a person has a recorded outcome depends on the decision, "
+                "so the outcomes’ rates cannot be held against those of the decisions."
+            )
+            return
         own, other = self.groups[0], self.groups[-1]
+        if all(flag.group != own.group for flag in self._harms):  # the flag is about the table's reference
+            return
         rates = own.outcome_rate.value, other.outcome_rate.value
         favored = own.selection_rate.value, other.selection_rate.value
         if rates[0] is None or not rates[1] or favored[0] is None or not favored[1]:
@@ -213,10 +241,6 @@ def _what_the_search_found(gap: GapToClose, search: Alternatives, result: AuditR
         yield f"The alternative that the search chose is not shown to help {who}."
     else:
         yield search.summary
-
-
-def _told(finding: Finding) -> str:
-    return finding.statement or finding.summary
 
 
 def _first_of_each(flags: Iterator[Finding] | Sequence[Finding]) -> list[Finding]:

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 _BREAK_AMONG_NUMBERS = re.compile(r"\n(?: ++(?=[-\dn])|(?<=[\dl]\n) ++(?=\]))")
 
 FORMAT_VERSION = 1
+_MOST_SELECTION = 0.05  # by which the favored share of those with an outcome may differ from everyone's
 
 
 class AuditResult(Record):
@@ -77,6 +78,18 @@ class AuditResult(Record):
     def to_json(self) -> str:
         """The text of result.json."""
         return _BREAK_AMONG_NUMBERS.sub("", self.model_dump_json(indent=1)) + "\n"
+
+    @property
+    def outcomes_are_selective(self) -> bool:
+        """Whether the decision bears on who has a true outcome, as when only approved loans have one."""
+        counted = [(row, row.confusion) for row in self.groups if row.confusion and row.favored is not None]
+        known = sum(sum(one.model_dump().values()) for _, one in counted)
+        if not known:
+            return False
+        positive = sum(one.true_positive + one.false_positive for _, one in counted) / known
+        of_known = 1 - positive if self.decision.favorable == "low" else positive
+        of_all = sum(row.favored or 0 for row, _ in counted) / sum(row.n or 0 for row, _ in counted)
+        return abs(of_known - of_all) > _MOST_SELECTION
 
     def group_phrase(self, attribute: str, group: str) -> str:
         """A group as the subject of a sentence."""

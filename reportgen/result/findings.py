@@ -185,6 +185,11 @@ class Finding(Record):
         return list(zip(attributes, groups, strict=False))
 
     @property
+    def told(self) -> str:
+        """The sentence that a story or a matter's page quotes."""
+        return self.statement or self.summary
+
+    @property
     def is_plain(self) -> bool:
         """Whether it is its check's main test, on all rows."""
         return self.question is None and self.table is None

@@ -70,7 +70,7 @@ class SummarySection(ReportSection):
         tests = (f for f in result.findings if f.check == "outcome_disparity" and f.is_plain)
         self._statuses = {(finding.attribute, finding.group): finding.status for finding in tests}
         # A split at the median is no decision, so recorded outcomes are nothing to hold it against.
-        self._marks_outcomes = result.decision.basis != "median"
+        self._marks_outcomes = result.decision.basis != "median" and not result.outcomes_are_selective
         tables = [(one, self._rated(one)) for one in self._attributes()]
         shown = [(one, self._most_telling(rows), len(rows)) for one, rows in tables if len(rows) > 1]
         rates = (rate or 0 for _, rows, _ in shown for row in rows for rate in self._rates(row))

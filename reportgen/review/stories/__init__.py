@@ -17,13 +17,13 @@ def tell_stories(result: AuditResult) -> list[Story]:
 def _story(flags: list[Finding], result: AuditResult) -> Story:
     lead, origin = flags[0], origin_of(flags, result)
     causes = [part.feature for part in origin.causes] if origin else []
-    sentences = [_told(flag) for flag in (lead, second_harm(flags)) if flag]
+    sentences = [flag.told for flag in (lead, second_harm(flags)) if flag]
     if origin:
         # A proxy's flag is about a part of the gap, so the gap itself comes first.
         sentences.insert(0 if traits_of(lead.check).is_part_of_a_gap else len(sentences), origin.sentence)
     uses = [flag for flag in flags if traits_of(flag.check).about_direct_use]
     if uses and uses[0] is not lead and causes[:1] == [uses[0].attribute]:
-        sentences.append(_told(uses[0]))
+        sentences.append(uses[0].told)
     return Story(
         headline=headline_of(flags, result),
         text=" ".join(sentences),
@@ -32,7 +32,3 @@ def _story(flags: list[Finding], result: AuditResult) -> Story:
         causes=causes,
         next_step=next_step_of(flags, causes, result),
     )
-
-
-def _told(flag: Finding) -> str:
-    return flag.statement or flag.summary

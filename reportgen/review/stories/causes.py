@@ -78,7 +78,7 @@ def _whole(gap: GapBreakdown, result: AuditResult) -> str:
 
 def _parts(gap: GapBreakdown, causes: Sequence[Contribution], result: AuditResult) -> str:
     if not causes:
-        return ", and no single input accounts for much of that"
+        return ", and no single input is shown to account for much of that"
     units, whole = result.model.units, _size(gap.gap)
     named = [part for part in causes if part in causes[:_MOST_NAMED] or part.feature == gap.attribute]
     if len(causes) == len(named) + 1:
