@@ -104,8 +104,16 @@ def _reversals(leftovers: Floats, own_turns: Floats) -> Floats:
     """
     total = _doubling_back(leftovers)
     rising = leftovers * np.where(leftovers[:, -1:] < leftovers[:, :1], -1, 1)
-    largest = (np.maximum.accumulate(rising, axis=1) - rising).max(axis=1)
-    return np.minimum(total, 2 * np.maximum(own_turns, total - largest))
+    return np.minimum(total, 2 * np.maximum(own_turns, total - _largest_fall(rising)))
+
+
+def _largest_fall(curves: Floats) -> Floats:
+    """From each curve's highest point so far. The loop is several times as fast as `maximum.accumulate`."""
+    highest, fall = curves[:, 0], np.zeros(len(curves))
+    for values in curves.T:
+        highest = np.maximum(highest, values)
+        fall = np.maximum(fall, highest - values)
+    return fall
 
 
 def _typical(curves: Floats) -> Floats:

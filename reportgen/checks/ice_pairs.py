@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from reportgen.arrays import Floats, Ints, Mask
 from reportgen.checks.context import CheckContext
@@ -15,10 +15,10 @@ from reportgen.effects.ice import Ice
 from reportgen.groups.comparisons import Contrast, GroupComparison
 from reportgen.result.base import Curve
 from reportgen.result.findings import Series
-from reportgen.stats import curve, log_odds, log_odds_floor, undefined
+from reportgen.stats import curve, log_odds_floor, undefined
 
 _LEAST_OVERLAP, _LEAST_OVERLAP_ROWS = 0.05, 10
-_MOST_LOG_ODDS = -logit(1e-12)  # nearer to 1 than this, probabilities differ mostly by rounding
+_LEAST_PROBABILITY = 1e-12  # nearer to 1 than this, probabilities differ mostly by rounding
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,8 @@ def _column_of_rows(feature: Feature, ice: Ice) -> Ints:
 
 
 def bounded_log_odds(probabilities: Floats) -> Floats:
-    return log_odds(probabilities, log_odds_floor(probabilities)).clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS)
+    least = max(log_odds_floor(probabilities), _LEAST_PROBABILITY)
+    return np.log(probabilities.clip(least, 1 - least) / (1 - probabilities).clip(least, 1 - least))
 
 
 def beyond_shared_curves(probabilities: Floats, weights: Floats, focus: Floats) -> list[Floats]:
@@ -123,9 +124,9 @@ def beyond_shared_curves(probabilities: Floats, weights: Floats, focus: Floats) 
     odds = bounded_log_odds(probabilities)
 
     def beyond_log_log(chances: Floats, their_odds: Floats) -> Floats:
-        linked = np.log(np.logaddexp(0, their_odds))  # log(-log(1 - chances))
+        linked = np.log(np.log1p(np.exp(their_odds)))  # log(-log(1 - chances))
         shared = np.average(linked, axis=0, weights=say)
-        return chances + np.expm1(-np.exp((linked @ focus)[:, None] + shared - shared @ focus))
+        return chances + np.expm1(-np.exp((linked @ focus)[:, None] + (shared - shared @ focus)))
 
     return [
         beyond_shared_odds(probabilities, odds, np.average(odds, axis=0, weights=say), focus),
@@ -139,4 +140,4 @@ def beyond_shared_odds(probabilities: Floats, odds: Floats, shared: Floats, focu
 
     Groups at different levels sit on different parts of the S-curve, which looks like a different effect.
     """
-    return probabilities - expit((odds @ focus)[:, None] + shared - shared @ focus)
+    return probabilities - expit((odds @ focus)[:, None] + (shared - shared @ focus))

@@ -95,7 +95,7 @@ class Grouping:
 
     def members(self, group: int) -> Mask:
         self._require_recorded()
-        return self.membership()[:, [group]].toarray().ravel() > 0
+        return np.asarray(self.codes == group)
 
     def member_rows(self, group: int) -> Ints:
         self._require_recorded()
