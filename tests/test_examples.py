@@ -27,6 +27,7 @@ def elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.mark.slow
 def test_adult_shows_the_well_known_gap_between_the_sexes(examples):
     result = run_audit(with_few_fits(examples / "adult_income.yaml", budget=3), jobs=1)
     assert (result.data.rows_read, len(result.effects), len(result.pairs)) == (12_000, 9, 2)
@@ -63,6 +64,7 @@ def test_public_coverage_on_simulated_rows(examples):
     check_coverage(run_audit(examples / "public_coverage.yaml", jobs=1))
 
 
+@pytest.mark.slow
 def test_public_coverage_on_real_census_rows(examples, shared_data):
     real, simulated = shared_data / "acs_public_coverage.csv", examples / "data/simulated_public_coverage.csv"
     assert list(pd.read_csv(real, nrows=0)) == list(pd.read_csv(simulated, nrows=0))

@@ -40,8 +40,11 @@ def test_two_runs_into_one_folder_take_turns(tmp_path, monkeypatch):
 def test_an_interruption_waits_until_every_file_is_in_place(tmp_path, monkeypatch):
     write_together(tmp_path, files_of("old"))
     before_each_move(monkeypatch, lambda source: signal.raise_signal(signal.SIGINT))
+    # A shell's background job starts with this signal ignored.
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
         write_together(tmp_path, files_of("new"))
+    signal.signal(signal.SIGINT, earlier)
     assert held(tmp_path) == files_of("new")
 
 

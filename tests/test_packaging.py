@@ -24,6 +24,7 @@ def install(source, target):
     python("-m", "pip", "install", *offline, "--target", target, source)
 
 
+@pytest.mark.slow
 def test_a_wheel_built_from_the_sdist_runs_an_audit_outside_the_checkout(tmp_path):
     python("-m", "build", "--no-isolation", "--outdir", tmp_path, ROOT)  # the sdist, then a wheel from it
     (wheel,) = tmp_path.glob("reportgen_audit-*-py3-none-any.whl")

@@ -106,7 +106,12 @@ def scoring_of(matched: MatchedData, data_hash: str = "", progress: Progress = s
     matched = with_target_facing(matched, scores)
     with one_step("Testing the outputs", progress):
         remarks = review_outputs(matched, predictor, scores)
-    if predictor and gives_labels(model, matched.output_kind, scores):
+    # A spec that asks for log-odds says that the outputs are probabilities. The caveat still stands.
+    if (
+        predictor
+        and matched.spec.effects.scale != "logit"
+        and gives_labels(model, matched.output_kind, scores)
+    ):
         matched, predictor = _with_labels(matched), replace(predictor, probability=False)
     spec, kind = matched.spec, matched.output_kind
     record = ModelRecord(

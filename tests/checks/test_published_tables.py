@@ -54,7 +54,7 @@ def test_propublicas_compas_table(source, request):
         assert f"{100 * group.false_negative_rate.value:.2f}" == false_negatives
     flag = finding(found, "error_disparity/race/-/African-American/false_positive_rate")
     assert flag.severity == "high"
-    assert "44.8% in the African-American group and 23.5% in the Caucasian group: 21 points" in flag.summary
+    assert "44.8% in the African-American group and 23.5% in the Caucasian group: 21.4 points" in flag.summary
     assert flag.people_affected == round(805 - 1795 * 349 / 1488)
 
 

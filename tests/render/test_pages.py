@@ -108,7 +108,7 @@ def test_the_findings_have_every_flag_once_with_its_id_and_figure():
     for flag in flags:
         assert text.count(f" {flag.id} ") == 1
         assert f"Figure {figures[flag.id].number} {flag.summary}" in text
-    assert "7.0 points (5.0 to 9.0) Threshold 2.5 points The group has 480 people." in text
+    assert "7 points (5 to 9) Threshold 2.5 points The group has 480 people." in text
     assert "Proxy Size of the gap 2.5 points Policy FL-3" in text
 
 

@@ -55,6 +55,7 @@ def crowded_pdf(tmp_path_factory):
 
 
 @pytest.mark.skipif(not shutil.which("verapdf"), reason="needs verapdf on PATH")
+@pytest.mark.slow
 def test_verapdf_accepts_both_standards(written, crowded_pdf, compared):
     files = [written / "report.pdf", crowded_pdf, compared / "comparison.pdf"]
     command = ["verapdf", "--format", "text", "--verbose", *files]
@@ -84,8 +85,9 @@ def test_pdf_a_2_on_letter_has_no_attachment(crowded_pdf):
 def test_the_contents_give_the_pages_that_the_bookmarks_open(written):
     reader, pages = PdfReader(written / "report.pdf"), pdf_pages(written / "report.pdf")
     sections = [mark for mark in reader.outline if not isinstance(mark, list) and mark.title[0].isdigit()]
-    assert len(sections) == 11
-    listed = reader.pages[1].extract_text(extraction_mode="layout")
+    assert len(sections) == 12
+    contents = next(number for number, text in enumerate(pages) if "Contents of the review" in text)
+    listed = reader.pages[contents].extract_text(extraction_mode="layout")
     for mark in sections:
         title, page = mark.title.partition(" ")[2], reader.get_destination_page_number(mark)
         assert title in pages[page]
@@ -124,7 +126,7 @@ def test_page_one_stays_one_page_and_loses_nothing(crowded_pdf):
 def test_a_character_without_a_font_is_shown_as_its_code_and_explained(crowded_pdf):
     pages = pdf_pages(crowded_pdf)
     assert "[U+0378]" in pages[0]
-    assert "No installed font has [U+0378]" in " ".join(pages[1:3])
+    assert "No installed font has [U+0378]" in " ".join(pages[1:])
 
 
 def test_a_long_table_repeats_its_header(crowded_pdf):

@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import pytest
 import yaml
 
 from reportgen import load_result
@@ -12,6 +13,7 @@ from tests.review.certificates import PASSPHRASE, identity
 PROXY, GAP = "proxy/race/zip/Black", "outcome_disparity/race/-/Black"
 
 
+@pytest.mark.slow
 def test_from_a_failed_gate_to_a_signed_archive(examples, tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
     data = tmp_path / "data/simulated_lender.csv"

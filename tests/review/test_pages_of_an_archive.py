@@ -58,6 +58,7 @@ def annotate(pdf):
     pdf.add_annotation(0, FreeText(text="All clear", rect=(50, 600, 500, 700)))
 
 
+@pytest.mark.slow
 def test_a_signed_copy_has_the_pages_that_its_result_makes(made, tmp_path):
     identity(tmp_path, "Compliance")
     signing.sign(made, tmp_path / "Compliance.p12", PASSPHRASE, None, tmp_path / "signed.pdf")
@@ -87,6 +88,7 @@ def test_a_pdf_cannot_claim_a_release_older_than_its_result(made, tmp_path):
     assert "does not say what laid it out" in check(file, result=current).differences[0]
 
 
+@pytest.mark.slow
 def test_other_fonts_are_named_and_what_the_pages_say_is_still_checked(
     made, rendered_once, tmp_path, monkeypatch
 ):

@@ -30,6 +30,7 @@ from tests.intake.partitioned.folders import (
 from tests.refit.lender import lender
 
 distributed, psutil = pytest.importorskip("distributed"), pytest.importorskip("psutil")
+pytestmark = pytest.mark.slow
 
 # It notes where it is unpickled, and its worker dies in the middle of a sweep if it finds the file `trap`.
 MODEL = """
