@@ -106,7 +106,7 @@ def _run(context: CheckContext, check: Traits, function: CheckFunction) -> tuple
     if not check.is_custom and not getattr(context.spec.checks, check.id).enabled:
         return record("off", "The spec switches this check off."), []
     try:
-        findings = with_written_ids(on_groups_it_can_take(context, check, function), context.scored.groupings)
+        findings = with_written_ids(on_groups_it_can_take(context, check, function), context.scored)
     except NotApplicable as reason:
         comparisons = context.comparisons if check.covers_intersections else context.attribute_comparisons
         findings = [not_applicable(check.id, comparison, str(reason)) for comparison in comparisons]

@@ -1,20 +1,26 @@
-"""A finding names its group by its label, and its id by the data's own value, so that labels can change."""
+"""A finding names its group and segment by their labels, and its id by the data's values, which stay."""
 
 from collections.abc import Sequence
 
 from reportgen.data.groups import Grouping
+from reportgen.data.slices import written_segments
+from reportgen.intake.scored_data import ScoredData
 from reportgen.result.findings import Finding, finding_id
 
 
-def with_written_ids(findings: list[Finding], groupings: Sequence[Grouping]) -> list[Finding]:
-    """For a built-in check, which knows groups by their labels."""
-    by_name = {grouping.name: grouping for grouping in groupings}
+def with_written_ids(findings: list[Finding], scored: ScoredData) -> list[Finding]:
+    """For a built-in check, which knows groups and segments by their labels."""
+    by_name = {grouping.name: grouping for grouping in scored.groupings}
+    segments = written_segments(scored.spec, scored.tally.slices)
 
     def renamed(finding: Finding) -> Finding:
-        grouping = by_name.get(finding.attribute or "")
-        if not (grouping and finding.group and finding.group in grouping.written_names):
+        if (grouping := by_name.get(finding.attribute or "")) is None:
             return finding
-        subject = finding.feature, grouping.written(finding.group), finding.question, finding.segment
+        group = finding.group and grouping.written(finding.group)
+        segment = finding.segment and segments.get(finding.segment, finding.segment)
+        if (group, segment) == (finding.group, finding.segment):
+            return finding
+        subject = finding.feature, group, finding.question, segment
         return finding.model_copy(update={"id": finding_id(finding.check, grouping.parts, *subject)})
 
     return [renamed(finding) for finding in findings]

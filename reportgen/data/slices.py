@@ -14,6 +14,7 @@ from reportgen.data.columns.dates import DateRule, is_day_first
 from reportgen.data.columns.distinct_values import DistinctValues, unreadable_in
 from reportgen.data.features import MISSING_LABEL
 from reportgen.data.labels import folded, label_finder, label_text, quoted
+from reportgen.data.level_labels import labeled_levels
 from reportgen.errors import InputError, did_you_mean
 from reportgen.spec import Spec
 from reportgen.spec.limits import MAX_SLICES
@@ -62,6 +63,12 @@ def segments_in(column: pd.Series) -> pd.Categorical:
     if labels.isna().any() and MISSING_LABEL not in labels.categories:
         labels = labels.add_categories(MISSING_LABEL)
     return labels.fillna(MISSING_LABEL) if labels.isna().any() else labels
+
+
+def written_segments(spec: Spec, slices: Slices) -> dict[str, str]:
+    """Each segment as the data has it, in order, under its name in the report."""
+    written = list(slices["segment"].categories) if "segment" in slices else []
+    return dict(zip(labeled_levels(spec, spec.data.segment or "", written), written, strict=True))
 
 
 def _require_cutoffs(spec: Spec, segments: list[str], with_cutoff: list[str]) -> None:

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from reportgen.data.slices import SliceKind, recorded_favor
+from reportgen.data.slices import SliceKind, recorded_favor, written_segments
 from reportgen.groups.comparisons import Population
 from reportgen.groups.tables import group_rows
 from reportgen.result.groups import GroupRow
@@ -18,14 +18,15 @@ _CURVES = ("ratio_by_threshold", "calibration")
 
 
 def parts_of(population: _Population, kind: SliceKind) -> dict[str, _Population]:
-    """By label, in order. Empty if the spec names no such column."""
+    """By their names in the report, in order. Empty if the spec names no such column."""
     scored = population.scored
     if (labels := scored.tally.slices.get(kind)) is None:
         return {}
+    names = written_segments(scored.spec, scored.tally.slices) if kind == "segment" else labels.categories
     tallies = (scored.tally.take(np.flatnonzero(labels.codes == k)) for k in range(len(labels.categories)))
     return {
-        label: replace(population, scored=replace(scored, tally=tally))
-        for label, tally in zip(labels.categories, tallies, strict=True)
+        name: replace(population, scored=replace(scored, tally=tally))
+        for name, tally in zip(names, tallies, strict=True)
     }
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 
 from reportgen.arrays import Floats, Ints, Mask
 from reportgen.data.labels import label_finder, quoted
+from reportgen.data.level_labels import labeled_levels
 from reportgen.data.slices import segments_in
 from reportgen.data.tally import Tally
 from reportgen.errors import InputError, Problem
@@ -66,7 +67,8 @@ def _rule_by_segment(spec: Spec, outcome: OutcomeSpec, model: ModelRecord) -> De
     for segment, cut in outcome.thresholds.items():
         _require_on_scale(spec, model, cut, ("outcome", "thresholds", segment))
     favorable, column, cuts = outcome.favorable, spec.data.segment, outcome.thresholds
-    sides = [f"{_side(model, favorable, cut)} for {segment}" for segment, cut in cuts.items()]
+    named = zip(labeled_levels(spec, column or "", list(cuts)), cuts.values(), strict=True)
+    sides = [f"{_side(model, favorable, cut)} for {segment}" for segment, cut in named]
     text = f"The decision is favorable when the {model.output_name} is {listing(sides)}."
     return DecisionRule(favorable=favorable, basis="spec", cut=None, segment=column, cuts=cuts, text=text)
 

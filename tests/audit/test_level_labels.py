@@ -108,3 +108,22 @@ def test_audits_with_and_without_labels_compare_as_the_same(plain, labeled):
 def test_labels_that_merge_levels_or_match_none_are_refused(sexes, message):
     with pytest.raises(InputError, match=message):
         audited(sexes)
+
+
+def test_a_segment_is_told_by_its_label_and_keeps_the_datas_value_in_ids():
+    result = audit(
+        pay,
+        table(),
+        data={"segment": "plan"},
+        outcome={"favorable": "high", "thresholds": {"pl_a": 14, "pl_b": 14, "pl_c": 6}},
+        features={"plan": {"level_labels": PLANS}},
+        sensitive_attributes={"sex": {"reference": "sx_m", "level_labels": SEXES}},
+        report={"min_cell": 3},
+    )
+    assert [(one.segment, one.n) for one in result.segments] == [
+        (PLANS[plan], rows) for plan, rows in table().plan.value_counts().sort_index().items()
+    ]
+    (gold,) = (one for one in result.findings if (one.segment, one.group) == ("Gold", "Women"))
+    assert gold.id == "outcome_disparity/sex/-/sx_f/segment=pl_c"
+    assert gold.summary.startswith("Where plan is Gold")
+    assert "6 or more for Gold" in result.decision.text
