@@ -12,6 +12,7 @@ from scipy import special
 from reportgen.arrays import Floats, Mask
 from reportgen.result.base import Curve, Estimate
 
+ALPHA = 0.05  # a p-value under it is not put down to chance
 MIN_ROWS = 30  # no conclusion is drawn on a group with fewer
 DRAWS = 400
 _HIGHEST_FLOOR = 1e-3

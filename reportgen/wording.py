@@ -62,6 +62,13 @@ def listing(names: Sequence[str], last: str = "and") -> str:
     return f"{', '.join(names[:-1])} {last} {names[-1]}"
 
 
+def shortened(names: Sequence[str], most: int, noun: str, plural: str = "") -> list[str]:
+    """At most `most` items, of which the last counts those left out: "3 other groups"."""
+    if len(names) <= most:
+        return list(names)
+    return [*names[: most - 1], count(len(names) - most + 1, noun, plural)]
+
+
 def is_age(name: str) -> bool:
     """Whether "age" is a word of the column's name: `age`, `applicant_age`, `AgeYears`, but not `mileage`."""
     return "age" in [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]

@@ -13,7 +13,7 @@ from reportgen.groups.comparisons import Population
 from reportgen.groups.statistics import GroupStatistics
 from reportgen.result.findings import Finding
 from reportgen.result.phrases import group_phrase
-from reportgen.result.traits import traits_of
+from reportgen.result.traits import ERROR_RATES, traits_of
 from reportgen.spec import Spec
 from reportgen.stats import MIN_ROWS, spread
 from reportgen.sweep.plain import Sweep
@@ -24,7 +24,6 @@ _MANY_TIES = 0.1
 _OUTLIER_SHARE, _MOST_SD_FROM_OUTLIERS = 0.005, 5
 _MOST_ROWS_UNREAD = 1 / 3
 _PROBED_ROWS = 2000
-_ERROR_RATES = ("false_positive_rate", "false_negative_rate")
 
 
 @dataclass(frozen=True)
@@ -67,7 +66,7 @@ def _compares_decisions(finding: Finding) -> bool:
     """Those of the model."""
     if finding.table == "recorded_decisions" or finding.unit == "output":
         return False
-    return traits_of(finding.check).rests_on == "decisions" or finding.question in _ERROR_RATES
+    return traits_of(finding.check).rests_on == "decisions" or finding.question in ERROR_RATES
 
 
 def _constant_output(population: Population) -> BlindSpot:
@@ -143,7 +142,7 @@ def _outcomes_that_show_no_error(population: Population) -> Iterator[BlindSpot]:
         yield BlindSpot(
             f"True outcomes are known only for people with the {side} decision, or hardly anyone else, so "
             "wrong decisions cannot be counted.",
-            lambda finding: finding.question in _ERROR_RATES,
+            lambda finding: finding.question in ERROR_RATES,
         )
     elif (known.target == (known.decided_positive if has_decisions else known.scores)).all():
         yield BlindSpot(

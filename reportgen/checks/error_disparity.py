@@ -21,12 +21,12 @@ from reportgen.groups.comparisons import Contrast
 from reportgen.groups.probable.estimates import correlation
 from reportgen.groups.tables import NO_AUC, NO_TARGET, NO_THRESHOLD
 from reportgen.result.findings import Finding
+from reportgen.result.traits import ERROR_RATES
 from reportgen.stats import MIN_ROWS, difference
 from reportgen.wording import difference_text
 
 ID = "error_disparity"
 _RATE_GAP, _SDS = 0.05, 0.2
-_ERROR_RATES = ("false_positive_rate", "false_negative_rate")
 _NEXT_STEP = (
     "Check whether the training data holds enough of this group, and whether the true outcome is recorded "
     "in the same way for it."
@@ -54,7 +54,7 @@ def run(context: CheckContext) -> list[Finding]:
     drafts: list[Draft | Finding] = []
     for comparison in context.comparisons:
         for metric in _metrics(context):
-            if metric.name in _ERROR_RATES and context.scored.decision.basis == "median":
+            if metric.name in ERROR_RATES and context.scored.decision.basis == "median":
                 reason = f"{NO_THRESHOLD} Without one, wrong decisions cannot be counted."
                 drafts.append(not_applicable(ID, comparison, reason, question=metric.name))
                 continue
@@ -115,7 +115,7 @@ def _finding(context: CheckContext, contrast: Contrast, metric: _ErrorMetric, ve
     statement = metric.statement(context, contrast, *_statistics(contrast, metric))
     statement += ": " + difference_text(gap, amount, "worse", f"in favor of {contrast.who}")
     people, details = known.rows, []
-    if metric.name in _ERROR_RATES:
+    if metric.name in ERROR_RATES:
         people = round(gap * (known.positives if context.sign > 0 else known.negatives).rows)
         details = _opposite_error(context, contrast)
     return verdict.finding(statement, **fields, people_affected=people, details=details, next_step=_NEXT_STEP)

@@ -15,7 +15,7 @@ from reportgen.checks.gaps import gap_breakdowns
 from reportgen.checks.probable_groups import limits_of_probabilities, on_groups_it_can_take
 from reportgen.checks.support import support_assumptions, with_support
 from reportgen.checks.undeclared import allowing_for_doubts
-from reportgen.checks.verdicts import ALPHA, not_applicable
+from reportgen.checks.verdicts import not_applicable
 from reportgen.checks.written_names import with_written_ids
 from reportgen.derived.messages import assumptions
 from reportgen.effects.measure import FeatureResponse
@@ -28,7 +28,7 @@ from reportgen.result.findings import CheckRun, Finding
 from reportgen.result.groups import AttributeSummary, GapBreakdown, GroupRow
 from reportgen.result.traits import CHECKS, Traits, traits_of
 from reportgen.spec import Spec
-from reportgen.stats import MIN_ROWS
+from reportgen.stats import ALPHA, MIN_ROWS
 from reportgen.sweep.plain import Sweep
 from reportgen.wording import capitalized, count, listing
 

@@ -16,10 +16,9 @@ from reportgen.result.findings import (
     finding_id,
     severity_of,
 )
-from reportgen.stats import holm
+from reportgen.stats import ALPHA, holm
 from reportgen.wording import OutputUnits, capitalized, ratio_text, unitless
 
-ALPHA = 0.05
 _LEAST_RATIO_MARGIN = 0.01
 _ONE_SIDED = "only a gap against the group is tested"
 

@@ -9,7 +9,7 @@ from reportgen.derived.derivations import Derivations
 from reportgen.derived.rules import Rule
 from reportgen.result.scope import DerivedInput
 from reportgen.spec import Spec
-from reportgen.wording import count, listing
+from reportgen.wording import count, listing, shortened
 
 _PLAIN_YAML = re.compile(r"[\w(][\w ()*/+.,<>=!\"-]*")
 _MOST_NAMED = 4
@@ -109,6 +109,4 @@ def curve_notes(spec: Spec, derivations: Derivations, name: str) -> Iterator[str
 
 
 def _few(names: list[str]) -> str:
-    if len(names) > _MOST_NAMED:
-        names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1:,} more"]
-    return listing(names)
+    return listing(shortened(names, _MOST_NAMED, "more", "more"))

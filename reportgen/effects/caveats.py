@@ -17,7 +17,7 @@ from reportgen.intake.scored_data import ScoredData
 from reportgen.result.effects import Caveat
 from reportgen.stats import MIN_ROWS, mean_with_margin, spread
 from reportgen.sweep.plain import Sweep
-from reportgen.wording import count, feature_value, level_name, listing, percent
+from reportgen.wording import feature_value, level_name, listing, percent, shortened
 
 # In standard deviations of the output.
 _NOTICEABLE, _CLEAR_MOVE = 0.05, 0.2
@@ -151,8 +151,7 @@ def _rare(values: list[str], rows: Ints) -> list[Caveat]:
         return []
     if len(names) == len(values):
         names = ["every value shown"]
-    elif len(names) > _MOST_NAMED + 1:
-        names[_MOST_NAMED:] = [count(len(names) - _MOST_NAMED, "other value")]
+    names = shortened(names, _MOST_NAMED + 1, "other value")
     each = " each" if len(names) > 1 else ""
     text = f"Data is thin for {listing(names)}: fewer than {MIN_ROWS} rows{each}."
     return [Caveat(kind="thin_data", text=text)]

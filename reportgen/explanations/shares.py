@@ -8,11 +8,11 @@ from reportgen.arrays import Ints, Mask
 from reportgen.data.sampling import Sample
 from reportgen.intake.scored_data import ScoredData
 from reportgen.result.base import Estimate
+from reportgen.result.disclosure import WHY_SUPPRESSED
 from reportgen.stats import Share, undefined
 
 FEWEST_PEOPLE = 10  # a share or a spread among fewer would nearly be a record
 TOO_FEW = "Too few people to say."
-_SUPPRESSED = "Suppressed, to protect a small count."
 
 GroupKey = tuple[str | None, str | None]  # an attribute and one of its groups
 EVERYONE: GroupKey = (None, None)
@@ -38,7 +38,7 @@ def shares_of_parts(
         if counts[key].sum() < FEWEST_PEOPLE:
             return undefined(TOO_FEW)
         if hidden[key][part]:
-            return undefined(_SUPPRESSED)
+            return undefined(WHY_SUPPRESSED)
         return Share.of(parts[members[key]] == part, sample.weights[members[key]]).estimate()
 
     return {key: [share(key, part) for part in range(part_count)] for key in members}

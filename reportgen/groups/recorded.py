@@ -15,7 +15,7 @@ from reportgen.groups.tables import attribute_summaries
 from reportgen.result.slices import OverrideGap, Overrides, RecordedDecisions
 from reportgen.spec import Spec
 from reportgen.spec.slices import RecordedDecisionSpec
-from reportgen.stats import MIN_ROWS, Share, holm
+from reportgen.stats import ALPHA, MIN_ROWS, Share, holm
 from reportgen.wording import percent
 
 _NOT_ABOUT_DECISIONS = (
@@ -29,7 +29,6 @@ _NOT_ABOUT_DECISIONS = (
     "mean_residual",
     "mean_absolute_error",
 )
-_SIGNIFICANT = 0.05
 _WORDS = {"against": ("favors", "unfavorable"), "in_favor": ("does not favor", "favorable")}
 
 
@@ -107,7 +106,7 @@ def _override_gaps(population: Population) -> list[OverrideGap]:
     contrasts = (one for comparison in population.attribute_comparisons for one in comparison.contrasts())
     found = [gap for contrast in contrasts for gap in _compared(population.spec, contrast)]
     p_values = holm([p_value for _, p_value in found], len(found))
-    return [gap for (gap, _), p_value in zip(found, p_values, strict=True) if p_value < _SIGNIFICANT]
+    return [gap for (gap, _), p_value in zip(found, p_values, strict=True) if p_value < ALPHA]
 
 
 def _compared(spec: Spec, contrast: Contrast) -> Iterator[tuple[OverrideGap, float]]:

@@ -14,10 +14,9 @@ from reportgen.groups.stratified import Stratified, mantel_haenszel
 from reportgen.groups.tables import attribute_summaries
 from reportgen.result.base import Estimate
 from reportgen.result.slices import SegmentTable, WithinSegments
-from reportgen.stats import MIN_ROWS, Share
+from reportgen.stats import ALPHA, MIN_ROWS, Share
 from reportgen.wording import capitalized, ratio_text
 
-_SIGNIFICANT = 0.05
 _LEAST_SHARE_COMPARED = 0.5
 
 
@@ -72,11 +71,7 @@ class SegmentedContrast:
             return None
         limit = -math.log(self.population.spec.checks.outcome_disparity.min_ratio)
         pooled, within = (math.log(max(one.value or 0, 1e-9)) for one in (self.pooled, self.within.ratio))
-        if (
-            abs(within) > limit
-            and self.within.p_value < _SIGNIFICANT
-            and pooled * math.copysign(1, within) <= limit
-        ):
+        if abs(within) > limit and self.within.p_value < ALPHA and pooled * math.copysign(1, within) <= limit:
             return "hides"
         left = within * math.copysign(1, pooled)  # of the pooled gap
         return "invents" if abs(pooled) > limit and left <= min(limit, abs(pooled) / 2) else None
@@ -105,7 +100,7 @@ class SegmentedContrast:
             )
             differ = within.p_strata_differ
             tests = sum(len(one.statistics) - 1 for one in self.population.attribute_comparisons)
-            if not self.doubt and differ is not None and differ * tests < _SIGNIFICANT:
+            if not self.doubt and differ is not None and differ * tests < ALPHA:
                 summary += " The gap is not the same in every segment, so read each segment’s own table."
         weighted = contrast.grouping.probable and replace(self, contrast=contrast.by("weighted"))
         return WithinSegments(

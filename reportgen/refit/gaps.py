@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.checks.verdicts import ALPHA
 from reportgen.groups.comparisons import Contrast, Population
 from reportgen.refit.paired import Statistic
 from reportgen.refit.yardstick import Measured
+from reportgen.stats import ALPHA
 
 # A ratio is markedly off parity, or has fallen markedly, when it is by this much.
 MARKED = 0.05

@@ -11,9 +11,9 @@ from reportgen.refit.gaps import MARKED
 from reportgen.refit.judging import Judge
 from reportgen.refit.swaps import people_in
 from reportgen.result.refits import Candidate, GapToClose, Standing
-from reportgen.wording import capitalized, count, listing, number, ratio_text
+from reportgen.wording import capitalized, count, listing, number, ratio_text, shortened
 
-_MOST_NAMED = 2
+_MOST_NAMED = 3
 _SET_BACK_BY: dict[Standing, str] = {
     "costs_too_much": "lost more {metric} than the {max_loss} allowed",
     "harms_a_group": "made a group markedly worse off",
@@ -108,8 +108,7 @@ class Narrator:
         gaps = self.judge.gaps
         ratios = zip(gaps.to_close, chosen.groups, strict=False)
         left = [contrast.who for contrast, one in ratios if (one.impact_ratio.value or 0) < gaps.min_ratio]
-        if len(left) > _MOST_NAMED + 1:
-            left[_MOST_NAMED:] = [count(len(left) - _MOST_NAMED, "other group")]
+        left = shortened(left, _MOST_NAMED, "other group")
         return f" Its impact ratio is still under the threshold for {listing(left)}." if left else ""
 
     def _most_helpful(self, among: Sequence[Candidate], place: int, to_beat: Candidate) -> Candidate | None:

@@ -18,6 +18,8 @@ from pydantic.fields import FieldInfo
 
 from reportgen.result.base import Curve, Estimate, Record
 
+WHY_SUPPRESSED = "Suppressed, to protect a small count."
+
 _Value = TypeVar("_Value")
 
 

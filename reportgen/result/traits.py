@@ -60,7 +60,7 @@ class Traits:
         return self.people.get(question) or self.people.get(None) or "The finding is about {}"
 
 
-_ERROR_RATES = ("false_positive_rate", "false_negative_rate")
+ERROR_RATES = ("false_positive_rate", "false_negative_rate")
 
 CHECKS = (
     Traits(
@@ -172,12 +172,10 @@ CHECKS = (
         "Unequal errors",
         "Is the model wrong more often against a group?",
         headline="{groups} {are} judged less accurately",
-        headlines_by_question=dict.fromkeys(
-            _ERROR_RATES, "{groups} {are} wrongly decided against more often"
-        ),
+        headlines_by_question=dict.fromkeys(ERROR_RATES, "{groups} {are} wrongly decided against more often"),
         request="why the model misjudges this group more often, and for a plan to correct that",
         people=dict.fromkeys(
-            _ERROR_RATES,
+            ERROR_RATES,
             "That is a wrong decision for {} more than at the reference’s rate",
         )
         | {None: "The true outcome is known for {} of the group"},

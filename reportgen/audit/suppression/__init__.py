@@ -7,13 +7,13 @@ import numpy as np
 
 from reportgen.audit.suppression.cells import EVERYONE, Cell, WithheldCells, withheld_cells
 from reportgen.audit.suppression.curves import guarded_effect, guarded_pair
-from reportgen.audit.suppression.fields import SUPPRESSED, WHY, FieldCensor, cells_of, numbered_fields
+from reportgen.audit.suppression.fields import SUPPRESSED, FieldCensor, cells_of, numbered_fields
 from reportgen.audit.suppression.refits import guarded_alternatives, guarded_stability
 from reportgen.errors import InputError
 from reportgen.groups.probable.expected_counts import with_expected_counts
 from reportgen.intake.scored_data import ScoredData
 from reportgen.result.audit import AuditResult
-from reportgen.result.disclosure import Disclosure
+from reportgen.result.disclosure import WHY_SUPPRESSED, Disclosure
 from reportgen.result.effects import Effect
 from reportgen.result.findings import Finding
 from reportgen.result.groups import GroupRow
@@ -68,7 +68,9 @@ def _require_guardable_mean(scored: ScoredData, withheld: WithheldCells) -> None
 
 def _with_note(row: GroupRow, withheld: WithheldCells) -> GroupRow:
     return (
-        row.model_copy(update={"note": WHY}) if withheld.hides(Disclosure.DECISIONS, cells_of(row)) else row
+        row.model_copy(update={"note": WHY_SUPPRESSED})
+        if withheld.hides(Disclosure.DECISIONS, cells_of(row))
+        else row
     )
 
 

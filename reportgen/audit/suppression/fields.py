@@ -7,10 +7,9 @@ from pydantic.fields import FieldInfo
 
 from reportgen.audit.suppression.cells import EVERYONE, Cell, WithheldCells
 from reportgen.result.base import Estimate, Record
-from reportgen.result.disclosure import Disclosure, marker_of, records_in
+from reportgen.result.disclosure import WHY_SUPPRESSED, Disclosure, marker_of, records_in
 
-WHY = "Suppressed, to protect a small count."
-SUPPRESSED = Estimate(reason=WHY)
+SUPPRESSED = Estimate(reason=WHY_SUPPRESSED)
 _NAMES = ("attribute", "group", "reference", "segment", "period", "table")
 
 _Record = TypeVar("_Record", bound=Record)

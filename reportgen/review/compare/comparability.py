@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from reportgen.result.audit import AuditResult
 from reportgen.result.comparison import Difference, Topic
 from reportgen.spec.checks import ChecksSpec
-from reportgen.wording import count, listing, number
+from reportgen.wording import listing, number, shortened
 
 _MOST_NAMED = 6
 _LAST_DIGITS = 1e-9
@@ -115,9 +115,7 @@ def _positive_label(audit: AuditResult) -> str | None:
 
 
 def short_listing(names: Sequence[str]) -> str:
-    if len(names) > _MOST_NAMED:
-        names = [*names[: _MOST_NAMED - 1], count(len(names) - _MOST_NAMED + 1, "other")]
-    return listing(names)
+    return listing(shortened(names, _MOST_NAMED, "other"))
 
 
 def movement(before: str, after: str, rose: bool) -> str:

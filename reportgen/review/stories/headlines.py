@@ -6,7 +6,7 @@ from reportgen.result.audit import AuditResult
 from reportgen.result.findings import Finding
 from reportgen.result.traits import traits_of
 from reportgen.review.stories.causes import works_against_a_group_behind
-from reportgen.wording import capitalized, count, listing
+from reportgen.wording import capitalized, count, listing, shortened
 
 _MOST_NAMED = 3
 _LONGEST_GROUP_LIST = 70
@@ -95,9 +95,7 @@ def _clause(flags: Sequence[Finding], result: AuditResult) -> str:
 def features_phrase(flags: Sequence[Finding], result: AuditResult) -> tuple[str, bool]:
     """With whether there are several."""
     distinct = list(dict.fromkeys(result.spec.label_of(flag.feature) for flag in flags if flag.feature))
-    if len(distinct) > _MOST_NAMED:
-        distinct[_MOST_NAMED - 1 :] = [count(len(distinct) - _MOST_NAMED + 1, "other input")]
-    return listing(distinct), len(distinct) > 1
+    return listing(shortened(distinct, _MOST_NAMED, "other input")), len(distinct) > 1
 
 
 def _groups(flags: Sequence[Finding], result: AuditResult) -> tuple[str, bool]:
