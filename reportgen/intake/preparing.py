@@ -56,10 +56,6 @@ class MatchedData:
     inputs_assumed: bool  # whether neither the model nor the spec names them
     given_rows: GivenRows | None  # with a model and the caller's own DataFrame
 
-    def with_model(self, model: Model, name: str) -> "MatchedData":
-        """For another model that takes the same inputs in the same form, such as a refit."""
-        return replace(self, source=ModelSource("object", name, model), given_rows=None)
-
 
 def load_and_match(
     spec: Spec, model: Any = None, data: Any = None, folder_rows: int | None = None

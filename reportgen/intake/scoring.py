@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reportgen.arrays import Floats, Mask
+from reportgen.arrays import Floats
 from reportgen.data.columns.numbers import numbers_in
 from reportgen.data.dataset import Dataset
 from reportgen.data.formats.reading import data_sha256
@@ -48,13 +48,6 @@ class Scoring(MatchedData):
     @property
     def model_threshold(self) -> float | None:
         return stored_threshold(self.source.model, self.output_kind.class_index)
-
-    def where(self, chosen: Mask) -> "Scoring":
-        """A part of the rows, such as a segment."""
-        part = self.dataset.where(chosen)
-        return replace(
-            self, dataset=part, scores=self.scores[chosen], data=_data_record(self.spec, self.as_read, part)
-        )
 
     def sampled(self, sample: Sample) -> "Scoring":
         """The sampled rows, weighted to stand for all."""

@@ -1,4 +1,4 @@
-"""One data set can be scored by several models, and cut into segments."""
+"""One data set can be scored by several models."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,7 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 from reportgen.intake.scored_data import scored_data_of
-from reportgen.intake.scoring import predictor_of, score, scoring_of
+from reportgen.intake.scoring import predictor_of, score
 from reportgen.models.describing import describe
 from tests.intake.applicants import NUMBERS, applicants, approved, load
 
@@ -26,12 +26,6 @@ def test_a_refit_scores_the_same_rows():
     expected = refit.predict_proba(TABLE[NUMBERS])[:, 0]
     np.testing.assert_allclose(score(audited.dataset, predictor_of(describe(refit), audited)), expected)
 
-    scored = scored_data_of(scoring_of(audited.with_model(describe(refit), "refit")))
-    np.testing.assert_allclose(scored.tally.score, expected)
-    assert scored.decision.cut == pytest.approx(np.median(expected))
-    assert (scored.model.name, scored.scoring.data) == ("refit", audited.data)
-    assert scored.dataset is audited.dataset
-
 
 def test_a_model_with_other_classes_is_not_taken_for_a_refit():
     other = LogisticRegression().fit(TABLE[NUMBERS], approved(TABLE))
@@ -44,17 +38,6 @@ def test_a_challenger_with_other_inputs_scores_the_audited_table():
     challenger = LogisticRegression().fit(TABLE[["age", "plan"]], TABLE.status)
     scored = scored_data_of(load(challenger, audited.dataset.table, **SECTIONS))
     np.testing.assert_allclose(scored.scores, challenger.predict_proba(TABLE[["age", "plan"]])[:, 0])
-
-
-def test_a_segment_is_as_if_its_rows_were_all_the_data():
-    in_zug = (TABLE.city == "Zug").to_numpy()
-    segment = scored_data_of(load(MODEL, TABLE, **SECTIONS).where(in_zug))
-    alone = scored_data_of(load(MODEL, TABLE[in_zug], **SECTIONS))
-    np.testing.assert_allclose(segment.tally.score, MODEL.predict_proba(TABLE[in_zug][NUMBERS])[:, 0])
-    np.testing.assert_array_equal(segment.tally.target, approved(TABLE[in_zug]))
-    np.testing.assert_array_equal(segment.tally.codes["sex"], alone.tally.codes["sex"])
-    assert segment.decision.cut == pytest.approx(alone.decision.cut)
-    assert segment.scoring.data.rows_used == in_zug.sum()
 
 
 def test_the_kept_training_rows_give_the_trained_model_again():
