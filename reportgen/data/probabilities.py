@@ -78,7 +78,9 @@ def _require_probabilities(spec: Spec, name: str, listed: Floats, too_much: Mask
         cause = f"The probabilities in {quoted(columns)} sum past 1, up to {largest:.6g}."
         fix = "Each person is in one group, so check that no two of these overlap."
         if np.nanmax(listed) > 1:
-            fix = f"If they are percentages, divide them by 100, or set `data.percent: fraction`. {code}"
+            fix = f"If they are percentages, divide them by 100. {code}"
+            if spec.data.percent == "points":
+                fix += " Values with a % sign need `data.percent: fraction`."
         raise InputError(spec.problem(keys, cause, fix))
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from reportgen.arrays import Floats, Mask
 from reportgen.data.columns.cleaning import ColumnNeeds, Conventions, clean_column
-from reportgen.data.columns.dates import days_since_1970
+from reportgen.data.columns.dates import CORRECT_DATES, days_since_1970
 from reportgen.data.columns.distinct_values import DistinctValues, unreadable_in
 from reportgen.data.columns.numbers import numbers_in
 from reportgen.data.formats.raw_table import RawTable
@@ -81,6 +81,8 @@ def _keep_values(
     found = {position for match in matches for position in match}
     for absent in (value for position, value in enumerate(wanted) if position not in found):
         nearest = did_you_mean(absent, [label_text(labels.get(value, value)) for value in values[:100]])
+        if not nearest and absent.startswith(("<", ">")):
+            nearest = "Write a range like {min: 1000} or {max: 5000}."
         note = f"`data.where` keeps {quoted([absent])} in {name!r}, but no row has that value. {nearest}"
         choice.notes.append(note.strip())
 
@@ -89,25 +91,25 @@ def _keep_range(
     choice: RowChoice, spec: Spec, name: str, column: pd.Series, ends: RangeSpec, conventions: Conventions
 ) -> None:
     of_dates = isinstance(ends.min, str) or isinstance(ends.max, str)
-    listed = [key for key in spec.data.special if name_finder([name]).all(key)]
-    special = tuple(label_text(value) for key in listed for value in spec.data.special[key])
-    values = clean_column(
-        column,
-        ColumnNeeds("date" if of_dates else "numeric", missing=tuple(map(folded, special))),
-        conventions,
-    ).values
-    # Whole days, so that `max` keeps all of its day.
-    numbers: Floats = np.floor(days_since_1970(values)) if of_dates else _numbers(values)
+    # The ends come first, so that a slip such as `min: 30,000` is not blamed on the column.
     low, high = (
-        default if end is None else _day(spec, name, end) if of_dates else numbers.dtype.type(end)
+        default if end is None else _day(spec, name, end) if of_dates else float(end)
         for end, default in ((ends.min, -np.inf), (ends.max, np.inf))
     )
+    listed = [key for key in spec.data.special if name_finder([name]).all(key)]
+    special = tuple(label_text(value) for key in listed for value in spec.data.special[key])
+    needs = ColumnNeeds(
+        "date" if of_dates else "numeric", missing=tuple(map(folded, special)), date_fix=CORRECT_DATES
+    )
+    values = clean_column(column, needs, conventions).values
+    # Whole days, so that `max` keeps all of its day.
+    numbers: Floats = np.floor(days_since_1970(values)) if of_dates else _numbers(values)
     below, above = ("before", "after") if of_dates else ("below", "above")
     still_kept = choice.kept.copy()
     for failing, reason in (
         (np.isnan(numbers), "missing"),
-        (numbers < low, f"{below} {ends.min}"),
-        (numbers > high, f"{above} {ends.max}"),
+        (numbers < numbers.dtype.type(low), f"{below} {ends.min}"),
+        (numbers > numbers.dtype.type(high), f"{above} {ends.max}"),
     ):
         choice.leave_out(failing[choice.kept[still_kept]], f"{name!r} is {reason}")
 

@@ -40,7 +40,7 @@ def spec_with_only(spec: Spec, **sections: Any) -> Spec:
 def read_refit_data(audited: MatchedData, model: Any = None) -> RefitData | None:
     """`model` is the caller's own object, if the spec does not name the model."""
     spec, keys = audited.spec, ("refit", "data")
-    if not (spec.refit and spec.refit.data):
+    if not (spec.refit and spec.refit.data) or audited.source.kind == "score_column":
         return None
     if not (path := spec.resolve(spec.refit.data)).exists():
         cause, fix = missing_file(path)

@@ -13,6 +13,7 @@ from reportgen.data.sampling import PrioritySampler
 from reportgen.data.slices import slices_of
 from reportgen.data.tally import Tally
 from reportgen.derived.derivations import Derivations
+from reportgen.errors import InputError
 from reportgen.intake.decision import cutoffs_of, decision_rule, is_favored, weighted_median
 from reportgen.intake.deriving import feature_names
 from reportgen.intake.scoring import Scoring
@@ -115,11 +116,26 @@ def assemble(spec: Spec, scoring: Scoring, groupings: tuple[Grouping, ...], tall
     """`scoring` and `groupings` hold the working rows."""
     median = weighted_median(tally.score, tally.weight)
     decision = decision_rule(spec, scoring.model, scoring.model_threshold, median)
+    _require_passable_gaps(spec, scoring.model, decision)
     names = feature_names(spec, scoring.derivations)
     features = {name: describe_feature(spec, scoring.dataset.table[name]) for name in names}
     size = curve_rows(spec, len(scoring.dataset.table), len(features))
     draw = _sampler(scoring, groupings, size, spec.seed)
     return ScoredData(spec, scoring, features, groupings, tally, decision, draw)
+
+
+def _require_passable_gaps(spec: Spec, model: ModelRecord, decision: DecisionRule) -> None:
+    """`threshold: 2`, meant as two points, would clear every group."""
+    of_shares = {
+        "threshold": model.task != "regression" or decision.basis != "median",
+        "output_threshold": model.output == "probability",
+    }
+    for key, is_share in of_shares.items():
+        stated = getattr(spec.checks.controlled_disparity, key)
+        if is_share and stated is not None and stated >= 1:
+            cause = f"This is a gap between shares of 0 to 1, so none could pass {stated:g}."
+            keys = ("checks", "controlled_disparity", key)
+            raise InputError(spec.problem(keys, cause, "Write 2 points as 0.02."))
 
 
 def working_size(spec: Spec, row_count: int) -> int:

@@ -63,6 +63,8 @@ def _reword(detail: ErrorDetails, keys: KeyPath) -> tuple[str, str]:
             f"{given} cannot be used here.",
             f"It should hold `key: value` lines, with keys such as {known}.",
         )
+    if keys == ("outcome", "threshold") and isinstance(detail["input"], dict):
+        return f"{given} cannot be used here.", "For a threshold by segment, the key is `thresholds`."
     if kind == "tuple_type" and keys[0] in ("pairs", "intersections"):
         return f"{given} cannot be used here.", "It should be a list of lists, such as [[a, b]]."
     if kind == "value_error":

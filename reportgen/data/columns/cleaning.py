@@ -38,6 +38,7 @@ class ColumnNeeds:
     spellings: tuple[str, ...] = ()  # of levels, in the spec
     missing: tuple[str, ...] = ()  # words that mean missing here, besides `data.missing`
     not_numbers: tuple[str, ...] = ()  # words that mean missing if the column holds numbers
+    date_fix: str = dates.CORRECT_OR_LEVELS  # what to advise where a date is needed and none is found
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,8 @@ def clean_column(column: pd.Series, needs: ColumnNeeds, conventions: Conventions
         return _as_levels(column, distinct, ColumnNeeds(levels=(False, True), closed=True), conventions)
     if needs.kind == "date" or (needs.kind is None and _are_dates(distinct, given, declared_text)):
         stated = conventions.options.day_first
-        date_rule = DateRule(dates.is_day_first(distinct) if stated is None else stated, missing)
+        day_first = dates.is_day_first(distinct) if stated is None else stated
+        date_rule = DateRule(day_first, missing, needs.date_fix)
         return CleanedColumn(date_rule, date_rule.apply(column, distinct))
     if declared_text and not (conventions.options.percent and distinct.matching(numbers.PERCENTAGE).any()):
         return _as_levels(column, distinct, needs, conventions)

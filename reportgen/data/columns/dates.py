@@ -20,6 +20,12 @@ _YEAR = r"(\d\d|[12]\d\d\d)"
 _YEAR_FIRST = r"[12]\d\d\d[-/.]\d\d?[-/.]\d\d?"
 _YEAR_LAST = rf"[0-3]?\d[-/.][0-3]?\d[-/.]{_YEAR}"
 _WORDED = rf"\d\d?(st|nd|rd|th)?[-. ]*{_MONTH}[-, ]*{_YEAR}|{_MONTH} \d\d?(st|nd|rd|th)?,? {_YEAR}"
+_DATES_IF_ASKED = rf"[12]\d{{7}}|[12]\d\d\d-\d\d|{_MONTH}[- ]?[12]\d\d\d"  # 20240201, 2024-02, Feb 2024
+_DAY_NUMBER = r"[2-6]\d{4}(\.\d+)?"  # a spreadsheet's, from 1954 to 2091
+
+CORRECT_DATES = "Write dates like 2026-01-31, or list what means a missing value in `data.missing`."
+CORRECT_PERIODS = f"{CORRECT_DATES} If the values are the periods themselves, remove `every`."
+CORRECT_OR_LEVELS = "Correct it, list it in `data.missing`, or declare `kind: categorical`."
 
 
 def look_like_dates(distinct: DistinctValues) -> Mask:
@@ -48,6 +54,7 @@ def is_day_first(distinct: DistinctValues) -> bool:
 class DateRule:
     day_first: bool
     missing: frozenset[str]  # in lowercase
+    fix: str = CORRECT_OR_LEVELS  # for a value that is no date
 
     def apply(self, column: pd.Series, distinct: DistinctValues | None = None) -> pd.Series:
         if types.is_datetime64_any_dtype(column):
@@ -56,7 +63,7 @@ class DateRule:
         text = np.array(distinct.text.to_pylist(), dtype=object)
         given = ~distinct.among(self.missing | USUAL_MISSING)
         year_last = distinct.matching(_YEAR_LAST + _TIME)
-        readable = given & (look_like_dates(distinct) | distinct.matching(r"[12]\d{7}|[12]\d\d\d-\d\d"))
+        readable = given & (look_like_dates(distinct) | distinct.matching(_DATES_IF_ASKED))
         moments = np.full(len(text), np.datetime64("NaT"), dtype="datetime64[us]")
         for chosen, day_first in ((readable & year_last, self.day_first), (readable & ~year_last, False)):
             with warnings.catch_warnings(action="ignore"):
@@ -66,7 +73,9 @@ class DateRule:
             moments[chosen] = read.tz_localize(None).to_numpy()
         if (wrong := given & np.isnat(moments)).any():
             cause = f"should hold dates, but holds {quoted(distinct.examples(wrong)[:3])}."
-            raise Unreadable(cause, "Correct it, list it in `data.missing`, or declare `kind: categorical`.")
+            if distinct.matching(_DAY_NUMBER)[given].all():
+                raise Unreadable(cause, "If these are a spreadsheet's day numbers, format them as dates.")
+            raise Unreadable(cause, self.fix)
         return pd.Series(distinct.spread(moments, np.datetime64("NaT")), copy=False)
 
 

@@ -124,7 +124,16 @@ class _NameResolver:
             example = f"{self.headers[respelled[0]]!r} was read as {self.names[respelled[0]]!r}"
             naming.repairs.insert(0, f"{which} differed in case, spaces or punctuation: {example}.")
         naming.spec = self._respelled_spec()
+        self._keep_the_id_apart()
         return naming
+
+    def _keep_the_id_apart(self) -> None:
+        """An audit does not read the ids, unless the model takes them."""
+        spec = self.naming.spec
+        for keys, name in (*mentions(spec), *derived_mentions(spec)):
+            if name == spec.data.id and keys != ("data", "id") and name not in self.naming.inputs:
+                cause = f"{name!r} is also `data.id`, which only names the rows and is no part of an audit."
+                self._problem(keys, cause, "Use another column here, or remove `data.id`.")
 
     def _set_namesakes_aside(self) -> None:
         """A column must not be taken for the attribute of its name that is read from probabilities."""

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.data.columns.cleaning import CleanedColumn, ColumnNeeds, ColumnRule, Conventions, clean_column
-from reportgen.data.columns.dates import DateRule
+from reportgen.data.columns.dates import CORRECT_PERIODS, DateRule
 from reportgen.data.columns.distinct_values import DistinctValues, Unreadable, unreadable_in
 from reportgen.data.columns.levels import LevelRule
 from reportgen.data.formats.raw_table import RawTable
@@ -136,7 +136,7 @@ def _needs(spec: Spec, name: str, expected: Expected) -> ColumnNeeds:
 def _needs_for_role(spec: Spec, name: str) -> ColumnNeeds | None:
     period, decision = spec.data.period, spec.data.decision
     if period and period.every and name == period.column:
-        return ColumnNeeds("date")
+        return ColumnNeeds("date", date_fix=CORRECT_PERIODS)
     if decision and name == decision.column and name not in spec.sensitive_attributes:
         return ColumnNeeds(missing=tuple(USUAL_MISSING - {"none", *map(folded, decision.favorable)}))
     if name in spec.attribute_columns(*spec.probable_attributes):

@@ -10,6 +10,7 @@ from reportgen.review.stories.headlines import features_phrase, like_the_lead, n
 from reportgen.wording import listing
 
 _ASK = "Ask the model’s owner"
+_ASK_OF_SCORES = "Ask whoever supplies the scores"
 _MOST_NAMED = 2
 _WORTH_ADOPTING = 0.1  # a gain in the impact ratio
 
@@ -28,7 +29,8 @@ def next_step_of(flags: Sequence[Finding], causes: Sequence[str], result: AuditR
     request = (
         traits.request if lead.attribute else "to explain or correct the way that the model uses {features}"
     )
-    return f"{_ASK} {request.format(attribute=label(lead.attribute or ''), features=features)}."
+    ask = _ASK_OF_SCORES if result.overview is None else _ASK
+    return f"{ask} {request.format(attribute=label(lead.attribute or ''), features=features)}."
 
 
 def gaps_to_close(flags: Sequence[Finding], result: AuditResult) -> list[GapToClose]:
@@ -41,7 +43,7 @@ def gaps_to_close(flags: Sequence[Finding], result: AuditResult) -> list[GapToCl
 
 def _for_a_gap(flags: Sequence[Finding], causes: Sequence[str], result: AuditResult) -> str:
     if result.overview is None:
-        return "Ask whoever supplies the scores what causes this gap, and for evidence that it is needed."
+        return f"{_ASK_OF_SCORES} what causes this gap, and for evidence that it is needed."
     if alternative := _alternative(flags, result):
         return f"{_ASK} to adopt {alternative}, or to say in writing why it would not do."
     attributes = [attribute for attribute, _ in flags[0].parts]
