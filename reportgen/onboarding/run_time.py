@@ -85,7 +85,7 @@ def run_time(
         Part(
             "Curves",
             curves + own_curves,
-            f"{fewer}, or lower `effects.grid_points` (now {effects.grid_points})",
+            f"{fewer}. Fewer `effects.grid_points` (now {effects.grid_points}) help too",
         ),
         Part("Importance and finer bins", importance, fewer),
         Part(
