@@ -14,7 +14,7 @@ def _table(spec: Spec, ran: set[str]) -> RuleTable:
         items=[
             item(
                 "Testing against metrics and thresholds defined in advance (Article 9(8))",
-                "findings",
+                "flags",
                 "Each finding gives its measure, its threshold and the threshold’s source.",
             ),
             item(

@@ -32,7 +32,7 @@ def _table(spec: Spec, ran: set[str]) -> RuleTable:
                 "A scoring system may use age, but may not give people of 62 or older a negative factor or "
                 "value, or treat them worse than the most favored younger class (1002.2(o), 1002.2(v), "
                 "1002.6(b)(2)(ii))",
-                "findings",
+                "direct_use",
                 "The effect of age at 62 and over is compared with the most favored younger ages.",
                 "protected_range" in ran
                 and any(one.protected_from == ELDERLY_FROM for one in spec.sensitive_attributes.values()),

@@ -168,8 +168,9 @@ class MatterPage:
             estimate, threshold = (
                 measured(x or 0, main, style) for x in (main.estimate.value, main.threshold)
             )
+            measure = main.measure if main.unit != "share" else "gap"  # error rates have technical names
             yield Line(
-                f"Chance in these rows is an unlikely cause. The {main.measure} is {estimate} "
+                f"Chance in these rows is an unlikely cause. The {measure} is {estimate} "
                 f"(95% interval {interval}), and the threshold is {threshold}."
             )
         judged = [flag for flag in self._flags if flag.support_text and self._is_blamed(flag)]
@@ -222,10 +223,15 @@ class MatterPage:
         if gaps and result.alternatives:
             yield from map(Line, _what_the_search_found(gaps[0], result.alternatives, result))
             return
-        if self._lead.next_step and self._lead.next_step != self.matter.story.next_step:
+        origin = origin_of([self.main, *self._flags], result)
+        if origin and origin.causes:
+            yield Line(
+                f"The first thing to try is a model without {origin.causes[0].label}, the largest cause."
+            )
+        elif self._lead.next_step and self._lead.next_step != self.matter.story.next_step:
             yield Line(f"For the model’s owner: {self._lead.next_step}")
         if result.alternatives is None and not traits_of(self._lead.check).is_custom:
-            yield Line("No alternative model was tried, so the cost of a change is not known.")
+            yield Line("No other model was tried, so what a change would gain and cost is not known.")
 
 
 def _what_the_search_found(gap: GapToClose, search: Alternatives, result: AuditResult) -> Iterator[str]:

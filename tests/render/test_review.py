@@ -46,6 +46,8 @@ def test_page_one_has_all_that_a_signer_needs(result):
     assert "The model takes sex as an input, but not race." in text
     assert "The release gate failed" in text
     assert "Reviewer’s conclusion. Not to be released." in text
+    assert "(alternatives)" in text
+    assert re.search(r"no conclusion is drawn on .*Pacific Islander", text)
     assert "Next step: Ask the model’s owner which rule allows the use of sex" in text
 
 

@@ -108,7 +108,7 @@ def _ratio_figure(
     which = "ratio" if len(others) < 2 else "lowest flagged ratio" if flagged else "lowest ratio"
     reference = style.references.get(rows[0].attribute)
     caption = (
-        f"How often the {style.output.units.name} gives each group the favorable decision, as a multiple of "
+        f"How often each group’s {style.output.units.name} is on the favorable side, as a multiple of "
         f"the rate for {named(reference) if reference else 'the reference'}: 1 is equally often. "
         f"The {which} is {column.texts[lowest]}, for {named(names[lowest])}."
     )
@@ -201,7 +201,7 @@ def error_figure(
     title = "Wrongly decided against"
     value = PlotAxis("Of those whose true outcome was favorable", factor=100, suffix="%")
     output = style.output.units.name
-    subject = f"Of those whose true outcome was favorable, the share that the {output} decides against is"
+    subject = f"Of those whose true outcome was favorable, the share with an unfavorable {output} is"
     write: Callable[[float], str] = "{:.1%}".format
     if result.model.task == "regression":
         name, title, write = "mean_absolute_error", "Mean error", style.output.bare
