@@ -48,6 +48,7 @@ class MatterPage:
         self._harms = [flag for flag in self._flags if traits_of(flag.check).role == "harm"]
         self.main = self._harms[0] if self._harms else self._lead
         self.figures: list[Figure] = []
+        self._is_direct_use = traits_of(self.main.check).about_direct_use and self.main.attribute is not None
         self.groups = self._groups()
         self.affected = list(self._who())
         questions = {
@@ -94,6 +95,8 @@ class MatterPage:
                 kinds.setdefault((flag.check, flag.attribute, flag.table), flag)
         for flag in list(kinds.values())[:_MOST_LINES]:
             yield Line(f"{flag.told} {self._index.people(flag)}".strip(), flag)
+        if self._is_direct_use:
+            yield from map(Line, self.main.details[:_MOST_LINES])
 
     def _origin(self) -> Iterator[Line]:
         result, main = self._result, self.main
@@ -114,7 +117,11 @@ class MatterPage:
                 yield Line(flag.told, flag)
         yield from overrides if self._harms else ()
         yield from self._proxies()
-        if not self._harms and not origin:
+        if self._is_direct_use:
+            yield Line(
+                f"The output responds to {self._style.label(main.attribute or '')} itself, with all else equal."
+            )
+        elif not self._harms and not origin:
             yield from (Line(detail) for detail in self._lead.details[:_MOST_LINES])
 
     def _why_no_overrides(self) -> str:

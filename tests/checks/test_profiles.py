@@ -53,7 +53,7 @@ def test_us_credit_turns_on_the_comparison_at_62():
     assert name not in flags(audit(["age", "income"]))
     found = audit(["age", "income"], profile="us-credit")
     assert finding(found, name).estimate.value == pytest.approx(1)
-    assert found.rule.items[0].section == "findings"
+    assert found.rule.items[0].section == "direct_use"
     assert audit(["income"], profile="us-credit").rule.items[0].section is None
 
 
