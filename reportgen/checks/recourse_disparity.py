@@ -53,7 +53,7 @@ def run(context: CheckContext) -> list[Finding]:
 
 
 def _doubt(contrast: Contrast, rows: tuple[float, float], people: str) -> str | None:
-    few = f"one of the two groups has fewer than {MIN_ROWS} {people} (see `explanations.rows`)"
+    few = f"one of the two groups has fewer than {MIN_ROWS} {people} (see explanations.rows)"
     return contrast.doubt or (few if round(min(rows)) < MIN_ROWS else None)
 
 

@@ -82,7 +82,8 @@ def recorded_decisions(population: Population) -> RecordedDecisions | None:
 def _text(population: Population, options: RecordedDecisionSpec) -> str:
     slices = population.scored.tally.slices
     favorable = favorable_labels(population.spec, slices)
-    text = f"In the column {options.column!r}, {quoted(favorable)} counts as favorable"
+    verb = "counts" if len(favorable) == 1 else "count"
+    text = f"In the column {options.column!r}, {quoted(favorable)} {verb} as favorable"
     if others := [label for label in slices["decision"].categories if label not in favorable]:
         text += f", and {quoted(others)} as unfavorable"
     absent = [value for value in options.favorable if not label_finder(favorable).all(value)]

@@ -103,7 +103,8 @@ def _by_segment(rule: DecisionRule, segments: pd.Categorical) -> Floats:
     finder, cuts = label_finder(rule.cuts), list(rule.cuts.values())
     places = {segment: finder.one(segment) for segment in segments.categories}
     if without := [segment for segment, place in places.items() if place is None]:
-        raise InputError(Problem(f"There is no threshold for {quoted(without)}.", "", "outcome.thresholds"))
+        cause = f"The data has rows in {quoted(without)}, and no threshold for them."
+        raise InputError(Problem(cause, f"The thresholds are for {quoted(rule.cuts)}.", "outcome.thresholds"))
     return np.array([cuts[place] for place in places.values() if place is not None])[segments.codes]
 
 

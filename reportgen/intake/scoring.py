@@ -124,7 +124,7 @@ def scoring_of(matched: MatchedData, data_hash: str = "", progress: Progress = s
         scale_mismatch=remarks.scale_mismatch,
     )
     inherited = {field.name: getattr(matched, field.name) for field in fields(MatchedData)}
-    data = _data_record(matched.spec, matched.as_read, dataset)
+    data = data_record(matched.spec, matched.as_read, dataset)
     return Scoring(
         **inherited, predictor=predictor, scores=scores, data=data, model=record, data_sha256=data_hash
     )
@@ -165,7 +165,7 @@ def _whole_row(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({name: first.reset_index(drop=True) for name, first in firsts.items()})
 
 
-def _data_record(spec: Spec, record: DataRecord, rows: Dataset) -> DataRecord:
+def data_record(spec: Spec, record: DataRecord, rows: Dataset) -> DataRecord:
     notes = list(record.notes)
     if rows.target is not None and (unknown := int(np.isnan(rows.target).sum())):
         notes.append(

@@ -16,7 +16,7 @@ from reportgen.intake.decision import median_problems
 from reportgen.intake.other_rows import read_refit_data
 from reportgen.intake.preparing import collecting, group_problems, load_and_match, train_if_asked
 from reportgen.intake.scored_data import scored_data_of
-from reportgen.intake.scoring import Scoring, scoring_of, thinned
+from reportgen.intake.scoring import Scoring, data_record, scoring_of, thinned
 from reportgen.intake.sources import data_source
 from reportgen.models.importing import import_object
 from reportgen.onboarding.model_speed import model_speed
@@ -78,6 +78,8 @@ def check_spec(spec: Spec, data: Path | None = None, progress: Progress = silent
     if plan.obstacle:
         warnings.append(f"{plan.obstacle.cause} Only the challengers will be compared. {plan.obstacle.fix}")
     estimate = run_time(scored, work, speed, plan, scale * reading, fitting)
+    # The notes count the rows that were read, and not those of the trial.
+    scoring = replace(scoring, data=data_record(scoring.spec, scoring.as_read, trained.dataset))
     return Checkup(scoring, decision, rows, estimate, warnings)
 
 

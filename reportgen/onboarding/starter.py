@@ -215,7 +215,7 @@ class _SpecWriter:
             lines.append(nested("target", self.target, f"{about}; check this"))
             self.to_do.append(f"Check that {self.target!r} holds the true outcomes.")
         else:
-            likely = self.candidates[0] if self.candidates else None
+            likely = next((name for name in self.candidates if name != self.scores), None)
             lines.append(nested("# target", likely or "outcome", about))
             if likely and self.model and self.model.classes and not self.survey.holds_classes(likely):
                 labels = self.survey.labels(likely)

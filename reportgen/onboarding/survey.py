@@ -38,6 +38,7 @@ _TARGET = re.compile(
 _SCORE = re.compile(r"\b(score|probability|proba|prediction|predicted)\b")
 _WEIGHT = re.compile(r"\b(weight|wgt|fnlwgt|pwgtp)\b")
 _MOST_WORDS = 3  # with more, they are levels and the numbers are their names
+_WITHHELD = re.compile(r"(?i)^decline|(prefer|choose|wish).* not|not (wish|disclosed|specified)|undisclosed")
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,8 @@ class TableSurvey:
         """An attribute's levels that are no group, such as `Race Not Available`."""
         levels = list(map(label_text, self.columns[name].dropna().unique()))
         is_blank = USUAL_MISSING - {"none"}
-        found = [level for level in levels if NO_ANSWER.search(level) or folded(level) in is_blank]
+        found = {level for level in levels if NO_ANSWER.search(level) or _WITHHELD.search(level)}
+        found |= {level for level in levels if folded(level) in is_blank}
         return sorted({*found, *codes_among_bands(levels)}) if len(found) < len(levels) else []
 
     def labels(self, name: str) -> list[Any]:

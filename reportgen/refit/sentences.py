@@ -147,7 +147,8 @@ class Narrator:
             return "Its cost could not be measured."
         low, high = (f"{end:+z.3f}".replace("-", "−") for end in (change.low, change.high))
         verb = "falls" if change.value < 0 else "rises"
-        moves = f"{self.judge.metric} {verb} by {abs(change.value):.3f} (95% interval {low} to {high})"
+        interval = f"95% interval of the change: {low} to {high}"
+        moves = f"{self.judge.metric} {verb} by {abs(change.value):.3f} ({interval})"
         if not (candidate.accuracy and self.audited.accuracy):
             return f"Its {moves}."
         known = people_in(scored)[~np.isnan(self.judge.audited.target)].sum()

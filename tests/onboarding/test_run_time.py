@@ -84,3 +84,10 @@ def test_a_long_run_is_told_by_part_with_the_keys_that_shorten_it(tmp_path, call
     assert parts[1].startswith("- Curves: ") and "`effects.sample_rows` (now 2,500)" in parts[1]
     assert not any("Refits" in part for part in parts)
     assert "2 seconds for each thousand" in lines[-1] and "`execution.dask`" in lines[-1]
+
+
+def test_a_note_counts_every_row_and_not_those_of_the_trial(tmp_path, calls):
+    spec = load_spec(spec_file(tmp_path, features=INPUTS[:1]))
+    table = pd.read_csv(tmp_path / "people.csv")
+    table.assign(good=table.good.where(table.index >= 1_000)).to_csv(tmp_path / "people.csv", index=False)
+    assert "missing in 1,000 rows" in " ".join(checkup.check_spec(spec).scoring.data.notes)

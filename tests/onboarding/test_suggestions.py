@@ -83,3 +83,11 @@ def test_a_file_without_names_loses_no_row(tmp_path, capsys):
     init(tmp_path / "d.data", output=spec, force=True, columns="sex, score")
     spec.write_text(spec.read_text().replace("  favorable:", "  favorable: low"))
     np.testing.assert_allclose(load_and_score(load_spec(spec)).scores, table.score)
+
+
+def test_a_hiring_export_has_no_target_and_no_group_of_those_who_did_not_say(tmp_path):
+    withheld = ["Declined", "I do not wish to answer", "Prefer not to say"]
+    table = pd.DataFrame({"sex": ["Male", "Female", *withheld] * 40, "score": RANDOM.integers(0, 100, 200)})
+    text = starter_text(table, tmp_path)
+    assert yaml.safe_load(text)["sensitive_attributes"] == {"sex": {"unknown": withheld}}
+    assert "target: score" not in text

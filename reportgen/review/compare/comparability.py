@@ -150,7 +150,7 @@ def _outputs_and_decisions(audits: AuditPair) -> _Differences:
         if not audits.same_rate:
             follows = "Rates, ratios and errors are shown side by side, and not compared."
         yield "decision", f"The decision differs. Old: {old.decision.text} New: {new.decision.text} {follows}"
-    if not audits.same_outcome:
+    if not audits.same_outcome and (old.spec.data.target or new.spec.data.target):
         outcomes = f"{_outcome(old)} in the old audit, and {_outcome(new)} in the new"
         yield "outcome", f"The true outcome is {outcomes}, so accuracy is not compared."
     if old.spec.data.weight != new.spec.data.weight:
