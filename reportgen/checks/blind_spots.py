@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -41,6 +42,7 @@ def blind_spots(population: Population, sweep: Sweep | None, table: pd.DataFrame
     return [
         *_one_decision(population),
         *_ties_at_the_median(population),
+        *_thresholds_out_of_reach(population),
         *_outlying_outputs(population),
         *_outcomes_that_show_no_error(population),
         *(_unknown_labels(population, sweep) if sweep else ()),
@@ -111,6 +113,23 @@ def _ties_at_the_median(population: Population) -> Iterator[BlindSpot]:
             "rows. They all count as not favored, which can hide a gap. Set `outcome.threshold`.",
             _compares_decisions,
         )
+
+
+def _thresholds_out_of_reach(population: Population) -> Iterator[BlindSpot]:
+    """Two probabilities, or two error rates, cannot be more than 1 apart."""
+    is_classifier = population.scored.model.task == "classification"
+    for check, settings in population.spec.checks:
+        in_shares = population.units.probability or (is_classifier and traits_of(check).rests_on == "errors")
+        if in_shares and settings.enabled and (getattr(settings, "threshold", None) or 0) >= 1:
+            yield BlindSpot(
+                f"No gap can pass `checks.{check}.threshold`, which is 100 points or more. "
+                "Write 5 points as 0.05.",
+                partial(_has_a_threshold_of_one_or_more, check),
+            )
+
+
+def _has_a_threshold_of_one_or_more(check: str, finding: Finding) -> bool:
+    return finding.check == check and (finding.threshold or 0) >= 1
 
 
 def _outlying_outputs(population: Population) -> Iterator[BlindSpot]:

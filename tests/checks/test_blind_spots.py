@@ -154,3 +154,24 @@ def test_groups_too_small_to_judge_are_named_unless_counts_are_hidden(min_cell, 
     table = counted(a=(50, 100), b=(50, 100), **{f"g{k}": (5, 10) for k in range(10)})
     found = of_scores(table, report={"min_cell": min_cell} if min_cell else {})
     assert found.not_tested[0] == f"By group, no conclusion is drawn on 10 groups with fewer than 30 {end}"
+
+
+@pytest.mark.parametrize(
+    ("check", "name"),
+    [
+        ("direct_effect", "direct_effect/sex/sex/Female"),
+        ("error_disparity", "error_disparity/sex/-/Female/auc"),
+    ],
+)
+def test_a_threshold_typed_in_points_clears_nothing(check, name):
+    table = TABLE.assign(y=(TABLE.income + TABLE.debt > 0).astype(int))
+    found = of_model(
+        lambda rows: expit(rows.income - (rows.sex == "Female")),
+        table,
+        ["income", "sex"],
+        SEX,
+        outcome={"favorable": "high", "threshold": 0.5},
+        checks={check: {"threshold": 5}},
+        **CLASSIFIER,
+    )
+    assert_blind(found, name, "Write 5 points as 0.05")
