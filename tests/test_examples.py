@@ -81,4 +81,6 @@ def test_the_mortgages_show_what_was_planted(examples):
     assert [(gap.group, gap.direction) for gap in overridden] == [("Black", "against")]
     assert [one.feature for one in result.periods[-1].inputs if one.psi > 0.1] == ["dti"]
     page = page_of(result)
+    assert "got the unfavorable decision even so" in words(page, "summary")
+    assert "debt to income (0.3" in words(page, "summary")
     assert "weighted" in words(page, "like_for_like") and "debt to income (0.3" in words(page, "periods")

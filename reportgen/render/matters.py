@@ -118,9 +118,8 @@ class MatterPage:
         yield from overrides if self._harms else ()
         yield from self._proxies()
         if self._is_direct_use:
-            yield Line(
-                f"The output responds to {self._style.label(main.attribute or '')} itself, with all else equal."
-            )
+            attribute = self._style.label(main.attribute or "")
+            yield Line(f"The output responds to {attribute} itself, with all else equal.")
         elif not self._harms and not origin:
             yield from (Line(detail) for detail in self._lead.details[:_MOST_LINES])
 
@@ -196,7 +195,7 @@ class MatterPage:
         """Says which pattern a sentence is about, unless it is the page's own."""
         if flag is self.main:
             return ""
-        return f"On the use of {self._style.label(flag.feature or flag.attribute or '')}: "
+        return f"On {self._style.label(flag.feature or flag.attribute or '')}: "
 
     def _in_recorded_outcomes(self, warn: bool) -> Iterator[Line]:
         """Whether the gap is in the data already. A split at the median is not comparable with outcomes."""

@@ -59,6 +59,11 @@ class PeriodsSection(ReportSection):
     def notable(self, one: PeriodTable | InputStability) -> bool:
         return is_notable(one.psi, one.psi_by_chance)
 
+    def noticed(self) -> list[str]:
+        """For page one, if anything has shifted."""
+        latest = [one for last in self.result.periods[-1:] for one in (last, *last.inputs)]
+        return [text] if any(map(self.notable, latest)) and (text := self.stability()) else []
+
     def stability(self) -> str:
         """What has shifted by the latest period."""
         first, last = self.periods[0], self.periods[-1]

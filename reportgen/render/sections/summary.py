@@ -76,6 +76,9 @@ class SummarySection(ReportSection):
         rates = (rate or 0 for _, rows, _ in shown for row in rows for rate in self._rates(row))
         self.scale = min(math.ceil(10 * max(rates, default=1)) / 10, 1) or 1
         self.panels = [self._panel(*parts) for parts in shown]
+        overrides = result.recorded_decisions.override_gaps if result.recorded_decisions else []
+        misleading = (one.summary for one in result.within_segments if one.pooling and one.summary)
+        self.noticed = [*(gap.summary for gap in overrides), *misleading]
         return []
 
     def _attributes(self) -> list[AttributeSummary]:
@@ -103,7 +106,10 @@ class SummarySection(ReportSection):
         return self._statuses.get((row.attribute, row.group), "")
 
     def _most_telling(self, rows: Sequence[GroupRow]) -> list[GroupRow]:
+        unproven = {(finding.attribute, finding.group) for finding in self.index.unproven}
         flagged = {row.group for row in rows if self._status(row) == "flagged"}
+        named = [row.group for row in rows if (row.attribute, row.group) in unproven]
+        flagged.update(named[: max(_MOST_BARS - 1 - len(flagged), 0)])
         kept = {row.group for row in sorted(rows, key=lambda row: group_priority(row, flagged))[:_MOST_BARS]}
         return [row for row in rows if row.group in kept]
 

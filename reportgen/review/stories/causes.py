@@ -98,5 +98,5 @@ def _parts(gap: GapBreakdown, causes: Sequence[Contribution], result: AuditResul
     if rest := [_size(part.estimate) for part in causes if part not in named]:
         clauses.append(f"{count(len(rest), 'other input')} for {units.bare_amount(sum(rest))}")
     surplus = sum(_size(part.estimate) for part in causes) - whole
-    offset = "; the rest of the model narrows the gap" if surplus > _LEAST_SHARE * whole else ""
-    return f": {listing(clauses)}{offset}"
+    offset = f"; the rest of the model takes back {units.bare_amount(surplus)}"
+    return f": {listing(clauses)}{offset if surplus > _LEAST_SHARE * whole else ''}"

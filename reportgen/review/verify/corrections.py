@@ -100,7 +100,9 @@ def _added_measures(stored: AuditResult, fresh: AuditResult) -> list[str]:
 
 
 def _items_of_a_rule(stored: AuditResult, fresh: AuditResult) -> list[str]:
-    then, now = ([item.asks for item in one.rule.items] if one.rule else [] for one in (stored, fresh))
+    then, now = (
+        [(item.asks, item.section) for item in one.rule.items] if one.rule else [] for one in (stored, fresh)
+    )
     return ["rule.items"] if then != now else []
 
 
