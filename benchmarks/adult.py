@@ -69,6 +69,8 @@ def save(kind, folder, training_rows=None):
     return {
         "model": {"path": f"{kind}.joblib", "positive_class": "True"},
         "data": {"path": "adult.csv", "target": TARGET, "positive_label": POSITIVE},
+        # The other tools change one column at a time, so these two must not move together.
+        "derived": {"education_num": False, "education": False},
         "outcome": {"favorable": "high", "threshold": 0.5},
         "sensitive_attributes": {"sex": {}, "race": {}, "age": {"bands": [40, 62]}},
     }
