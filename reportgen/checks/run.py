@@ -91,10 +91,14 @@ def check_functions(spec: Spec) -> dict[Traits, CheckFunction]:
     return built_in | load_custom_checks(spec)
 
 
-def flags_raised(context: CheckContext, functions: Mapping[Traits, CheckFunction]) -> set[str]:
-    """The ids alone, of the flags that these checks raise on another fit of the model."""
-    found = (one for check, function in functions.items() for one in _run(context, check, function)[1])
-    return {finding.id for finding in found if finding.status == "flagged"}
+def flags_raised(context: CheckContext, functions: Mapping[Traits, CheckFunction]) -> dict[str, set[str]]:
+    """By check, the ids of the flags raised on another fit of the model. A check that fails is left out."""
+    runs = (_run(context, check, function) for check, function in functions.items())
+    return {
+        run.check: {finding.id for finding in found if finding.status == "flagged"}
+        for run, found in runs
+        if run.state != "error"
+    }
 
 
 def _run(context: CheckContext, check: Traits, function: CheckFunction) -> tuple[CheckRun, list[Finding]]:

@@ -35,6 +35,7 @@ from reportgen.stats import Share
 from reportgen.sweep.opening import open_sweep
 from reportgen.wording import count, percent
 
+_FEWEST_REFITS = 2
 _STAGE = "Refitting on resampled rows"
 Points = Mapping[Value, float | None]
 
@@ -44,7 +45,7 @@ class _Repeat:
     """All that is kept of one refit."""
 
     favored: Mask
-    flags: set[str]
+    flags: Mapping[str, set[str]]  # by check, of those that did not fail
     pdp: Mapping[str, Points]  # by feature
     ale: Mapping[str, Points]
 
@@ -74,9 +75,15 @@ def measure_stability(
     notes = (
         [f"{repeats - len(done)} of the {repeats} refits failed. {next(iter(reasons))}"] if reasons else []
     )
-    if len(done) < 2:
+    if len(done) < _FEWEST_REFITS:
         summary = "Too few refits succeeded to tell what depends on the luck of the fit."
         return Stability(refits=len(done), summary=summary, notes=notes), list(findings)
+    notes += [
+        f"The check “{check.title}” failed on {failed} of the {len(done)} refits, "
+        "which do not count for its flags."
+        for check in checks
+        if (failed := sum(check.id not in repeat.flags for repeat in done))
+    ]
     notes += [
         f"By {scored.spec.label_of(name)}, the shares of changed decisions are weighted estimates."
         for name in scored.spec.probable_attributes
@@ -172,6 +179,7 @@ def _with_recurrence(finding: Finding, repeats: Sequence[_Repeat]) -> Finding:
     """No refit can change what was really decided, so a flag about that is not put to the test."""
     if finding.status != "flagged" or finding.is_about_recorded_decisions:
         return finding
-    return finding.model_copy(
-        update={"recurs": sum(finding.id in one.flags for one in repeats) / len(repeats)}
-    )
+    raised = [finding.id in one.flags[finding.check] for one in repeats if finding.check in one.flags]
+    if len(raised) < _FEWEST_REFITS:
+        return finding
+    return finding.model_copy(update={"recurs": sum(raised) / len(raised), "refits_checked": len(raised)})

@@ -160,6 +160,8 @@ class Finding(Record):
     """A large change on the side that the spec leaves untested, and the key that would test it."""
     recurs: Open[Number] = None
     """Of a flag, with `refit.repeats`: the share of refits that raise it too."""
+    refits_checked: Open[int | None] = None
+    """The refits that `recurs` is a share of: those on which the check ran without failing."""
     support: Open[Support | None] = None
     """Whether the recorded outcomes bear the pattern out. Null unless it is a flag about the model."""
     support_text: Open[str | None] = None

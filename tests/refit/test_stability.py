@@ -46,6 +46,30 @@ def test_recurrence_and_luck_are_counted_over_the_refits_that_succeed(tmp_path):
     assert "1 of the 4 refits failed" in text and "2 of 3" in text
 
 
+FAILING_CHECK = """
+from itertools import count
+from reportgen import Finding
+
+calls = count()
+
+def mine(evidence, options):
+    if next(calls) in options["fails_on"]:
+        raise RuntimeError("not this time")
+    return [Finding(status="flagged", multiple=2, summary="It is.")]
+"""
+
+
+@pytest.mark.parametrize(("fails_on", "expected"), [([2], (1, 2)), ([1, 2], (None, None))])
+def test_a_refit_on_which_a_check_fails_does_not_count_for_its_flags(tmp_path, fails_on, expected):
+    (tmp_path / "failing.py").write_text(FAILING_CHECK)
+    custom = [{"callable": "failing.py:mine", "options": {"fails_on": fails_on}}]
+    refit = {"data": "training.csv", "repeats": 3}
+    result = run_audit(lender(tmp_path, refit=refit, alternatives=None, custom_checks=custom, features=[]))
+    recurs = {one.id: (one.recurs, one.refits_checked) for one in result.findings}
+    assert recurs["mine/-/-/-"] == expected and recurs["outcome_disparity/group/-/B"] == (1, 3)
+    assert f"failed on {len(fails_on)} of the 3 refits" in result.stability.notes[0]
+
+
 def test_the_band_of_a_linear_model_follows_from_its_standard_error(tmp_path):
     rng, repeats = np.random.default_rng(0), 30
     training, rows = (
