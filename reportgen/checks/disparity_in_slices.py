@@ -48,6 +48,7 @@ def with_slices(
     if len(periods := parts_of(attributes_only(context), "period")) > 1:
         period, part = periods.popitem()
         add(part, table="periods", period=period, question="latest_period")
+        drafts = [_rewritten(one, partial(_with_period_reference, context)) for one in drafts]
     return drafts
 
 
@@ -98,6 +99,21 @@ def _with_pooling(context: CheckContext, finding: Finding) -> Finding:
     sentence = segmented.reading
     if not context.spec.report.min_cell:  # it would rest on cells that may be hidden
         sentence += f" Within segments, the ratio is {ratio_text(segmented.within.ratio.value or 0)}."
+    return _followed_by(finding, sentence)
+
+
+def _with_period_reference(context: CheckContext, finding: Finding) -> Finding:
+    """The latest period picks its own reference, since the group that leads overall may have fallen back."""
+    if finding.period is None or finding.reference is None:
+        return finding
+    overall = next(one for one in context.attribute_comparisons if one.grouping.name == finding.attribute)
+    if finding.reference == overall.grouping.groups[overall.divisor]:
+        return finding
+    reference = overall.phrase(overall.divisor)
+    return _followed_by(finding, f"The table by period divides by {reference}, the reference of all rows.")
+
+
+def _followed_by(finding: Finding, sentence: str) -> Finding:
     texts = {key: f"{text} {sentence}" for key in ("summary", "statement") if (text := getattr(finding, key))}
     return finding.model_copy(update=texts)
 

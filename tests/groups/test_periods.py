@@ -59,6 +59,17 @@ def test_a_gap_in_the_latest_period_alone_is_flagged():
     assert result.periods[3].groups[1].impact_ratio.value == pytest.approx(rates["B"] / rates["A"])
 
 
+def test_a_latest_period_with_a_reference_of_its_own_says_that_the_table_has_another():
+    behind = ROWS.group == np.where(LATE, "A", "B")
+    rows = ROWS.assign(score=(ROWS.index % 100) / 300 + 0.1 * behind)
+    result = audited(rows, BY_QUARTER, sensitive_attributes={"group": {}})
+    latest = finding(result, "outcome_disparity/group/-/A/latest_period")
+    assert (latest.status, latest.reference) == ("flagged", "B")
+    assert [row.group for row in result.periods[3].groups if row.is_reference] == ["A"]
+    assert "The table by period divides by the A group" in latest.statement
+    assert "by period" not in finding(result, "outcome_disparity/group/-/B").summary
+
+
 def test_ks_and_gini_with_ties():
     rows = ROWS.assign(score=ROWS.score.round(1))
     found = metrics(audited(rows, {"target": "bad"}))
