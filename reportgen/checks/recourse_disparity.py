@@ -33,9 +33,10 @@ _NEXT_STEP = "See which inputs that people cannot change hold this group back, a
 
 
 def run(context: CheckContext) -> list[Finding]:
+    noun = context.scored.decision.noun
     recourse = context.recourse or recourse_of(context.scored, context.sweep)
     if recourse is None or not len(recourse.costs):
-        raise NotApplicable("Nobody has an unfavorable decision to turn.")
+        raise NotApplicable(f"Nobody has an unfavorable {noun} to turn.")
     drafts: list[Draft | Finding] = []
     for comparison in context.attribute_comparisons:
         for question, draft_of in (("share_with_a_way", _share_draft), ("cost", _cost_draft)):
@@ -45,7 +46,7 @@ def run(context: CheckContext) -> list[Finding]:
                 if recourse.share_with_a_way(contrast.masks[0]).whole:
                     drafts.append(draft(contrast))
                 else:
-                    reason = f"Nobody in {contrast.who} has an unfavorable decision."
+                    reason = f"Nobody in {contrast.who} has an unfavorable {noun}."
                     drafts.append(
                         not_applicable(ID, comparison, reason, group=contrast.group, question=question)
                     )
@@ -59,13 +60,14 @@ def _doubt(contrast: Contrast, rows: tuple[float, float], people: str) -> str | 
 
 def _share_draft(context: CheckContext, recourse: Recourse, contrast: Contrast) -> Draft:
     settings = context.spec.checks.recourse_disparity
+    noun = context.scored.decision.noun
     own, other = map(recourse.share_with_a_way, contrast.masks)
     measurement = Measurement(
         difference(other.estimate(), own.estimate()),
         share_threshold(settings, settings.threshold, _DEFAULTS.threshold),
         own.p_against(other),
         contrast.test_count,
-        _doubt(contrast, (own.rows, other.rows), "unfavorable decisions in the sample"),
+        _doubt(contrast, (own.rows, other.rows), f"unfavorable {noun}s in the sample"),
     )
 
     def write(verdict: Verdict) -> Finding:
@@ -74,7 +76,7 @@ def _share_draft(context: CheckContext, recourse: Recourse, contrast: Contrast) 
         if not measurement.doubt:
             shortfall = difference_text(gap, points(gap), "fewer", "more")
             statement = (
-                f"after an unfavorable decision, {rate_text(own.value)} of {contrast.who} have a way to a "
+                f"after an unfavorable {noun}, {rate_text(own.value)} of {contrast.who} have a way to a "
                 f"favorable one, against {rate_text(other.value)} of {contrast.whom}: {shortfall}"
             )
         return verdict.finding(
@@ -90,6 +92,7 @@ def _share_draft(context: CheckContext, recourse: Recourse, contrast: Contrast) 
 
 def _cost_draft(context: CheckContext, recourse: Recourse, contrast: Contrast) -> Draft:
     settings = context.spec.checks.recourse_disparity
+    noun = context.scored.decision.noun
     own, other = map(recourse.cost, contrast.masks)
     source = settings.source or (
         "Default" if settings.cost_threshold == _DEFAULTS.cost_threshold else SET_IN_SPEC
@@ -108,7 +111,7 @@ def _cost_draft(context: CheckContext, recourse: Recourse, contrast: Contrast) -
         if not measurement.doubt:
             size = unitless(abs(gap), settings.cost_threshold)
             statement = (
-                f"where there is a way to a favorable decision, {contrast.who} must change its inputs by "
+                f"where there is a way to a favorable {noun}, {contrast.who} must change its inputs by "
                 f"{unitless(own.value)} standard deviations on average, against {unitless(other.value)} "
                 f"for {contrast.whom}: {difference_text(gap, size, 'more', 'less')}"
             )

@@ -70,15 +70,19 @@ class GivenReasons:
     def top_reason_changes(self) -> Estimate:
         return self._shares(self.ranked[:, 0] != self.top_otherwise)[EVERYONE]
 
+    @property
+    def _cases(self) -> str:
+        return f"unfavorable {self.data.scored.decision.noun}s"
+
     def statements(self) -> Iterator[str]:
         for index in list(self._given)[:1]:
             if share := self._first[EVERYONE][index].value:
                 label = self.reasons[index].label
-                yield f"The commonest top reason is “{label}”, in {percent(share)} of unfavorable decisions."
+                yield f"The commonest top reason is “{label}”, in {percent(share)} of {self._cases}."
         if (share := self.top_reason_changes().value) is not None:
             used = self.data.settings.baseline
             yield (
-                f"The top reason would change in {percent(share)} of unfavorable decisions if people were "
+                f"The top reason would change in {percent(share)} of {self._cases} if people were "
                 f"compared with {_COMPARED_WITH[_OTHER_BASELINE[used]]}, and not with {_COMPARED_WITH[used]}."
             )
 
@@ -87,12 +91,12 @@ class GivenReasons:
             if (reason := self.reasons[index]).sensitive:
                 yield (
                     f"A sensitive attribute, {reason.sensitive_text}, is among the principal reasons for "
-                    f"{_share_text(given[EVERYONE])} of the unfavorable decisions."
+                    f"{_share_text(given[EVERYONE])} of the {self._cases}."
                 )
         if (self.ranked[:, 0] == NO_REASON).any():
             advice = " A baseline near the cutoff avoids that." * (self.data.settings.baseline == "everyone")
             yield (
-                f"In {_share_text(self._first[EVERYONE][-1])} of the unfavorable decisions no input counts "
+                f"In {_share_text(self._first[EVERYONE][-1])} of the {self._cases} no input counts "
                 f"against the person, so there is no reason to give.{advice}"
             )
 

@@ -70,23 +70,25 @@ def _coverage(applicants: Applicants, unfavorable: int, decided: int, left_out: 
         if decided == raw.rows
         else f"{decided:,} of the {count(raw.rows, 'row')}"
     )
-    text = f"{count(unfavorable, 'unfavorable decision')} among {rows} of {raw.name}"
+    case = f"unfavorable {applicants.scored.decision.noun}"
+    text = f"{count(unfavorable, case)} among {rows} of {raw.name}"
     if applicants.is_audited_data and applicants.scored.model.source == "train" and training:
         text += f", including the {len(training.table):,} that the model was trained on"
     return " ".join([f"{text}.", *(f"Left out: {count(one.rows, 'row')}. {one.reason}." for one in left_out)])
 
 
 def _warnings(data: ExplainedData, reasons: list[Reason], ranks: Ints) -> Iterator[str]:
+    noun = data.scored.decision.noun
     for index, reason in enumerate(reasons):
         if reason.sensitive and (times := int((ranks == index).sum())):
             yield (
                 f"A sensitive attribute, {reason.sensitive_text}, is among the principal reasons for "
-                f"{count(times, 'decision')}. Have that reviewed before any notice is sent."
+                f"{count(times, noun)}. Have that reviewed before any notice is sent."
             )
     if without := int((ranks[:, 0] == NO_REASON).sum()):
         advice = " `explanations.baseline: near_cutoff` compares them with people who were just favored."
         yield (
-            f"In {count(without, 'unfavorable decision')} no input counts against the person, so no reason "
+            f"In {count(without, 'unfavorable ' + noun)} no input counts against the person, so no reason "
             f"is given.{advice if data.settings.baseline == 'everyone' else ''}"
         )
     if data.scored.decision.basis == "median":

@@ -92,7 +92,7 @@ def summarize(
         top_reason_changes=given.top_reason_changes() if given else None,
         recourse=ways,
         changeable=[one.limits_text for one in changeable_inputs(data)],
-        statements=[*_statements(shapley, sage, ways), *(given.statements() if given else ())],
+        statements=[*_statements(scored, shapley, sage, ways), *(given.statements() if given else ())],
         warnings=list(given.warnings()) if given else [],
     )
     return ExplanationResults(explanations, list(_not_tested(data)))
@@ -151,7 +151,10 @@ def _group_recourse(scored: ScoredData, recourse: Recourse) -> Iterator[GroupRec
 
 
 def _statements(
-    shapley: list[ShapleyImportance], sage: list[SageImportance], ways: list[GroupRecourse]
+    scored: ScoredData,
+    shapley: list[ShapleyImportance],
+    sage: list[SageImportance],
+    ways: list[GroupRecourse],
 ) -> Iterator[str]:
     if leading := [one.label for one in shapley[:3] if one.mean_absolute.value]:
         yield f"People’s outputs rest most on {listing(leading)}."
@@ -160,4 +163,5 @@ def _statements(
     if ways and (share := ways[0].share_with_a_way.value) is not None:
         cost = ways[0].cost.value
         length = "" if cost is None else f", by {number(cost, 2)} standard deviations on average"
-        yield f"{percent(share)} of unfavorable decisions would turn if people changed what they can{length}."
+        cases = f"unfavorable {scored.decision.noun}s"
+        yield f"{percent(share)} of {cases} would turn if people changed what they can{length}."

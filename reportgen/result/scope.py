@@ -83,6 +83,11 @@ class DecisionRule(Record):
     def cutoffs(self) -> tuple[float, ...]:
         return tuple(self.cuts.values()) if self.cut is None else (self.cut,)
 
+    @property
+    def noun(self) -> str:
+        """For what is favorable or unfavorable. A split at the median decides nothing."""
+        return "result" if self.basis == "median" else "decision"
+
 
 class Spread(Record):
     min: Open[float]

@@ -12,6 +12,7 @@ from reportgen import run_audit, write_report
 from reportgen.explanations import sage
 from tests.audits import numbers_in
 from tests.explanations.people import INPUTS, applicants, chance, explained, spec_with, terms
+from tests.render.reading import page_of, words
 
 SETTINGS = {"rows": "all", "background_rows": 30, "changeable": {"savings": {"only": "up", "max": 600}}}
 
@@ -40,6 +41,13 @@ def result(table):
 def everyone(table):
     """The mean terms of the rows that the seed draws as the background."""
     return terms(table).iloc[explained(spec_with(), chance, table).scored.draw.plain(30).rows].mean()
+
+
+def test_a_split_at_the_median_is_not_called_a_decision(table):
+    result = audit(table, {"rows": 60}, outcome={"favorable": "high"})
+    text = words(page_of(result), "explanations")
+    assert "of unfavorable results" in text and "Ways to a favorable result" in text
+    assert "decision" not in text
 
 
 def test_the_summary_and_each_groups_reasons(result, table, everyone):

@@ -23,8 +23,8 @@ _BANDS = {
     "all": ("All levels", Pen("#22303f", "o"), 0.0),
 }
 _WORST = {
-    "share_with_a_way": "A way to turn an unfavorable decision is rarest for {who}: {value} have one.",
-    "cost": "The way to a favorable decision is longest for {who}: {value} standard deviations.",
+    "share_with_a_way": "A way to turn an unfavorable {noun} is rarest for {who}: {value} have one.",
+    "cost": "The way to a favorable {noun} is longest for {who}: {value} standard deviations.",
 }
 
 
@@ -100,10 +100,11 @@ class ExplanationsSection(ReportSection):
         return Figure("What accuracy rests on", caption + shown_of(shown, stored.sage), plot)
 
     def _recourse(self, recourse: Sequence[GroupRecourse]) -> Iterator[Figure]:
-        shares = PlotAxis("Of those with an unfavorable decision", factor=100, suffix="%")
+        noun = self.result.decision.noun
+        shares = PlotAxis(f"Of those with an unfavorable {noun}", factor=100, suffix="%")
         lengths = PlotAxis("Mean change needed, in standard deviations")
         for question, title, value, write, worst_of in (
-            ("share_with_a_way", "Who has a way to a favorable decision", shares, percent, min),
+            ("share_with_a_way", f"Who has a way to a favorable {noun}", shares, percent, min),
             ("cost", "How long the way is", lengths, "{:.2f}".format, max),
         ):
             flagged = {(f.attribute, f.group): f.id for f in self.flags if f.question == question}
@@ -129,7 +130,7 @@ class ExplanationsSection(ReportSection):
             plot = Plot(axis, value, marks, True, column=column, height=rows_height(axis, 1))
             row = worst_of(range(len(shown)), key=[one.value for one in estimates].__getitem__)
             who = f"{named(shown[row].group or '')} ({self.style.label(shown[row].attribute or '')})"
-            caption = _WORST[question].format(who=who, value=column.texts[row])
+            caption = _WORST[question].format(noun=noun, who=who, value=column.texts[row])
             ids = [flagged[key] for key in keys if key in flagged]
             yield Figure(title, caption + shown_of(shown, known, "most notable"), plot, ids)
 
