@@ -62,7 +62,7 @@ def brief(text: str, length: int) -> str:
 def with_keys(text: str) -> Markup:
     """Stored sentences put a spec's keys between backticks, for the terminal. A page sets them as code."""
     escaped = str(escape(text))  # on Markup itself, `re.sub` would escape the tags too
-    return Markup(re.sub(r"`([a-z_][\w.]*(?::? \w+)?)`", r"<code>\1</code>", escaped))
+    return Markup(re.sub(r"`([a-z_][\w.]*(?: \w+|: [^`]+)?)`", r"<code>\1</code>", escaped))
 
 
 def plain(markup: str) -> str:

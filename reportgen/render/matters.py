@@ -12,14 +12,15 @@ from reportgen.result.findings import Finding
 from reportgen.result.groups import GroupRow
 from reportgen.result.refits import Alternatives, GapToClose
 from reportgen.result.traits import traits_of
-from reportgen.review.stories.causes import origin_of, works_against_a_group_behind
+from reportgen.review.stories.causes import Origin, origin_of, works_against_a_group_behind
 from reportgen.review.stories.headlines import second_harm
 from reportgen.review.stories.next_steps import gaps_to_close
 from reportgen.wording import count, listing
 
 _MOST_LINES = 3  # under one question; the exhibits have every flag
 _MOST_GROUPS = 5
-_ROOM = 2500  # characters of answers that fit on a sheet of paper beside all else
+_ROOM = {"a4": 2950, "letter": 2550}  # characters of answers that fit on a sheet beside all else
+_BESIDE_THE_FIGURE = 600  # characters; more of them make the opening taller
 _ROW = 110  # characters in one printed line
 
 
@@ -63,7 +64,8 @@ class MatterPage:
     def answers_on_paper(self) -> list[Answer]:
         """Without the last lines of the longest answers, if need be. The exhibits have them all."""
         answers = [Answer(answer.question, list(answer.lines)) for answer in self.answers]
-        room = _ROOM - _ROW * len(self.groups)
+        overhang = max(sum(len(line.text) for line in self.affected) - _BESIDE_THE_FIGURE, 0)
+        room = _ROOM[self._result.spec.report.paper] - _ROW * len(self.groups) - 2 * overhang
         while sum(answer.length for answer in answers) > room:
             several = [answer for answer in answers if answer.lines[1:]]
             if not several:
@@ -184,7 +186,7 @@ class MatterPage:
         for flag in _first_of_each(judged):
             yield Line(f"{self._topic(flag)}{flag.support_text}", flag)
         if self._lead.recurs is not None and self._result.stability:
-            refits = self._result.stability.refits
+            refits = self._lead.refits_checked or self._result.stability.refits
             again = round(self._lead.recurs * refits)
             yield Line(f"It shows again in {again} of {count(refits, 'refit')} on resampled training rows.")
 
@@ -231,24 +233,32 @@ class MatterPage:
             return
         origin = origin_of([self.main, *self._flags], result)
         if origin and origin.causes:
-            yield Line(
-                f"The first thing to try is a model without {origin.causes[0].label}, the largest cause."
-            )
+            yield Line(_first_thing_to_try(origin, result))
         elif self._lead.next_step and self._lead.next_step != self.matter.story.next_step:
             yield Line(f"For the model’s owner: {self._lead.next_step}")
         if result.alternatives is None and not traits_of(self._lead.check).is_custom:
             yield Line("No other model was tried, so what a change would gain and cost is not known.")
 
 
+def _first_thing_to_try(origin: Origin, result: AuditResult) -> str:
+    """A model that loses a proxy but keeps the attribute leans on that, which can widen the gap."""
+    largest, attribute = origin.causes[0], origin.gap.attribute
+    text = f"The first thing to try is a model without {largest.label}, the largest cause"
+    if largest.feature != attribute and attribute in result.model.columns:
+        return f"{text}, and without {result.spec.label_of(attribute)} itself."
+    return f"{text}."
+
+
 def _what_the_search_found(gap: GapToClose, search: Alternatives, result: AuditResult) -> Iterator[str]:
     ratios = (ratio for one in search.candidates if one.name == search.chosen for ratio in one.groups)
     changes = (one.change.low for one in ratios if (one.attribute, one.group) == (gap.attribute, gap.group))
     with_chosen = gap.with_chosen if any((low or 0) > 0 for low in changes) else None
-    found = list(dict.fromkeys(filter(None, (gap.with_best_drop, with_chosen, gap.with_best))))
-    yield from found
+    for text in dict.fromkeys(filter(None, (gap.with_best_drop, with_chosen, gap.with_best))):
+        # On one line, so that paper never shows the choice without its warnings.
+        yield " ".join([text, *search.warnings]) if text == with_chosen else text
     if with_chosen:
-        yield from search.warnings
-    elif search.chosen and gap.with_chosen:
+        return
+    if search.chosen and gap.with_chosen:
         who = result.group_phrase(gap.attribute, gap.group)
         yield f"The alternative that the search chose is not shown to help {who}."
     else:
