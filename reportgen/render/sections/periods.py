@@ -73,8 +73,8 @@ class PeriodsSection(ReportSection):
         verb = "has shifted" if self.notable(last) else "shows no notable shift"
         if last.psi >= NOTABLE_PSI and not self.notable(last):
             verb = "may have shifted, but the rows are too few to tell"
-        text = f"{since} {verb} (PSI {last.psi:.2f})."
-        if moved := [f"{one.label} ({one.psi:.2f})" for one in last.inputs if self.notable(one)]:
+        text = f"{since} {verb} (PSI {last.psi:.3f})."
+        if moved := [f"{one.label} ({one.psi:.3f})" for one in last.inputs if self.notable(one)]:
             return f"{text} Of the inputs, {listing(moved)} {'have' if moved[1:] else 'has'} shifted."
         steady = last.inputs and all(one.psi is not None and one.psi < NOTABLE_PSI for one in last.inputs)
         return f"{text} No input shows a notable shift." if steady else text
