@@ -82,9 +82,8 @@ class Frame:
             offset, axis = plot.shifted
             shifted = ticks_down(axis, (self.values[0] + offset, self.values[1] + offset), length)
             self.right = sheet.width - _widest(shifted) - 2 * _PAD
-            for value, label in shifted:
+            for value, label in shifted:  # with no tick, which would read as a minus sign
                 y = float(self.value(value - offset))
-                sheet.lines([[(self.right, y), (self.right + 2, y)]], MUTED, 0.5)
                 sheet.text(self.right + _PAD, y, label, color=MUTED)
         heights = [float(self.value(value)) for value, _ in ticks]
         sheet.lines([[(self.left, y), (self.right, y)] for y in heights], GRID, 0.5)
