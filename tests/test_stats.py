@@ -124,6 +124,15 @@ def test_flagged_and_clear_both_need_evidence(numbers, p_value, doubt, status, s
     assert ("only just" in verdict.finding("it moves").summary) == (severity == "marginal")
 
 
+def test_only_just_is_said_of_the_estimate_that_is_near_the_threshold():
+    four_fifths = Threshold(0.8, "ratio", "0.8", "Test")
+    weighted = Measurement(Estimate(value=0.76, low=0.74, high=0.79), four_fifths, estimator="weighted")
+    far = Estimate(value=0.63, low=0.59, high=0.66)
+    both = Measurement(far, four_fifths, 0.001, estimator="regression", other=weighted, must_agree=True)
+    summary = judge([both])[0].finding("the ratio is 0.63").summary
+    assert summary.endswith("under the threshold of 0.8, though only just by the weighted estimate.")
+
+
 def test_a_weighted_mean_has_one_interval_that_of_a_robust_regression_on_a_constant():
     values = np.random.default_rng(0).exponential(size=50)
     weights = 1 + values

@@ -79,15 +79,21 @@ def _finding(
     labels = [term.label for term in adjustment.terms]
     alike = listing(labels) if 0 < len(labels) <= _MOST_CONTROLS_NAMED else "the controls"
     adjusted, raw, details = gap.adjusted.value, gap.raw.value, list(gap.notes)
+    estimator, second = verdict.measurement.estimator, verdict.measurement.other
+    by = f", by the {estimator} estimate" if estimator else ""
     if adjusted is None:
         statement = f"{contrast.who} could not be compared with {contrast.whom} like for like"
     else:
         statement = f"allowing for {alike}, {_comparison(context, contrast, gap.of, adjusted)}"
     if adjusted is not None and raw is not None:
-        details.insert(0, f"Without the controls, {_comparison(context, contrast, gap.of, raw)}.")
+        details.insert(0, f"Without the controls, {_comparison(context, contrast, gap.of, raw)}{by}.")
     if gap.odds_ratio.value is not None:
-        odds = ratio_text(gap.odds_ratio.value)
-        details.insert(1, f"Like for like, its odds of the unfavorable decision are {odds} times as high.")
+        odds = f"{ratio_text(gap.odds_ratio.value)} times as high"
+        if second and second.estimator:
+            other_odds = adjustment.gap(contrast.by(second.estimator), gap.of).record.odds_ratio.value
+            odds += f" ({ratio_text(other_odds)} by the {second.estimator} estimate)" if other_odds else ""
+        noun = "decision" if gap.of == "recorded_decision" else context.scored.decision.noun
+        details.insert(1, f"Like for like, its odds of the unfavorable {noun} are {odds}.")
     is_rate = gap.of != "output"
     return verdict.finding(
         statement,
@@ -103,7 +109,7 @@ def _comparison(context: CheckContext, contrast: Contrast, of: Compared, gap: fl
     if of == "output":
         way = f"{context.units.amount(gap)} {'lower' if gap < 0 else 'higher'}"
         return f"the {context.units.name} is {way} for {contrast.who} than for {contrast.whom}"
-    verb = "was really favored" if of == "recorded_decision" else "is favored by the model"
+    verb = "is favored in the recorded decisions" if of == "recorded_decision" else "is favored by the model"
     if of == "decision" and context.scored.decision.basis == "median":
         verb = "is on the favorable side of the median"
     return f"{contrast.who} {verb} {points(gap)} {'less' if gap < 0 else 'more'} often than {contrast.whom}"

@@ -86,12 +86,15 @@ def _measurement(
     if size.low is not None:
         size = size.model_copy(update={"low": max(size.low, 0.0)})
     p_value = max(part.p_value, normal_p(max(auc.value - 0.5, 0), auc.error, auc.rows))
+    threshold = replace(threshold, measure="the part of the gap that it carries")
     measurement = Measurement(size, threshold, p_value, contrast.test_count, contrast.doubt)
     carries_little = size.high is not None and size.high <= threshold.value
     if carries_little or auc.value > settings.min_auc:
         return measurement
     source = settings.source or ("Default" if settings.min_auc == ProxySettings().min_auc else SET_IN_SPEC)
-    least_auc = Threshold(settings.min_auc, "number", number(settings.min_auc), source)
+    least_auc = Threshold(
+        settings.min_auc, "number", number(settings.min_auc), source, measure="how well it predicts the group"
+    )
     return replace(measurement, estimate=auc.estimate(), threshold=least_auc)
 
 

@@ -33,6 +33,7 @@ class Threshold:
     source: str
     units: OutputUnits | None = None  # how to write a share or an output
     neutral: float = 0  # the value of no effect, unless `unit` is "ratio"
+    measure: str = "this measure"  # named where two estimates are held to different thresholds
 
     def text_of(self, value: float) -> str:
         if self.units is None:
@@ -114,6 +115,13 @@ class Verdict:
     def severity(self) -> Severity | None:
         return severity_of(self.multiple or 0) if self.flagged else None
 
+    @property
+    def _milder_estimator(self) -> OneEstimator | None:
+        """Of a flag: the other estimator, if the one that leads the sentence would make it more severe."""
+        own = self.measurement
+        by_itself = severity_of(own.threshold.multiple(own.estimate.value or 0))
+        return own.other.estimator if own.other and by_itself != self.severity else None
+
     def finding(self, statement: str, **fields: Any) -> Finding:
         """`statement` is the summary up to its conclusion. People and next steps belong to flags only."""
         measurement, known = self.measurement, self.measurement.estimate.value is not None
@@ -146,6 +154,8 @@ class Verdict:
     def _conclusion(self) -> str:
         threshold = f"the threshold of {self.measurement.threshold.text}"
         past = "under" if self.measurement.threshold.unit == "ratio" else "over"
+        if self.severity == "marginal" and (milder := self._milder_estimator):
+            return f", {past} {threshold}, though only just by the {milder} estimate"
         if self.flagged:
             return f", {'only just ' if self.severity == 'marginal' else ''}{past} {threshold}"
         if self.status == "clear" and self.measurement.favors_the_group:
@@ -155,6 +165,8 @@ class Verdict:
         if self._doubt:
             return f"; no conclusion is drawn, because {self._doubt}"
         if self._estimates_disagree:
+            if len({one.threshold for one in self.measurement.deciding}) > 1:
+                threshold = "its threshold"
             return f"; only one of the two is {past} {threshold}, so the probabilities cannot settle it"
         if self.measurement.estimate.value is None:
             return ", so no conclusion is drawn"
@@ -174,7 +186,7 @@ def _both_estimates(own: Measurement, other: Measurement) -> str:
     value, threshold = other.estimate.value, other.threshold
     gives = "none" if value is None else threshold.text_of(value)
     if threshold != own.threshold and value is not None:
-        gives += f", on a measure whose threshold is {threshold.text}"
+        gives += f" for {threshold.measure}, against a threshold of {threshold.text}"
     decides = "" if own.must_agree else ", which decides"
     return f"by the {own.estimator} estimate{decides}; the {other.estimator} estimate is {gives}"
 

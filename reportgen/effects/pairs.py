@@ -115,7 +115,9 @@ def pair_effect(
         ale = _ale(scored, sweep, scale, *(ale_axis(scored, local) for local in local_effects))
     notes = [*_notes(first), *_notes(second)]
     if ale is None:
-        notes.append("Second-order ALE needs a numeric feature, and rows that have a value of both.")
+        notes.append(
+            "The interaction alone is not drawn: that needs a numeric feature, and rows with both values."
+        )
     return PairEffect(
         features=(one.name, other.name),
         labels=(one.label, other.label),

@@ -60,8 +60,8 @@ def curve_summary(
         )
     at = _value_texts(feature, x)
     return (
-        f"{opening}, {output} {_shape(feature, x, y, find_step)}. It is highest {_where(y, at)} "
-        f"and lowest {_where(-y, at)}, {_span(y, scale)}."
+        f"{opening}, {output} {_shape(feature, x, y, find_step)}. It is highest where {feature.label} is "
+        f"{_where(y, at)} and lowest where it is {_where(-y, at)}, {_span(y, scale)}."
     )
 
 
@@ -136,7 +136,7 @@ def _where(y: Floats, at: list[str]) -> str:
     start = end = int(level.argmax())
     while end + 1 < len(y) and level[end + 1]:
         end += 1
-    return f"at {at[start]}" if start == end else f"from {at[start]} to {at[end]}"
+    return at[start] if start == end else f"{at[start]} to {at[end]}"
 
 
 @dataclass(frozen=True)

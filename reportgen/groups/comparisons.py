@@ -80,9 +80,9 @@ class GroupComparison:
         if (named := grouping.named_reference) is not None:
             return cls(grouping, statistics, unknown, named, named, "The spec names it.", False)
         eligible = [code for code in sizable if statistics[code].rows / everyone.rows >= MIN_REFERENCE_SHARE]
-        enough = f"{MIN_ROWS} rows and {percent(MIN_REFERENCE_SHARE)} of the data"
+        enough = f"at least {MIN_ROWS} rows and {percent(MIN_REFERENCE_SHARE)} of the data"
         if not eligible:
-            reason = f"It is the largest group; none has both {enough}."
+            reason = f"It is the largest group; none has {enough}."
             return cls(grouping, statistics, unknown, largest, largest, reason, False)
         reason = f"It has the highest favorable rate among the groups with {enough}."
         return cls(grouping, statistics, unknown, highest(eligible), highest(eligible), reason, True)

@@ -22,11 +22,15 @@ def kinds(effect):
 @pytest.mark.parametrize(
     ("shape", "words"),
     [
-        (lambda x: x, "rises with x. It is highest at 100 and lowest at 0, a difference of 100."),
-        (lambda x: -x, "falls with x. It is highest at 0"),
+        (lambda x: x, "rises with x. It is highest where x is 100 and lowest where it is 0, a difference"),
+        (lambda x: x, ", a difference of 100."),
+        (lambda x: -x, "falls with x. It is highest where x is 0"),
         (lambda x: -abs(x - 40), "rises with x up to 40, and then falls"),
         (lambda x: abs(x - 60), "falls with x up to 60, and then rises"),
-        (lambda x: np.minimum(x, 30), "rises with x, and levels off from 30. It is highest from 30 to 100"),
+        (
+            lambda x: np.minimum(x, 30),
+            "rises with x, and levels off from 30. It is highest where x is 30 to 100",
+        ),
         (lambda x: -5.0 * (x > 62), "falls with x, mostly between 60 and 65"),
         (lambda x: np.sin(x / 6), "goes up and down with x"),
         (lambda x: x / 1e5, "hardly matters"),

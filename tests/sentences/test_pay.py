@@ -162,7 +162,10 @@ def test_readings_of_curves(result):
         "highest where area is North and lowest where it is South…of #.", effect_of(result, "area").reading, 6
     )
     experience, slope = effect_of(result, "experience"), 0.7 - 0.5 * FEMALE.mean()
-    template = "rises with experience. It is highest at # and lowest at #, a difference of #."
+    template = (
+        "rises with experience. It is highest where experience is # and lowest where it is #, "
+        "a difference of #."
+    )
     says(template, experience.reading, 20, 0, 20 * slope, within=0.03)
     start, end = map(float, numbers("from # to #,", experience.split.text))
     template = "explains #% of…rises by # where sex is Female, and rises by # elsewhere"

@@ -207,8 +207,8 @@ class FeatureFigures:
         marks: list[Mark] = [Rule(0), lines, x_axis.curve(curves.mean, self.style.pen, "Average (PI)")]
         span = extremes(curves.mean, x_axis, lambda value: number(value, 2))
         caption = (
-            f"If every row had the same {self.effect.label}, the error in the {self.output} "
-            f"would change by an amount that runs {span}."
+            f"If every row had the same {self.effect.label}, the model’s error ({self.style.loss}) would "
+            f"change. The change runs {span}."
         )
         plot = x_axis.plot(PlotAxis("Change in the error", limits, signed=True), marks)
         return Figure("Where the feature matters for accuracy (PI and ICI)", caption + note, plot)

@@ -174,9 +174,10 @@ def _what_was_found(flag: Finding, style: ReportStyle) -> str:
     """In the flag's own words. Those of a custom check may lack the numbers."""
     if traits_of(flag.check).is_custom and flag.measure and flag.estimate.value is not None:
         return f"{flag.summary} {_against_threshold(flag, style)}"
-    text, unit = flag.statement or flag.summary, style.scale_of(flag.unit).change_unit
-    if interval := interval_of(flag, style):
-        text += f" The 95% interval is {interval}{f' {unit}' if unit else ''}."
+    text = flag.statement or flag.summary
+    # The sentence may hold several numbers, so the interval names its own.
+    if flag.estimate.value is not None and (interval := interval_of(flag, style)):
+        text += f" The 95% interval around {measured(flag.estimate.value, flag, style)} is {interval}."
     return text
 
 

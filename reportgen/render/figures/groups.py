@@ -152,7 +152,7 @@ def threshold_figure(
     cut = "Median" if result.decision.basis == "median" else "Cutoff in use"
     marks: list[Mark] = [Rule(1), *lines.values(), Rule(result.decision.cut, _GUIDE, cut, at_position=True)]
     if threshold := style.ratio_threshold:
-        marks.append(Rule(threshold, THRESHOLD_PEN))
+        marks.append(Rule(threshold, THRESHOLD_PEN, f"Threshold, {number(threshold)}"))
     (low, low_at, group), high = min(points), max(points)[0]
     where = f"for {named(group)} at a cutoff of {style.output.level(low_at)}"
     label = style.label(rows[0].attribute)
@@ -160,6 +160,8 @@ def threshold_figure(
         f"With other cutoffs on the {style.output.units.name}, the impact ratio by {label} would run "
         f"from {style.impact_ratio(low)}, {where}, to {style.impact_ratio(high)}."
     )
+    if high > _WIDEST_RATIO:
+        caption += f" Ratios over {number(_WIDEST_RATIO)} run off the top."
     position = style.output.level_axis(f"Cutoff on the {result.model.output_name}")
     plot = _with_legend(
         Plot(position, PlotAxis("Impact ratio", (0, min(max(high, 1.05), _WIDEST_RATIO))), marks)

@@ -127,6 +127,7 @@ class ReportStyle(NumberFormats):
         largest = max((effect.size for effect in result.effects), default=0)
         super().__init__(result.model.units, logit, largest, result.spec.profile)
         self.output = replace(self.output, spread=result.provenance.prediction.sd)
+        self.loss = (result.overview.importance_loss if result.overview else None) or "loss"
         self.accent = accent_color(result.spec.report.color)
         self.pen = Pen(self.accent, width=1.6)
         tested = (f for f in result.findings if f.check == "outcome_disparity" and f.unit == "ratio")

@@ -19,7 +19,7 @@ from reportgen.render.figures.theme import Pen
 from reportgen.render.sections import ReportSection
 from reportgen.result.controlled import Compared, ControlledGap, OtherOutcome
 from reportgen.result.findings import Finding
-from reportgen.wording import number
+from reportgen.wording import RATE_POINTS, number
 
 
 @dataclass
@@ -28,6 +28,9 @@ class GapView:
     title: str
     scale: UnitFormat
     gaps: list[ControlledGap]
+
+    def as_in_flags(self, gap: float) -> str:
+        return (self.scale if self.of == "output" else UnitFormat(RATE_POINTS)).change(gap)
 
 
 @dataclass
@@ -93,7 +96,7 @@ class LikeForLikeSection(ReportSection):
         axis = view.scale.change_axis("Group minus its reference")
         plot = side_by_side([gap.group for gap in shown], series, axis, [Rule(0)], flags)
         widest = max(shown, key=lambda gap: (bool(self._flag_of(gap)), abs(gap.raw.value or 0)))
-        raw, adjusted = (view.scale.change(one.value or 0) for one in (widest.raw, widest.adjusted))
+        raw, adjusted = (view.as_in_flags(one.value or 0) for one in (widest.raw, widest.adjusted))
         caption = (
             f"For {named(widest.group)}, the gap to {named(widest.reference)} is {raw} as it stands, "
             f"and {adjusted} with the controls held equal."
