@@ -37,12 +37,20 @@ def measure(model, rows):
     return rates.Female / rates.Male, (favored == rows[TARGET]).mean(), roc_auc_score(rows[TARGET], scores)
 
 
-def accuracy_at(points, ratio):
-    """The best that a straight line between two of the (ratio, accuracy) points reaches at this ratio."""
-    reached = [accuracy for at, accuracy in points if at >= ratio]
-    below, above = ([one for one in points if (one[0] >= ratio) == side] for side in (False, True))
-    reached += [np.interp(ratio, *zip(low, high, strict=True)) for low in below for high in above]
-    return max(reached, default=np.nan)
+def accuracy_at(points, ratio, women):
+    """The best accuracy at this ratio, of the (ratio, accuracy) points and of random mixtures of two.
+
+    A mixture is linear in women's rate and not in the ratio, which has no upper bound.
+    `women` is their share of the rows.
+    """
+
+    def rate(at):
+        return FAVORED / (women + (1 - women) / at)
+
+    rated, wanted = [(rate(at), accuracy) for at, accuracy in points], rate(ratio)
+    below, above = ([one for one in rated if (one[0] >= wanted) == side] for side in (False, True))
+    mixed = [np.interp(wanted, *zip(low, high, strict=True)) for low in below for high in above]
+    return max([*mixed, *(accuracy for _, accuracy in above)], default=np.nan)
 
 
 def search(model, training, unseen, folder):
@@ -84,8 +92,10 @@ def one_split(table, seed):
         ("reportgen", found.fits): points(found.candidates),
         ("reweighing alone", len(reweighed)): points(reweighed),
     }
+    women = (unseen.sex == "Female").mean()
     return pd.DataFrame(
-        {"method": method, "fits": fits} | {r: 100 * (before[1] - accuracy_at(line, r)) for r in RATIOS}
+        {"method": method, "fits": fits}
+        | {r: 100 * (before[1] - accuracy_at(line, r, women)) for r in RATIOS}
         for (method, fits), line in frontiers.items()
     )
 
