@@ -45,7 +45,7 @@ def accuracy_at(points, ratio, women):
     """
 
     def rate(at):
-        return FAVORED / (women + (1 - women) / at)
+        return FAVORED * at / (women * at + 1 - women) if np.isfinite(at) else FAVORED / women
 
     rated, wanted = [(rate(at), accuracy) for at, accuracy in points], rate(ratio)
     below, above = ([one for one in rated if (one[0] >= wanted) == side] for side in (False, True))
