@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Floats, Ints, sums_by
 from reportgen.data.features import REGULAR, Feature
 from reportgen.effects.grids import WeightedValues, bin_edges, bin_of
 from reportgen.stats import effective_rows
@@ -101,4 +101,4 @@ class LevelSimilarity:
 def _cross_table(rows: Ints, columns: Ints, weights: Floats) -> Floats:
     height, width = int(rows.max()) + 1, int(columns.max()) + 1
     cells = rows.astype(np.int64) * width + columns
-    return np.bincount(cells, weights, height * width).reshape(height, width)
+    return sums_by(cells, weights, height * width).reshape(height, width)

@@ -61,8 +61,9 @@ class PeriodsSection(ReportSection):
 
     def noticed(self) -> list[str]:
         """For page one, if anything has shifted."""
-        latest = [one for last in self.result.periods[-1:] for one in (last, *last.inputs)]
-        return [text] if any(map(self.notable, latest)) and (text := self.stability()) else []
+        latest = self.result.periods[-1:]
+        shifted = any(self.notable(last) or any(map(self.notable, last.inputs)) for last in latest)
+        return [text] if shifted and (text := self.stability()) else []
 
     def stability(self) -> str:
         """What has shifted by the latest period."""

@@ -30,6 +30,6 @@ def _stability(audits: AuditPair, feature: str | None, label: str) -> InputStabi
 def stability_point(output: InputStability | None, inputs: list[InputStability]) -> Iterator[Point]:
     """Only if something has shifted."""
     shifted = [one for one in (output, *inputs) if one and is_notable(one.psi, one.psi_by_chance)]
-    if named := [f"{one.label} ({one.psi:.2f})" for one in shifted]:
+    if named := [f"{one.label} ({one.psi:.3f})" for one in shifted]:
         text = f"The population stability index (PSI) shows a shift in {short_listing(named)}."
         yield Point(topic="Stability", text=text)

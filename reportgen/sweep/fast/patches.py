@@ -31,7 +31,7 @@ def find_patches(encode: Encoder, matrix: Floats, questions: Sequence[Queries]) 
     varied_rows = np.union1d(0, varies.argmax(axis=0))
     joint, in_joint = _encoded_together(encode, questions)
     # And these settings change each column that is the same in all rows, if any setting does.
-    telling = (
+    telling: Ints | list[int] = (
         np.union1d(0, (differ(joint, matrix[0]) & ~varies.any(axis=0)).argmax(axis=0)) if in_joint else []
     )
     picks = [np.arange(len(queries.settings)) for queries in questions]

@@ -141,7 +141,7 @@ def _sides(lists: Sequence[Ints], model: TreeModel) -> Mask:
 def distinct_settings(ensemble: Ensemble, patch: Patch) -> tuple[Ints, Ints]:
     """One of each set of settings that go the same way at every split, and each setting's set."""
     left = ensemble.split_sets(patch.values, patch.owned).sets[::2].copy()
-    ways = _packed(np.unpackbits(left.view(np.uint8), axis=1, count=len(patch.values)).T)
+    ways = _packed(np.unpackbits(left.view(np.uint8), axis=1, count=len(patch.values)).view(bool).T)
     as_bytes = ways.view(f"V{ways[0].nbytes}").ravel()
     return np.unique(as_bytes, return_index=True, return_inverse=True)[1:]
 
@@ -282,7 +282,7 @@ class TreePass:
             membership = sparse.csc_array((np.ones(len(members)), members, starts), shape)
             return membership @ (values * ensemble.value.take(leaves)[:, None])
 
-        sums = sum(self._mapper(of_trees, _chunks(ensemble, np.count_nonzero(wanted), rows, setting_count)))
+        sums = sum(self._mapper(of_trees, _chunks(ensemble, int(wanted.sum()), rows, setting_count)))
         return np.reshape(sums, (ensemble.margin_count, padded, setting_count)).swapaxes(0, 1)
 
 
