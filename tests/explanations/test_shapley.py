@@ -47,8 +47,8 @@ def output_of(model, scale):
     [
         ("LGBM", 2, {"min_data_per_group": 3, "cat_smooth": 1}, "logit", 1e-9),
         ("XGB", 2, {"enable_categorical": True, "max_cat_to_onehot": 1}, "logit", 1e-5),
-        ("HistGradientBoosting", 2, {}, "logit", 1e-9),
-        ("HistGradientBoosting", 0, {}, "output", 1e-9),
+        ("HistGradientBoosting", 2, {"categorical_features": "from_dtype"}, "logit", 1e-9),
+        ("HistGradientBoosting", 0, {"categorical_features": "from_dtype"}, "output", 1e-9),
     ],
 )
 def test_trees_that_split_on_categories_and_missing_values(family, classes, options, scale, tolerance):

@@ -59,7 +59,12 @@ def test_every_edit_is_noticed_but_for_the_exempt_fields(spec):
 def test_an_archive_of_the_first_release_verifies_and_names_what_was_not_compared(monkeypatch, fresh):
     monkeypatch.setattr(verifying, "run_audit", lambda *_, **__: fresh)
     found = verifying.verify(OLD / "report.pdf", OLD / "audit.yaml")
-    assert not found.failed, "\n".join(found.lines())
+    then, now = (one.provenance.libraries for one in (load_result(OLD / "report.pdf"), fresh))
+    if all(then[name] == now[name] for name in ("numpy", "scikit-learn")):
+        assert not found.failed, "\n".join(found.lines())
+    # Other libraries tie other scores, and grow other trees for the AUC of a group.
+    differences = [str(one) for part in found.criteria if part.decisive for one in part.differences]
+    assert [one for one in differences if ".calibration." not in one and ".group_auc." not in one] == []
     assert "pages" in found.partial and "reportgen 0.1.0" in " ".join(found.lines())
 
 

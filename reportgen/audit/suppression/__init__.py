@@ -101,5 +101,8 @@ def _guarded_finding(finding: Finding, spec: Spec, withheld: WithheldCells) -> F
 
 
 def _without_numbers(finding: Finding, summary: str) -> Finding:
-    blanks = {name: field.get_default(call_default_factory=True) for name, field in numbered_fields(Finding)}
+    blanks = {
+        name: field.get_default(call_default_factory=True, validated_data={})
+        for name, field in numbered_fields(Finding)
+    }
     return finding.model_copy(update=blanks | {"estimate": SUPPRESSED, "summary": summary})

@@ -100,4 +100,4 @@ def _blank(field: FieldInfo, value: Any) -> Any:
         return None
     if field.is_required():
         raise _CannotBeBlank
-    return field.get_default(call_default_factory=True)
+    return field.get_default(call_default_factory=True, validated_data={})

@@ -21,7 +21,10 @@ def is_later_addition(record: BaseModel, name: str, version: str) -> bool:
     kind = type(record)
     if (known := _fields_of(version)) is None or name in known.get(kind.__name__, ()):
         return False
-    return bool(getattr(record, name) == kind.model_fields[name].get_default(call_default_factory=True))
+    return bool(
+        getattr(record, name)
+        == kind.model_fields[name].get_default(call_default_factory=True, validated_data={})
+    )
 
 
 @cache
