@@ -80,6 +80,13 @@ def test_dates_are_text_for_a_model_that_takes_only_text(tmp_path):
     assert "dates in 'opened'" in refusal(month, file)
 
 
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int16", "int32", "uint64", "Int32", "int32[pyarrow]"])
+def test_counts_of_any_width_are_scored_as_they_are(dtype):
+    table = TABLE[["age", "plan"]].astype(dtype)
+    scores = load(lambda frame: frame.plan.to_numpy(float) / 100, table).scores
+    np.testing.assert_allclose(scores, TABLE.plan / 100)
+
+
 def test_counts_are_tried_in_one_call_and_a_code_among_them_is_still_respelled():
     counts = pd.DataFrame(np.random.default_rng(0).poisson(2, (len(TABLE), 40))).add_prefix("count")
     table, calls = pd.concat([TABLE[["plan"]], counts.set_axis(TABLE.index)], axis=1), []

@@ -141,7 +141,7 @@ def _used_as_numbers(model: Model, rows: pd.DataFrame, levels: Mapping[int, list
     for block, (place, found) in enumerate(levels.items(), 2):
         values, column = np.sort(np.ravel(found)), frame.iloc[:, place].copy()
         following = np.searchsorted(values, column.iloc[:size].fillna(0), side="right") % len(values)
-        column.iloc[block * size : (block + 1) * size] = values[following].tolist()
+        column.iloc[block * size : (block + 1) * size] = pd.array(values[following], dtype=column.dtype)
         frame.isetitem(place, column)
     if (outputs := outputs_or_none(model, frame)) is None:
         return set()
