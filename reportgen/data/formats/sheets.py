@@ -31,7 +31,7 @@ Cell = tuple[int, int]  # its row and column, from 0
 def read_workbook(path: Path, spec: Spec, expected: Collection[str]) -> RawTable:
     book = _open(path)
     name, chosen = _choose(book, path, spec, expected)
-    sheet = book.get_sheet_by_name(name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
     rows = sheet.to_python(skip_empty_area=False)
     require_few_columns(rows[0] if rows else (), str(path))
     merged_rows = _fill_merged_cells(rows, sheet.merged_cell_ranges or ())
@@ -106,7 +106,7 @@ def _open(path: Path) -> Any:
 
 def _filled_sheets(book: Any) -> dict[str, Any]:
     sheets = {
-        sheet.name: book.get_sheet_by_name(sheet.name)
+        sheet.name: book.get_sheet_by_name(sheet.name, load_merged_cells=False)
         for sheet in book.sheets_metadata
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
     }
