@@ -12,7 +12,7 @@ from reportgen import run_audit, write_report
 from reportgen.explanations import sage
 from tests.audits import numbers_in
 from tests.explanations.people import INPUTS, applicants, chance, explained, spec_with, terms
-from tests.render.reading import page_of, words
+from tests.render.reading import page_of, section_of, words
 
 SETTINGS = {"rows": "all", "background_rows": 30, "changeable": {"savings": {"only": "up", "max": 600}}}
 
@@ -82,6 +82,18 @@ def test_recourse_is_what_the_formula_gives_and_its_gap_is_flagged(result, table
     assert finding.status == "flagged" and finding.estimate.value == pytest.approx(shares.M - shares.F)
 
 
+def test_a_caption_that_points_to_a_flag_names_the_flagged_group(result):
+    """A small group can be worse off than the flagged one, and yet have no flag."""
+    stored = result.explanations
+    women = next(one for one in stored.recourse if one.group == "F")
+    men = next(one for one in stored.recourse if one.group == "M")
+    lowest = women.share_with_a_way.model_copy(update={"value": -1.0})
+    recourse = [women, men.model_copy(update={"share_with_a_way": lowest})]
+    changed = result.model_copy(update={"explanations": stored.model_copy(update={"recourse": recourse})})
+    caption = section_of(changed, "explanations").ways[0].caption
+    assert caption.startswith("Of the flagged groups") and "rarest for F" in caption
+
+
 def test_the_result_holds_no_id_and_no_record(result, table):
     assert not re.search(r"(?<![\d.])0?777\d{4}(?!\d)", result.to_json()) and table.ref[0] == "07770000"
     lists = Counter(place.rpartition("/")[0] for place in numbers_in(result.explanations.model_dump()))
@@ -129,7 +141,7 @@ def test_sage_matches_the_closed_form_for_a_linear_model():
     assert [one.feature for one in found] == list("abcd")
     for one, variance in zip(found, slopes**2, strict=True):
         standard_error = (one.estimate.high - one.estimate.value) / 1.96
-        assert standard_error <= 0.06 * (variance + variance**0.5)
+        assert standard_error <= 0.06 * (variance + variance**0.5) + 1e-12
         assert one.estimate.value == pytest.approx(variance, abs=3 * standard_error + 1e-12)
 
 

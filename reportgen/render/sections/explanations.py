@@ -23,8 +23,8 @@ _BANDS = {
     "all": ("All levels", Pen("#22303f", "o"), 0.0),
 }
 _WORST = {
-    "share_with_a_way": "A way to turn an unfavorable {noun} is rarest for {who}: {value} have one.",
-    "cost": "The way to a favorable {noun} is longest for {who}: {value} standard deviations.",
+    "share_with_a_way": "Of {groups}, a way to a favorable {noun} is rarest for {who}: {value} have one.",
+    "cost": "Of {groups}, the way to a favorable {noun} is longest for {who}: {value} standard deviations.",
 }
 
 
@@ -128,10 +128,15 @@ class ExplanationsSection(ReportSection):
             )
             column = Column("", [write(one.value) for one in estimates])
             plot = Plot(axis, value, marks, True, column=column, height=rows_height(axis, 1))
-            row = worst_of(range(len(shown)), key=[one.value for one in estimates].__getitem__)
+            # The caption points to the flags, so it must not name a group that has none.
+            flagged_rows = [i for i, key in enumerate(keys) if key in flagged]
+            row = worst_of(
+                flagged_rows or range(len(shown)), key=[one.value for one in estimates].__getitem__
+            )
             who = f"{named(shown[row].group or '')} ({self.style.label(shown[row].attribute or '')})"
-            caption = _WORST[question].format(noun=noun, who=who, value=column.texts[row])
-            ids = [flagged[key] for key in keys if key in flagged]
+            groups = "the flagged groups" if flagged_rows else "these groups"
+            caption = _WORST[question].format(groups=groups, noun=noun, who=who, value=column.texts[row])
+            ids = [flagged[keys[i]] for i in flagged_rows]
             yield Figure(title, caption + shown_of(shown, known, "most notable"), plot, ids)
 
 
