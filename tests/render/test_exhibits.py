@@ -164,14 +164,20 @@ def test_the_tables_of_segments_periods_and_controls_have_files():
     assert files["controlled.csv"][0]["adjusted_low"] == "-0.375"
 
 
-@pytest.mark.parametrize(("most", "standard"), [(2, "pdf/a-3"), (1.2, "pdf/a-2")])
-def test_data_that_would_make_the_pdf_too_large_is_left_out_and_named(most, standard, monkeypatch, undrawn):
-    printed = []
-    monkeypatch.setattr(formats, "make_pdf", lambda pages, *_: printed.append(pages.document) or b"%PDF")
+@pytest.mark.parametrize(
+    ("most", "with_data", "is_left_out"),
+    [(1.2, 1.19, False), (1.2, 1.21, True), (1.2, 5, True), (10, 10.5, True), (10, 12, False)],
+)
+def test_data_that_makes_the_pdf_too_large_is_left_out_and_named(
+    most, with_data, is_left_out, monkeypatch, undrawn
+):
+    printed, pdf = [], bytes(int(with_data * 1e6))
+    monkeypatch.setattr(formats, "make_pdf", lambda pages, *_: printed.append(pages.document) or pdf)
     data = "result.json", random.Random(0).randbytes(900_000).hex().encode()  # about 1 MB when packed
     document = report_document(samples.result({"max_pdf_mb": most}), None)
     with warnings.catch_warnings(record=True, action="always") as told:
         formats.make_formats(document, "report", data, Delivery(None, frozenset({"pdf"}), None, 1, silent))
-    assert printed[0].settings.pdf_standard == standard
-    assert [hashlib.sha256(data[1]).hexdigest() in text for text in printed[0].notices] == [True] * (most < 2)
-    assert [str(one.message) for one in told if one.category is ReportgenWarning] == list(printed[0].notices)
+    final = printed[-1]
+    assert final.settings.pdf_standard == ("pdf/a-2" if is_left_out else "pdf/a-3")
+    assert [hashlib.sha256(data[1]).hexdigest() in text for text in final.notices] == [True] * is_left_out
+    assert [str(one.message) for one in told if one.category is ReportgenWarning] == list(final.notices)

@@ -17,10 +17,7 @@ from reportgen.render.output.pictures import Pictures
 
 Attachment = tuple[str, bytes]
 
-# In bytes. The last two are generous estimates of what a PDF holds besides its images.
 _MEGABYTE = 1_000_000
-_BESIDE_A_FIGURE = 2_500
-_FONTS = 400_000
 
 
 def make_formats(
@@ -41,12 +38,13 @@ def make_formats(
         failure = NO_PANGO if wants_pdf and not pango_is_present() else None
         files = {}
         if wants_pdf and not failure:
-            if too_large := _too_large_to_attach(document, data, pictures):
+            pdf = make_pdf(pages, data, uncovered, delivery.progress)
+            if too_large := _too_large_to_attach(document, data, len(pdf)):
                 warnings.warn(too_large, ReportgenWarning, stacklevel=4)
                 settings = document.settings.model_copy(update={"pdf_standard": "pdf/a-2"})
                 alone = replace(document, settings=settings, notices=[*document.notices, too_large])
                 pages = Pages(alone, delivery.templates, pictures)
-            pdf = make_pdf(pages, data, uncovered, delivery.progress)
+                pdf = make_pdf(pages, data, uncovered, delivery.progress)
             if "pdf" in delivery.formats:
                 files[f"{stem}.pdf"] = pdf
             if "eml" in delivery.formats:
@@ -56,16 +54,14 @@ def make_formats(
     return files, failure
 
 
-def _too_large_to_attach(document: Document, data: Attachment, pictures: Pictures) -> str | None:
-    """A notice, if the data would take the PDF past `report.max_pdf_mb`."""
+def _too_large_to_attach(document: Document, data: Attachment, pdf_bytes: int) -> str | None:
+    """A notice, if the attached data takes the PDF past `report.max_pdf_mb`."""
     (name, content), most = data, document.settings.max_pdf_mb * _MEGABYTE
-    # Waiting for the figures delays the layout, so it is done only where the data takes much of the room.
-    if document.settings.pdf_standard == "pdf/a-2" or len(content) < most / 4:
+    if document.settings.pdf_standard == "pdf/a-2" or pdf_bytes <= most:
         return None
     packed = len(zlib.compress(content))
-    if packed < most / 4:
-        return None
-    if packed + sum(len(png) + _BESIDE_A_FIGURE for png in pictures.images().values()) + _FONTS < most:
+    # A PDF that is too large either way keeps an attachment that is a small part of it.
+    if pdf_bytes - packed > most and packed < most / 4:
         return None
     return (
         f"{name} is not attached to this PDF, which it would take past {document.settings.max_pdf_mb:g} MB "
