@@ -60,7 +60,9 @@ def run_watched(command, others=()):
 
 def _resident(parent):
     try:
-        return sum(process.memory_info().rss for process in [parent, *parent.children(recursive=True)])
+        # A child that has not yet started its own program shows its parent's memory as its own.
+        started = [child for child in parent.children(recursive=True) if child.cmdline() != parent.cmdline()]
+        return sum(process.memory_info().rss for process in [parent, *started])
     except psutil.NoSuchProcess:
         return 0
 
