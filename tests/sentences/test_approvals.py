@@ -6,6 +6,7 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 from tests.audits import audit
+from tests.render.reading import figures_by_flag
 from tests.sentences.claims import numbers, people, says, told
 
 RNG = np.random.default_rng(2)
@@ -46,6 +47,15 @@ def test_wrong_decisions_differ_by_the_difference_of_the_printed_rates(result):
     opposite = (100 * (CHANCE[side & ~REPAID] >= 0.5).mean() for side in SIDES)
     says("happens #% of the time in this group and #% in", flag.details[0], *opposite)
     assert flag.people_affected == round((own - other) / 100 * (FEMALE & REPAID).sum())
+
+
+def test_the_caption_of_wrong_decisions_counts_decisions(result):
+    caption = figures_by_flag(result)["error_disparity/sex/-/Female/false_negative_rate"].caption
+    says(
+        "leads to an unfavorable decision is #% for Female",
+        caption,
+        100 * (CHANCE[FEMALE & REPAID] < 0.5).mean(),
+    )
 
 
 def test_ranking_and_calibration(result):

@@ -203,7 +203,10 @@ def error_figure(
     title = "Wrongly decided against"
     value = PlotAxis("Of those whose true outcome was favorable", factor=100, suffix="%")
     output = style.output.units.name
-    subject = f"Of those whose true outcome was favorable, the share with an unfavorable {output} is"
+    subject = (
+        "Of those whose true outcome was favorable, "
+        f"the share whose {output} leads to an unfavorable {result.decision.noun} is"
+    )
     write: Callable[[float], str] = "{:.1%}".format
     if result.model.task == "regression":
         name, title, write = "mean_absolute_error", "Mean error", style.output.bare
